@@ -1,0 +1,58 @@
+/* What the reader and the writer of the PIRATEv1 stream share. */
+#pragma once
+
+#include "proto/pirate.pb-c.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define STREAM_MAGIC "PIRATEv1"
+
+enum {
+    STREAM_REVISION = 1,
+    STREAM_MAGIC_BYTES = sizeof STREAM_MAGIC - 1,
+    MAX_HEADER_BYTES = 8 << 20,
+    MAX_FRAME_BYTES = 1 << 20,
+    MAX_COUNTERS = 64, /* one bit each in PerfCtrSample.uncounted */
+    MAX_PIRATES = 256,
+    MAX_SIZES = 256,
+    MAX_NAMES = 256, /* of progress points, and of regions */
+    MAX_FUNCTIONS = 16384,
+    MAX_MARKS = 100000,
+    MAX_RUNS = 100000,
+};
+
+/* Sets an optional field and its presence flag. */
+#define FIELD_SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
+
+/* Sets *error to a message that names the cause and the remedy. Returns false. */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Borrows a string as a bytes field. */
+ProtobufCBinaryData bytes_of(const char *text);
+
+/* A deep copy, the way to free one, and an array that owns such copies. */
+void *message_copy(const ProtobufCMessage *message);
+void message_free(void *message);
+GPtrArray *message_array_new(void);
+
+static inline bool header_is_original(const PerfHeader *header)
+{
+    return !header->has_revision;
+}
+
+static inline bool frame_is_measurement(const PerfCtrDump *frame)
+{
+    return (unsigned)frame->kind < PERF_CTR_DUMP__KIND__NOTE;
+}
+
+static inline uint32_t frame_requested_bytes(const PerfCtrDump *frame)
+{
+    return frame->p_sample[0]->size;
+}
+
+/* False also for index -1, which stands for a counter that the recording lacks. */
+static inline bool sample_counted(const PerfCtrSample *sample, int index)
+{
+    return index >= 0 && !(sample->uncounted >> index & 1);
+}
