@@ -1,0 +1,38 @@
+/* Cost and work by size, in a bounded number of contiguous blocks of sweeps. */
+#pragma once
+
+#include "proto/stream.h"
+
+enum { MAX_BLOCKS = 256 };
+
+struct cell {
+    double cost, work;
+};
+
+struct blocks {
+    size_t count, sweeps_each, sweeps_in_last;
+    size_t sizes;
+    struct cell *cells[MAX_SIZES];  /* by size, then block; NULL for a size never added */
+    double spent[MAX_BLOCKS];       /* all cost in the block, rejected samples too */
+    uint64_t settle_ns[MAX_BLOCKS]; /* when the block began */
+};
+
+void blocks_begin_sweep(struct blocks *blocks, uint64_t settle_ns);
+void blocks_add(struct blocks *blocks, size_t size, struct cell cell);
+
+static inline void blocks_spend(struct blocks *blocks, double cost)
+{
+    blocks->spent[blocks->count - 1] += cost;
+}
+
+/* Merges each pair of neighbours. */
+void blocks_halve(struct blocks *blocks);
+
+/* A copy of blocks [first, end), and the way to free one. */
+void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice);
+void blocks_clear(struct blocks *blocks);
+
+static inline struct cell blocks_cell(const struct blocks *blocks, size_t size, size_t block)
+{
+    return blocks->cells[size] ? blocks->cells[size][block] : (struct cell){0};
+}

@@ -1,0 +1,64 @@
+#include "analysis/compare/budget.h"
+
+#include "analysis/text.h"
+#include "analysis/verdict.h"
+
+#include <math.h>
+
+static const struct point *point_to_judge(const Curve *curve, double at_bytes, bool allow_untrusted)
+{
+    const struct point *worst = NULL;
+    if (isnan(at_bytes) && !allow_untrusted)
+        return curve_worst_point(curve);
+    for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
+        if (point->requested_bytes >= at_bytes)
+            return point;
+        if (point->requested_bytes > 0 && (!worst || point->slowdown.value > worst->slowdown.value))
+            worst = point;
+    }
+    return isnan(at_bytes) ? worst : NULL;
+}
+
+static struct budget_result not_met(char *text)
+{
+    return (struct budget_result){false, NAN, text};
+}
+
+struct budget_result check_slowdown(const Curve *curve, double most, double at_bytes,
+                                    bool allow_untrusted)
+{
+    const struct point *point = point_to_judge(curve, at_bytes, allow_untrusted);
+    if (!curve->estimate.has_curve || later_runs_did_less(curve->tally) ||
+        (!point && isnan(at_bytes)))
+        return not_met(g_strconcat("there is no trusted slowdown. ", curve->sentence, NULL));
+    if (!point || isnan(point->slowdown.value))
+        return not_met(
+            g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
+                            text_bytes(at_bytes).text));
+    struct short_text size = text_bytes(point->requested_bytes);
+    if (point->trust != TRUST_YES && !allow_untrusted)
+        return not_met(g_strdup_printf(
+            "%s was not held, or not shown to be (%s); use more pirates, or accept it with "
+            "--allow-untrusted",
+            size.text, trust_text(point->trust)));
+    bool met = point->slowdown.value <= most,
+         close = point->slowdown_low <= most && most < point->slowdown_high;
+    return (struct budget_result){
+        met, point->slowdown.value,
+        g_strdup_printf("slowdown %.2f (%.2f to %.2f) at %s is %s the budget of %g%s%s",
+                        point->slowdown.value, point->slowdown_low, point->slowdown_high, size.text,
+                        met ? "within" : "over", most,
+                        close ? ", which lies inside the interval" : "",
+                        point->trust == TRUST_YES ? "" : "; the point is not trusted")};
+}
+
+struct budget_result check_memory(const Curve *curve, double most_bytes)
+{
+    double bytes = curve->peak_rss_bytes;
+    if (isnan(bytes))
+        return not_met(g_strdup("the recording has no figure for memory"));
+    return (struct budget_result){
+        bytes <= most_bytes, bytes,
+        g_strdup_printf("peak memory %s is %s the budget of %s", text_bytes(bytes).text,
+                        bytes <= most_bytes ? "within" : "over", text_bytes(most_bytes).text)};
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "analysis/compare/change.h"
+
+/* NULL when the two can be compared; else the reason, to be freed. */
+char *why_incomparable(Curve *const sides[SIDE_COUNT]);
+
+/* The same for the state of the host, which alternation makes no matter. */
+char *why_host_differed(Curve *const sides[SIDE_COUNT]);

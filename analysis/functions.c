@@ -1,0 +1,268 @@
+#include "analysis/functions.h"
+
+#include "analysis/statistics.h"
+#include "analysis/text.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { BLOCKS = 24, SHOWN = 15, NAME_CHARACTERS = 48 };
+enum side { BASELINE, PRESSED, SIDES };
+
+struct function {
+    char *name, *object;
+    double samples[BLOCKS][SIDES];
+};
+
+struct profile {
+    const Curve *curve;
+    double least_pressed_bytes;
+    uint64_t sweeps, sweep, sweep_key;
+    double work[BLOCKS][SIDES];
+    struct function *functions[MAX_FUNCTIONS];
+};
+
+static struct function *function_of(struct profile *profile, uint32_t id)
+{
+    if (id < MAX_FUNCTIONS && !profile->functions[id])
+        profile->functions[id] = g_new0(struct function, 1);
+    return id < MAX_FUNCTIONS ? profile->functions[id] : NULL;
+}
+
+static void add_names(struct profile *profile, const PerfCtrDump *frame)
+{
+    for (size_t i = 0; i < frame->n_names; i++) {
+        const Name *name = frame->names[i];
+        struct function *function =
+            name->kind == NAME__KIND__FUNCTION ? function_of(profile, name->id) : NULL;
+        if (function && !function->name) {
+            function->name = text_from_bytes(name->text);
+            function->object = text_from_bytes(name->object);
+        }
+    }
+}
+
+/* Whether the frame is of the curve's series, and past start-up. Counts the sweeps. */
+static bool is_in_series(struct profile *profile, const PerfCtrDump *frame)
+{
+    bool whole = profile->curve->work == WORK_RUN;
+    if (frame->kind != (whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT) ||
+        frame->sweep == 0)
+        return false;
+    const struct work_scope *scope = &profile->curve->tally->scope;
+    if (sample_cost(scope, frame) <= 0)
+        return false;
+    uint64_t key = (uint64_t)(whole ? 0 : frame->run) << 32 | frame->sweep;
+    profile->sweep += key != profile->sweep_key;
+    profile->sweep_key = key;
+    return true;
+}
+
+static bool add_frame(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GError **error)
+{
+    struct profile *profile = context;
+    const Curve *curve = profile->curve;
+    const struct work_scope *scope = &curve->tally->scope;
+    add_names(profile, frame);
+    if (!is_in_series(profile, frame) || sample_fault(curve->header, &scope->roles, frame))
+        return true;
+    const struct point *point = curve_point_at(curve, frame_requested_bytes(frame));
+    enum side side = frame_requested_bytes(frame) ? PRESSED : BASELINE;
+    double work = sample_work(scope, frame, curve->work);
+    bool pressed =
+        point && point_counts(point) && point->requested_bytes >= profile->least_pressed_bytes;
+    if (isnan(work) || (side == PRESSED && !pressed))
+        return true;
+    size_t blocks = MIN(profile->sweeps, BLOCKS);
+    size_t block = MIN((profile->sweep - 1) * blocks / profile->sweeps, blocks - 1);
+    profile->work[block][side] += work;
+    for (size_t i = 0; i < frame->n_function_ids; i++) {
+        struct function *function = function_of(profile, frame->function_ids[i]);
+        if (function)
+            function->samples[block][side] += frame->function_samples[i];
+    }
+    return true;
+}
+
+/* As for the curve, a block counts by its work. Blocks of start-up's bulk reads would swamp it. */
+static size_t weigh_blocks(const struct profile *profile, double weights[BLOCKS])
+{
+    const double FAR_MORE = 20;
+    double sorted[BLOCKS], sum = 0;
+    size_t count = 0, kept = 0;
+    for (size_t block = 0; block < BLOCKS; block++) {
+        const double *work = profile->work[block];
+        weights[block] =
+            work[BASELINE] > 0 && work[PRESSED] > 0 ? work[BASELINE] + work[PRESSED] : 0;
+        if (weights[block] > 0)
+            sorted[count++] = weights[block];
+    }
+    double limit =
+        profile->curve->work == WORK_IO ? FAR_MORE * quantile(sorted, count, 0.5) : INFINITY;
+    for (size_t block = 0; block < BLOCKS; block++) {
+        weights[block] = weights[block] > limit ? 0 : weights[block];
+        sum += weights[block];
+        kept += weights[block] > 0;
+    }
+    for (size_t block = 0; kept && block < BLOCKS; block++)
+        weights[block] /= sum;
+    return kept;
+}
+
+static struct function_gain gain_of(const struct profile *profile, struct function *function,
+                                    const double weights[BLOCKS], size_t blocks, double t)
+{
+    double sample_ns = 1e9 / profile->curve->header->t_setup->profile_hz, gains[BLOCKS] = {0};
+    struct function_gain result = {g_steal_pointer(&function->name),
+                                   g_steal_pointer(&function->object)};
+    for (size_t block = 0; block < BLOCKS; block++) {
+        if (weights[block] == 0)
+            continue;
+        double baseline_ns =
+            sample_ns * function->samples[block][BASELINE] / profile->work[block][BASELINE];
+        double pressed_ns =
+            sample_ns * function->samples[block][PRESSED] / profile->work[block][PRESSED];
+        result.baseline_ns += weights[block] * baseline_ns;
+        result.pressed_ns += weights[block] * pressed_ns;
+        gains[block] = pressed_ns - baseline_ns;
+    }
+    result.gain_ns = result.pressed_ns - result.baseline_ns;
+    double variance = 0;
+    for (size_t block = 0; block < BLOCKS; block++)
+        variance += pow(weights[block] * (gains[block] - result.gain_ns), 2);
+    result.margin_ns = t * sqrt(variance * (double)blocks / (double)(blocks - 1));
+    return result;
+}
+
+static int by_gain(const void *left, const void *right)
+{
+    const struct function_gain *a = left, *b = right;
+    return (a->gain_ns < b->gain_ns) - (a->gain_ns > b->gain_ns);
+}
+
+static void clear_gain(void *element)
+{
+    struct function_gain *gain = element;
+    g_free(gain->name);
+    g_free(gain->object);
+}
+
+static void rank(struct profile *profile, Ranking *ranking)
+{
+    double weights[BLOCKS];
+    size_t blocks = weigh_blocks(profile, weights);
+    double t = student_t(INTERVAL_MISS, MAX(blocks, 1) - 1);
+    for (size_t id = 0; id < MAX_FUNCTIONS; id++) {
+        struct function *function = profile->functions[id];
+        if (!function)
+            continue;
+        struct function_gain gain = gain_of(profile, function, weights, blocks, t);
+        g_free(function);
+        ranking->baseline_ns += gain.baseline_ns;
+        if (blocks >= FEWEST_BLOCKS && gain.name && gain.baseline_ns + gain.pressed_ns > 0)
+            g_array_append_val(ranking->functions, gain);
+        else
+            clear_gain(&gain);
+    }
+    g_array_sort(ranking->functions, by_gain);
+}
+
+/* The upper half of the trusted sizes, pooled for the sake of their samples. */
+static void choose_pressed(const Curve *curve, struct profile *profile, Ranking *ranking)
+{
+    for (const struct point *point = curve->points + curve->count; point-- > curve->points;) {
+        if (!point_counts(point) || point_taken_bytes(point) <= ranking->most_bytes / 2)
+            continue;
+        ranking->most_bytes = fmax(ranking->most_bytes, point_taken_bytes(point));
+        ranking->least_bytes = point_taken_bytes(point);
+        profile->least_pressed_bytes = point->requested_bytes;
+    }
+}
+
+Ranking *rank_functions(const Curve *curve, GError **error)
+{
+    if (!curve->header->t_setup->profile_hz) {
+        fail(error, "%s has no samples of functions; record it with --functions", curve->name);
+        return NULL;
+    }
+    g_autoptr(Ranking) ranking = g_new0(Ranking, 1);
+    ranking->work = curve->work;
+    ranking->functions = g_array_new(false, false, sizeof(struct function_gain));
+    g_array_set_clear_func(ranking->functions, clear_gain);
+    if (!curve_worst_point(curve))
+        return g_steal_pointer(&ranking);
+
+    g_autofree struct profile *profile = g_new0(struct profile, 1);
+    const struct blocks *blocks = &curve->series->blocks[curve->work];
+    profile->curve = curve;
+    profile->sweeps = (blocks->count - 1) * blocks->sweeps_each + blocks->sweeps_in_last;
+    choose_pressed(curve, profile, ranking);
+    bool read = reader_each(curve->reader, add_frame, profile, error);
+    rank(profile, ranking);
+    return read ? g_steal_pointer(&ranking) : NULL;
+}
+
+void ranking_free(Ranking *ranking)
+{
+    if (ranking)
+        g_array_unref(ranking->functions);
+    g_free(ranking);
+}
+
+char *ranking_caption(const Ranking *ranking)
+{
+    if (ranking->functions->len == 0)
+        return g_strdup("Functions cannot be ranked without a trusted slowdown.");
+    g_autofree char *from = ranking->least_bytes < ranking->most_bytes
+                                ? g_strconcat(text_bytes(ranking->least_bytes).text, " to ", NULL)
+                                : g_strdup("");
+    return g_strdup_printf("Time per %s by function, at the baseline and with %s%s taken:",
+                           work_unit(ranking->work), from, text_bytes(ranking->most_bytes).text);
+}
+
+Table *ranking_table(const Ranking *ranking)
+{
+    Table *table = table_new();
+    for (size_t i = 0; i < MIN(ranking->functions->len, SHOWN); i++) {
+        const struct function_gain *gain =
+            &g_array_index(ranking->functions, struct function_gain, i);
+        g_autofree char *name = text_shortened(gain->name, NAME_CHARACTERS);
+        g_autofree char *object = g_path_get_basename(gain->object);
+        g_autofree char *short_object = text_shortened(object, NAME_CHARACTERS / 2);
+        table_row(table, gain->gain_ns > gain->margin_ns ? TONE_STRONG : TONE_PLAIN);
+        table_cell(table, "gain", ALIGN_RIGHT, "%s%s", gain->gain_ns > 0 ? "+" : "",
+                   text_duration(gain->gain_ns).text);
+        table_cell(table, "95%", ALIGN_RIGHT, "± %s", text_duration(gain->margin_ns).text);
+        table_cell(table, "baseline", ALIGN_RIGHT, "%s", text_duration(gain->baseline_ns).text);
+        table_cell(table, "share", ALIGN_RIGHT, "%.0f%%",
+                   100 * gain->baseline_ns / ranking->baseline_ns);
+        table_cell(table, "function", ALIGN_LEFT, "%s", name);
+        table_cell(table, "in", ALIGN_LEFT, "%s", strcmp(object, gain->name) ? short_object : "");
+    }
+    return table;
+}
+
+void ranking_print(const Ranking *ranking, FILE *out, bool colour)
+{
+    g_autofree char *caption = ranking_caption(ranking);
+    g_autoptr(Table) table = ranking_table(ranking);
+    fputc('\n', out);
+    print_paragraph(out, colour, TONE_PLAIN, "", caption);
+    table_print(table, out, colour);
+}
+
+json_t *ranking_json(const Ranking *ranking)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < ranking->functions->len; i++) {
+        const struct function_gain *gain =
+            &g_array_index(ranking->functions, struct function_gain, i);
+        json_array_append_new(
+            list, json_pack("{ss ss so so so so}", "name", gain->name, "object", gain->object,
+                            "baseline_ns", json_measure(gain->baseline_ns), "gain_ns",
+                            json_measure(gain->gain_ns), "gain_low_ns",
+                            json_measure(gain->gain_ns - gain->margin_ns), "gain_high_ns",
+                            json_measure(gain->gain_ns + gain->margin_ns)));
+    }
+    return list;
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <stddef.h>
+
+/* Sorts the values. NAN when there are none. */
+double quantile(double *values, size_t count, double share);
+
+/* The t beyond which, on either side, Student's distribution has that probability in all. */
+double student_t(double two_sided_probability, size_t degrees);
+
+/* A running mean and variance. */
+struct moments {
+    double count, mean, squares;
+};
+void moments_add(struct moments *moments, double value);
+
+/* NAN for fewer than two values. */
+double moments_variance(const struct moments *moments);
