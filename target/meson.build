@@ -1,0 +1,45 @@
+target = declare_dependency(
+  link_with: static_library(
+    'target',
+    'elf_functions.c',
+    'guardian.c',
+    'input.c',
+    'ledger.c',
+    'procfs.c',
+    'progress.c',
+    'symbols.c',
+    'target.c',
+    'tree.c',
+    include_directories: root,
+    dependencies: [glib, elfutils],
+  ),
+  include_directories: root,
+  dependencies: glib,
+)
+
+# It is loaded into other people's programs, which have no sanitizer runtime.
+coz_preload = shared_module(
+  'pirate-coz',
+  'coz_preload.c',
+  include_directories: root,
+  override_options: 'b_sanitize=none',
+  install: true,
+  install_dir: get_option('libdir') / 'pirate',
+)
+
+pirate_bench = executable(
+  'pirate-bench',
+  'bench/main.c',
+  'bench/workloads.c',
+  include_directories: root,
+  dependencies: [threads, math],
+  install: true,
+)
+
+install_headers('include/pirate.h')
+import('pkgconfig').generate(
+  name: 'pirate',
+  description: 'Progress points, regions and marks for pirate (header only)',
+  version: meson.project_version(),
+  install_dir: get_option('datadir') / 'pkgconfig',
+)
