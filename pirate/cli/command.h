@@ -1,0 +1,60 @@
+/* The commands, and what they share. Only they print errors and choose exit statuses. */
+#pragma once
+
+#include "analysis/curve.h"
+
+#include <argp.h>
+#include <stdio.h>
+
+enum { EXIT_REGRESSION = 1, EXIT_BAD_INPUT = 2 };
+
+int record_main(int argc, char **argv);
+int report_main(int argc, char **argv);
+int plot_main(int argc, char **argv);
+int export_main(int argc, char **argv);
+int dump_main(int argc, char **argv);
+int compare_main(int argc, char **argv);
+int check_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
+
+/* Prints the error, and returns the status. */
+int complain(const GError *error, int status);
+
+/* Sets the error, and returns EXIT_BAD_INPUT. */
+int misuse(GError **error, const char *message);
+
+/* For argp parsers: what to return once an option has been read, well or badly. */
+error_t parsed(bool well);
+
+bool wants_colour(FILE *stream);
+
+/* What the commands that read recordings have in common. */
+struct inputs {
+    GPtrArray *files;
+    struct analysis_options analysis;
+    bool each_region; /* --region with no name */
+    GError *error;
+};
+
+void inputs_clear(struct inputs *inputs);
+
+/* Children for argp, whose input is a struct inputs: FILE..., and --work with --region. */
+extern const struct argp FILES_ARGP, ANALYSIS_ARGP;
+extern const struct argp_child FILES_AND_ANALYSIS[];
+
+/* Parses, and complains of any error. `error` is where the parsers leave theirs. */
+bool parse_arguments(const struct argp *argp, int argc, char **argv, void *input, GError **error);
+
+/* The whole of such a command: parses into `arguments`, which begin with a struct inputs, and
+ * runs. `run` returns an exit status, or sets the error. */
+int run_on_files(const struct argp *argp, int argc, char **argv, struct inputs *arguments,
+                 int (*run)(const void *arguments, GError **error));
+
+/* For such a command's own parser: gives its children their input. */
+void share_inputs(int key, struct argp_state *state);
+
+/* One curve for each file, or for each region of each. An array that owns them, or NULL. */
+GPtrArray *read_curves(const struct inputs *inputs, bool warn_of_cuts, GError **error);
+
+/* Says on standard error that a file is cut short, if it is. */
+void warn_if_cut(const char *name, bool cut);

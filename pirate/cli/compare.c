@@ -1,0 +1,218 @@
+#include "analysis/compare/comparison.h"
+#include "analysis/plot/plot.h"
+#include "analysis/report.h"
+#include "analysis/staged_file.h"
+#include "pirate/cli/command.h"
+#include "pirate/cli/record.h"
+#include "pirate/cli/record_options.h"
+#include "pirate/cli/units.h"
+#include "pirate/record/driver.h"
+
+#include <string.h>
+
+enum { KEY_RECORD = 0x300, KEY_THRESHOLD, KEY_JSON, KEY_MARKDOWN, KEY_PLOT, KEY_REGION };
+
+struct arguments {
+    struct record_options record;
+    char *operands[SIDE_COUNT];
+    bool records, json, markdown;
+    double threshold;
+    const char *plot, *region;
+    GError *error;
+};
+
+static const struct argp_option OPTIONS[] = {
+    {"record", KEY_RECORD, NULL, 0, "Run two shell commands in turns, and keep both recordings", 0},
+    {"threshold", KEY_THRESHOLD, "PERCENT", 0, "The least rise that is a regression (default 5%)",
+     0},
+    {"region", KEY_REGION, "NAME", 0, "Only this region", 0},
+    {"json", KEY_JSON, NULL, 0, "As JSON", 0},
+    {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown, for a pull request", 0},
+    {"plot", KEY_PLOT, "FILE", 0, "Also draw both curves, as .svg, .png, .pdf or .html", 0},
+    {0},
+};
+
+static bool check_arguments(struct arguments *arguments)
+{
+    const struct settings *settings = &arguments->record.settings;
+    GError **error = &arguments->error;
+    if (!arguments->operands[CANDIDATE_SIDE])
+        return fail(error, "name a baseline and a candidate: two recordings, two folders or, with "
+                           "--record, two commands");
+    for (size_t i = 0; !arguments->records && i < settings->options->len; i++)
+        if (!g_str_has_prefix(settings->options->pdata[i], "--work="))
+            return fail(error, "%s goes with --record%s", (char *)settings->options->pdata[i],
+                        settings->output ? "; for a picture, use --plot" : "");
+    if (settings->pid || settings->sizes.kind == SIZE_FIXED)
+        return fail(error, "--record compares the sweeps of two commands; leave out -p and -s");
+    return !(arguments->json && arguments->markdown) ||
+           fail(error, "give either --json or --markdown");
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        arguments->record.error = &arguments->error;
+        state->child_inputs[0] = &arguments->record;
+        return 0;
+    case KEY_RECORD:
+    case KEY_JSON:
+    case KEY_MARKDOWN:
+        *(key == KEY_RECORD ? &arguments->records
+          : key == KEY_JSON ? &arguments->json
+                            : &arguments->markdown) = true;
+        return 0;
+    case KEY_THRESHOLD:
+        return parsed(
+            parse_percentage("--threshold", text, &arguments->threshold, &arguments->error));
+    case KEY_REGION:
+        arguments->region = text;
+        return 0;
+    case KEY_PLOT:
+        arguments->plot = text;
+        return parsed(check_plot_path(text, &arguments->error));
+    case ARGP_KEY_ARG:
+        if (state->arg_num >= SIDE_COUNT)
+            return parsed(
+                fail(&arguments->error, "compare takes two things; put each command in quotes"));
+        arguments->operands[state->arg_num] = text;
+        return 0;
+    case ARGP_KEY_END:
+        return parsed(check_arguments(arguments));
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+/* baseline.pb; with -o a folder, inside it; with -o x.pb, x-baseline.pb. */
+static char *side_path(const char *output, enum side side)
+{
+    const char *name = side == BASELINE_SIDE ? "baseline.pb" : "candidate.pb";
+    if (!output)
+        return g_strdup(name);
+    if (g_file_test(output, G_FILE_TEST_IS_DIR) || g_str_has_suffix(output, "/"))
+        return g_build_filename(output, name, NULL);
+    int stem = (int)(strlen(output) - (has_extension(output, "pb") ? strlen(".pb") : 0));
+    return g_strdup_printf("%.*s-%s", stem, output, name);
+}
+
+static bool check_job(const Job *job, const char *command, GError **error)
+{
+    const GPtrArray *notices = job->recording->tally->notices;
+    if (job->error)
+        return fail(error, "%s", job->error->message);
+    if (job->cause == END__CAUSE__INTERRUPTED)
+        return fail(error, "interrupted; the recordings so far are kept");
+    return job->cause != END__CAUSE__FAILED ||
+           fail(error, "`%s`: %s Nothing is compared; the recordings so far are kept.", command,
+                notices->len ? ((const Notice *)notices->pdata[notices->len - 1])->text : "");
+}
+
+static bool record_both(struct arguments *arguments, char *paths[SIDE_COUNT], GError **error)
+{
+    struct settings *settings = &arguments->record.settings;
+    settings->discard_output = true;
+    if (settings->runs == RUNS_UNASKED)
+        settings->runs = RUNS_AUTO;
+    g_autoptr(Rig) rig = rig_plan(settings, error);
+    bool well = rig && rig_start(rig, error);
+    Job *jobs[SIDE_COUNT] = {NULL};
+    char *argv[SIDE_COUNT][4] = {{"sh", "-c", arguments->operands[0], NULL},
+                                 {"sh", "-c", arguments->operands[1], NULL}};
+    for (enum side side = 0; well && side < SIDE_COUNT; side++) {
+        g_autofree char *path = side_path(settings->output, side);
+        well = (jobs[side] = job_open(rig, argv[side], path, error)) != NULL;
+    }
+    if (well) {
+        announce(jobs[0]);
+        drive_jobs(jobs, SIDE_COUNT);
+    }
+    for (enum side side = 0; side < SIDE_COUNT && jobs[side]; side++) {
+        job_close(jobs[side]);
+        well = well && check_job(jobs[side], arguments->operands[side], error);
+        paths[side] = g_strdup(jobs[side]->recording->path);
+        job_free(jobs[side]);
+    }
+    return well;
+}
+
+static bool plot_compared(const GPtrArray *comparisons, const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) curves = g_ptr_array_new();
+    for (size_t i = 0; i < comparisons->len; i++) {
+        const Comparison *comparison = comparisons->pdata[i];
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            if (comparison->sides[side])
+                g_ptr_array_add(curves, comparison->sides[side]);
+    }
+    return write_plot(curves, &(struct chart_request){0}, path, error);
+}
+
+static int show(const struct arguments *arguments, const GPtrArray *comparisons)
+{
+    json_auto_t *list = json_array();
+    bool regression = false, compared = false;
+    for (size_t i = 0; i < comparisons->len; i++) {
+        const Comparison *comparison = comparisons->pdata[i];
+        regression |= comparison->outcome == COMPARED_WORSE;
+        compared |= comparison->outcome != COMPARED_SKIPPED;
+        if (arguments->json) {
+            json_array_append_new(list, comparison_json(comparison));
+            continue;
+        }
+        fputs(i ? "\n\n" : "", stdout);
+        comparison_print(comparison, stdout,
+                         arguments->markdown    ? STYLE_MARKDOWN
+                         : wants_colour(stdout) ? STYLE_COLOUR
+                                                : STYLE_PLAIN);
+    }
+    if (arguments->json)
+        json_print(stdout,
+                   json_pack("{si sf so sO}", "schema", REPORT_SCHEMA, "threshold",
+                             arguments->threshold, "regression",
+                             value_json(value_flag(compared, regression)), "comparisons", list),
+                   true);
+    if (!compared)
+        fputs("pirate: nothing could be compared\n", stderr);
+    return regression ? EXIT_REGRESSION : compared ? 0 : EXIT_BAD_INPUT;
+}
+
+static int compare(struct arguments *arguments)
+{
+    const struct settings *settings = &arguments->record.settings;
+    GError **error = &arguments->error;
+    char *recorded[SIDE_COUNT] = {NULL};
+    char *const *paths = arguments->records ? recorded : arguments->operands;
+    struct analysis_options options = {
+        settings->work.kind == WORK_AUTO ? NULL : settings->work_text, arguments->region};
+    g_autoptr(GPtrArray) comparisons =
+        !arguments->records || record_both(arguments, recorded, error)
+            ? compare_paths(paths[0], paths[1], &options, arguments->threshold, error)
+            : NULL;
+    g_free(recorded[0]);
+    g_free(recorded[1]);
+    int status = comparisons ? show(arguments, comparisons) : EXIT_BAD_INPUT;
+    if (comparisons && arguments->plot)
+        plot_compared(comparisons, arguments->plot, error);
+    return *error ? complain(*error, EXIT_BAD_INPUT) : status;
+}
+
+int compare_main(int argc, char **argv)
+{
+    static const struct argp_child children[] = {
+        {.argp = &RECORD_ARGP, .header = "With --record (--work also without):", .group = 1}, {0}};
+    static const struct argp argp = {OPTIONS, parse,
+                                     "BASELINE CANDIDATE\n--record 'COMMAND A' 'COMMAND B'",
+                                     "Did the candidate come to depend on cache more? Exits 1 for "
+                                     "a regression, and 2 when nothing could be compared.",
+                                     .children = children};
+    struct arguments arguments = {.threshold = 0.05};
+    int status = parse_arguments(&argp, argc, argv, &arguments, &arguments.error)
+                     ? compare(&arguments)
+                     : EXIT_BAD_INPUT;
+    record_options_clear(&arguments.record);
+    g_clear_error(&arguments.error);
+    return status;
+}

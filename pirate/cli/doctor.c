@@ -1,0 +1,211 @@
+#include "analysis/report.h"
+#include "analysis/text.h"
+#include "pirate/cli/command.h"
+#include "pirate/cli/units.h"
+#include "pirate/machine/host.h"
+#include "pirate/record/checkup.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { KEY_JSON = 0x100, KEY_CACHE_SIZE };
+
+/* Findings go into the JSON document, and are printed from there. A NULL advice means all is well.
+ */
+G_GNUC_PRINTF(4, 5)
+static void find(json_t *document, const char *topic, const char *advice, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_array_append_new(json_object_get(document, "findings"),
+                          json_pack("{ss sb so so}", "topic", topic, "ok", advice == NULL, "text",
+                                    json_text(text), "advice", json_text(advice)));
+}
+
+static void about_topology(json_t *document, const Rig *rig)
+{
+    const struct placement *placement = &rig->placement;
+    g_autofree char *target = cpus_text(&placement->target),
+                    *pirates = cpus_text(&placement->pirates);
+    json_object_set_new(document, "cache",
+                        cache_json(placement->cache.size_bytes, placement->cache.ways,
+                                   placement->cache.line_bytes));
+    find(document, "topology",
+         placement->sibling ? "A pirate must share the target's core: add --allow-sibling, or use "
+                              "a machine with two cores."
+         : placement->cache.ways
+             ? NULL
+             : "The number of ways is unknown: use --sizes, or supply --cache-ways.",
+         "%s of last-level cache, %u ways; target on CPU %s, pirates on CPU %s",
+         text_bytes((double)placement->cache.size_bytes).text, placement->cache.ways, target,
+         pirates);
+}
+
+static void about_counters(json_t *document, const struct counter_plan *plan)
+{
+    static const char *const texts[] = {
+        "hardware counters work",
+        "software events only: work comes from progress points, I/O or whole runs",
+        "no perf events: work comes from progress points, I/O or whole runs"};
+    const char *shortfall =
+        plan->backend == BACKEND_HARDWARE ? plan->dropped : plan->shortfall[plan->backend - 1];
+    g_autofree char *advice = shortfall ? g_strdup_printf("For more: %s.", shortfall) : NULL;
+    json_object_set_new(document, "counters", json_string(backend_name(plan->backend)));
+    find(document, "counters", advice, "%s", texts[plan->backend]);
+    if (plan->backend == BACKEND_HARDWARE && !plan->counts_kernel)
+        find(document, "permission",
+             "For programs that live in system calls: `sudo sysctl kernel.perf_event_paranoid=1`.",
+             "time in the kernel is not counted");
+}
+
+static void about_pirates(json_t *document, Rig *rig)
+{
+    struct checkup found = check_up(rig);
+    double cache_bytes = (double)rig->placement.cache.size_bytes;
+    json_object_update_new(
+        document,
+        json_pack("{sb so so so ss so so so}", "huge_pages", rig->huge_pages, "hit_ns",
+                  json_measure(found.hit_ns), "memory_ns", json_measure(found.miss_ns),
+                  "capacity_bytes", json_whole(found.capacity_bytes), "kernel",
+                  crew_kernel(rig->crew)->name, "shared", json_measure(found.shared_share),
+                  "shared_with_retry", json_measure(found.reunited_share), "noise",
+                  json_measure(found.noise)));
+    find(document, "huge pages",
+         rig->huge_pages ? NULL
+                         : "Pirates hold more with them: `echo madvise | sudo tee "
+                           "/sys/kernel/mm/transparent_hugepage/enabled`.",
+         "%s", rig->huge_pages ? "the pirates have them" : "none");
+    if (isnan(found.hit_ns)) {
+        find(document, "latency",
+             "Without hardware counters no point can be trusted; use another machine.",
+             "a timed load does not tell the cache from memory");
+    } else {
+        find(document, "latency", NULL,
+             "%s from the cache, %s from memory, with the timer's own cost%s",
+             text_duration(found.hit_ns).text, text_duration(found.miss_ns).text,
+             crew_latency(rig->crew)->batch > 1 ? ", timed in batches" : "");
+        find(document, "hold",
+             found.capacity_bytes >= cache_bytes / 4
+                 ? NULL
+                 : "Add pirates with -j, or use a host with fewer tenants.",
+             "the pirates hold %s of %s (%s kernel)", text_bytes(found.capacity_bytes).text,
+             text_bytes(cache_bytes).text, crew_kernel(rig->crew)->name);
+        find(document, "sharing",
+             found.reunited_share >= 0.5
+                 ? NULL
+                 : "Expect rejected samples; try again, or use dedicated cores.",
+             "the CPUs shared a cache in %.0f%% of checks, and in %.0f%% with the retry",
+             100 * found.shared_share, 100 * found.reunited_share);
+    }
+    find(document, "noise",
+         found.noise < 0.1 && found.pirate_lost_share < 0.1
+             ? NULL
+             : "Stop other programs, or measure for longer.",
+         "one computation varies by ±%.1f%%; a pirate lost %.1f%% of its time", 100 * found.noise,
+         100 * found.pirate_lost_share);
+}
+
+static void about_settings(json_t *document, int cpu, int spinning)
+{
+    char governor[64];
+    bool governed = read_small_file(governor, sizeof governor,
+                                    "/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", cpu);
+    double quota = host_cpu_quota("");
+    json_object_set_new(document, "governor", json_text(governed ? g_strchomp(governor) : NULL));
+    json_object_set_new(document, "cpu_quota", json_measure(quota));
+    find(document, "governor",
+         !governed || strcmp(governor, "performance") == 0
+             ? NULL
+             : "For steadier clocks: `sudo cpupower frequency-set -g performance`.",
+         "%s", governed ? governor : "none that this system can see");
+    g_autofree char *advice = g_strdup_printf(
+        "Spinning pirates would use it up: raise it to %d CPUs, as with `docker run --cpus=%d`.",
+        spinning, spinning);
+    find(document, "CPU quota", quota < spinning ? advice : NULL,
+         isinf(quota) ? "none" : "%.2f CPUs", quota);
+}
+
+static json_t *examine(const struct settings *settings)
+{
+    static const char *const unknown[] = {
+        "cache",  "counters", "huge_pages",        "hit_ns", "memory_ns", "capacity_bytes",
+        "kernel", "shared",   "shared_with_retry", "noise"};
+    json_t *document = json_pack("{si s[]}", "schema", REPORT_SCHEMA, "findings");
+    for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
+        json_object_set_new(document, unknown[i], json_null());
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Rig) rig = rig_plan(settings, &error);
+    if (rig)
+        about_topology(document, rig);
+    bool started = rig && rig_start(rig, &error);
+    json_object_set_new(document, "can_measure", json_boolean(started));
+    if (started) {
+        about_counters(document, &rig->plan);
+        about_pirates(document, rig);
+    } else {
+        find(document, "topology", error->message, "nothing can be measured here");
+    }
+    about_settings(document, rig ? cpus_first(&rig->placement.target) : 0,
+                   rig ? 1 + CPU_COUNT(&rig->placement.pirates) : 2);
+    return document;
+}
+
+static void print_findings(const json_t *document)
+{
+    const json_t *findings = json_object_get(document, "findings");
+    bool colour = wants_colour(stdout);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        const char *advice = json_string_value(json_object_get(finding, "advice"));
+        g_autofree char *lead = g_strdup_printf(
+            "%s %-12s", advice ? "!!" : "ok", json_string_value(json_object_get(finding, "topic")));
+        print_paragraph(stdout, colour, advice ? TONE_DOUBT : TONE_PLAIN, lead,
+                        json_string_value(json_object_get(finding, "text")));
+        if (advice)
+            print_paragraph(stdout, colour, TONE_PLAIN, "               ", advice);
+    }
+}
+
+struct arguments {
+    struct settings settings;
+    bool json;
+    GError *error;
+};
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    arguments->json |= key == KEY_JSON;
+    if (key == KEY_CACHE_SIZE)
+        return parsed(parse_size("--cache-size", text,
+                                 &arguments->settings.placement.geometry.size_bytes,
+                                 &arguments->error));
+    return key == KEY_JSON ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+int doctor_main(int argc, char **argv)
+{
+    static const struct argp_option options[] = {{"json", KEY_JSON, NULL, 0, "As JSON", 0},
+                                                 {"cache-size", KEY_CACHE_SIZE, "SIZE", 0,
+                                                  "Override or supply the last-level cache's size",
+                                                  0},
+                                                 {0}};
+    static const struct argp argp = {options, parse, NULL,
+                                     "Say what this machine can measure. It changes nothing."};
+    struct arguments arguments = {.settings = {.placement.allow_sibling = true,
+                                               .counters.backend = BACKEND_AUTO,
+                                               .work.kind = WORK_AUTO,
+                                               .no_reference = true}};
+    bool well = parse_arguments(&argp, argc, argv, &arguments, &arguments.error);
+    g_clear_error(&arguments.error);
+    if (!well)
+        return EXIT_BAD_INPUT;
+    json_auto_t *document = examine(&arguments.settings);
+    if (arguments.json)
+        json_print(stdout, json_incref(document), true);
+    else
+        print_findings(document);
+    return 0;
+}

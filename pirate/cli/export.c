@@ -1,0 +1,154 @@
+#include "analysis/export/export.h"
+
+#include "analysis/staged_file.h"
+#include "pirate/cli/command.h"
+#include "pirate/cli/units.h"
+
+#include <string.h>
+
+enum { KEY_FORMAT = 0x100, KEY_TABLE, KEY_SEPARATOR, KEY_NO_HEADER, KEY_NO_AGGREGATE, KEY_COLUMNS };
+enum format { CSV, JSON_LINES, SQLITE, LEGACY, UNSAID = -1 };
+
+struct arguments {
+    struct inputs inputs;
+    int format, table;
+    const char *output;
+    struct legacy_style legacy;
+};
+
+static const struct argp_option OPTIONS[] = {
+    {"format", KEY_FORMAT, "FORMAT", 0, "csv, jsonl, sqlite or legacy (default: by -o, else csv)",
+     0},
+    {"table", KEY_TABLE, "TABLE", 0,
+     "curve (default; SQLite gets all), samples, marks or recordings", 0},
+    {"output", 'o', "FILE", 0, "Default: standard output", 0},
+    {"columns", KEY_COLUMNS, NULL, 0, "Describe every column, and exit", 0},
+    {"fs", KEY_SEPARATOR, "TEXT", 0, "Legacy: the field separator (default: a space)", 1},
+    {"no-header", KEY_NO_HEADER, NULL, 0, "Legacy: no # lines", 1},
+    {"no-aggregate", KEY_NO_AGGREGATE, NULL, 0, "Legacy: a line for each sample, not each size", 1},
+    {0},
+};
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    static const char *const formats[] = {"csv", "jsonl", "sqlite", "legacy", NULL};
+    const char *tables[DATASET_COUNT + 1] = {NULL};
+    struct arguments *arguments = state->input;
+    share_inputs(key, state);
+    switch (key) {
+    case KEY_FORMAT:
+        return parsed(
+            parse_choice("--format", text, formats, &arguments->format, &arguments->inputs.error));
+    case KEY_TABLE:
+        for (size_t id = 0; id < DATASET_COUNT; id++)
+            tables[id] = DATASETS[id]->name;
+        return parsed(
+            parse_choice("--table", text, tables, &arguments->table, &arguments->inputs.error));
+    case 'o':
+        arguments->output =
+            strcmp(text, "-") == 0 || strcmp(text, "/dev/stdout") == 0 ? NULL : text;
+        return 0;
+    case KEY_COLUMNS:
+        print_dataset_columns(stdout);
+        exit(fflush(stdout) == 0 ? 0 : EXIT_BAD_INPUT);
+    case KEY_SEPARATOR:
+        arguments->legacy.separator = strcmp(text, "\\t") == 0 ? "\t" : text;
+        return 0;
+    case KEY_NO_HEADER:
+        arguments->legacy.no_header = true;
+        return 0;
+    case KEY_NO_AGGREGATE:
+        arguments->legacy.no_aggregate = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static enum format format_of(const struct arguments *arguments)
+{
+    const char *path = arguments->output;
+    if (arguments->format != UNSAID)
+        return arguments->format;
+    if (has_extension(path, "jsonl") || has_extension(path, "ndjson") ||
+        has_extension(path, "json"))
+        return JSON_LINES;
+    return has_extension(path, "db") || has_extension(path, "sqlite") ||
+                   has_extension(path, "sqlite3")
+               ? SQLITE
+               : CSV;
+}
+
+static bool write_legacy(const struct arguments *arguments, const GPtrArray *curves, GError **error)
+{
+    struct legacy_style style = arguments->legacy;
+    g_autoptr(StagedFile) file = staged_open(arguments->output, error);
+    style.separator = style.separator ? style.separator : " ";
+    for (size_t i = 0; file && i < curves->len; i++)
+        if (!print_legacy(((const Curve *)curves->pdata[i])->reader, &style, file->stream, error))
+            return false;
+    return file && staged_commit(file, error);
+}
+
+static bool write_manifest(const char *csv_path, const struct dataset *dataset,
+                           struct sources sources, GError **error)
+{
+    g_autofree char *path = g_strconcat(csv_path, ".json", NULL);
+    g_autoptr(StagedFile) file = staged_open(path, error);
+    if (file)
+        json_print(file->stream, csv_manifest(dataset, sources), true);
+    return file && staged_commit(file, error);
+}
+
+static bool write_dataset(const struct arguments *arguments, struct sources sources, GError **error)
+{
+    const struct dataset *dataset =
+        DATASETS[arguments->table == UNSAID ? DATASET_CURVE : arguments->table];
+    enum format format = format_of(arguments);
+    if (format == SQLITE)
+        return write_sqlite(arguments->table == UNSAID ? NULL : dataset, sources, arguments->output,
+                            error);
+    g_autoptr(StagedFile) file = staged_open(arguments->output, error);
+    if (!file ||
+        !(format == CSV ? print_csv : print_json_lines)(dataset, sources, file->stream, error))
+        return false;
+    bool described = format == CSV && file->temporary;
+    return staged_commit(file, error) &&
+           (!described || write_manifest(arguments->output, dataset, sources, error));
+}
+
+static int export(const void *parsed_arguments, GError **error)
+{
+    const struct arguments *arguments = parsed_arguments;
+    const struct legacy_style *legacy = &arguments->legacy;
+    enum format format = format_of(arguments);
+    if (format == SQLITE && !arguments->output)
+        return misuse(error, "a database needs a file; add -o FILE.db");
+    if (format != LEGACY && (legacy->separator || legacy->no_header || legacy->no_aggregate))
+        return misuse(error, "--fs, --no-header and --no-aggregate go with --format=legacy");
+    if (format == LEGACY && (arguments->table != UNSAID || arguments->inputs.each_region))
+        return misuse(
+            error,
+            "--format=legacy has one table, of whole samples; leave out --table and --region");
+    g_autoptr(GPtrArray) curves = read_curves(&arguments->inputs, true, error);
+    if (!curves || format == LEGACY)
+        return curves && write_legacy(arguments, curves, error) ? 0 : EXIT_BAD_INPUT;
+
+    struct sources sources = {g_new0(struct source, curves->len), curves->len};
+    bool well = true;
+    for (size_t i = 0; well && i < sources.count; i++)
+        well = source_open(&sources.list[i], curves->pdata[i], error);
+    well = well && write_dataset(arguments, sources, error);
+    for (size_t i = 0; i < sources.count; i++)
+        source_clear(&sources.list[i]);
+    g_free(sources.list);
+    return well ? 0 : EXIT_BAD_INPUT;
+}
+
+int export_main(int argc, char **argv)
+{
+    static const struct argp argp = {OPTIONS, parse, "FILE...", "Write recordings as a dataset.",
+                                     .children = FILES_AND_ANALYSIS};
+    struct arguments arguments = {.format = UNSAID, .table = UNSAID};
+    return run_on_files(&argp, argc, argv, &arguments.inputs, export);
+}

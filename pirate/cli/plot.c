@@ -1,0 +1,82 @@
+#include "analysis/plot/plot.h"
+
+#include "analysis/plot/canvas.h"
+#include "pirate/cli/command.h"
+#include "pirate/cli/units.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { KEY_METRIC = 0x100, KEY_AXIS };
+
+struct arguments {
+    struct inputs inputs;
+    struct chart_request request;
+    const char *output;
+};
+
+static const struct argp_option OPTIONS[] = {
+    {"output", 'o', "FILE", 0, "A .svg, .png, .pdf or .html file (default: the terminal)", 0},
+    {"metric", KEY_METRIC, "NAME", 0,
+     "slowdown (default), throughput, cpi, miss-ratio, fetch-ratio, mpki, traffic, held, "
+     "pirate-cpi, "
+     "or a counter's name for its count per unit of work",
+     0},
+    {"axis", KEY_AXIS, "taken|left", 0, "Against cache taken (default) or cache left", 0},
+    {0},
+};
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    static const char *const axes[] = {"taken", "left", NULL};
+    struct arguments *arguments = state->input;
+    int axis;
+    share_inputs(key, state);
+    switch (key) {
+    case 'o':
+        arguments->output = text;
+        return parsed(check_plot_path(text, &arguments->inputs.error));
+    case KEY_METRIC:
+        arguments->request.metric = text;
+        return 0;
+    case KEY_AXIS:
+        if (!parse_choice("--axis", text, axes, &axis, &arguments->inputs.error))
+            return parsed(false);
+        arguments->request.cache_left = axis == 1;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static int terminal_columns(void)
+{
+    struct winsize size = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+    return size.ws_col ? CLAMP(size.ws_col, 40, 120) : 80;
+}
+
+static int plot(const void *parsed_arguments, GError **error)
+{
+    const struct arguments *arguments = parsed_arguments;
+    g_autoptr(GPtrArray) curves = read_curves(&arguments->inputs, true, error);
+    if (!curves)
+        return EXIT_BAD_INPUT;
+    if (arguments->output)
+        return write_plot(curves, &arguments->request, arguments->output, error) ? 0
+                                                                                 : EXIT_BAD_INPUT;
+    g_autoptr(Chart) chart = curve_chart(curves, &arguments->request, error);
+    if (!chart)
+        return EXIT_BAD_INPUT;
+    chart_print_terminal(chart, stdout, terminal_columns(), wants_colour(stdout));
+    return 0;
+}
+
+int plot_main(int argc, char **argv)
+{
+    static const struct argp argp = {OPTIONS, parse, "FILE...",
+                                     "Draw one recording's curve, or several over each other.",
+                                     .children = FILES_AND_ANALYSIS};
+    struct arguments arguments = {0};
+    return run_on_files(&argp, argc, argv, &arguments.inputs, plot);
+}

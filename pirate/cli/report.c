@@ -1,0 +1,90 @@
+#include "analysis/report.h"
+
+#include "analysis/functions.h"
+#include "analysis/suite.h"
+#include "pirate/cli/command.h"
+
+enum { KEY_JSON = 0x100, KEY_FUNCTIONS };
+
+struct arguments {
+    struct inputs inputs;
+    bool json, functions;
+};
+
+static const struct argp_option OPTIONS[] = {
+    {"json", KEY_JSON, NULL, 0, "As JSON", 0},
+    {"functions", KEY_FUNCTIONS, NULL, 0, "Rank functions by the time that they gain", 0},
+    {0},
+};
+
+static error_t parse(int key, G_GNUC_UNUSED char *text, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    share_inputs(key, state);
+    arguments->json |= key == KEY_JSON;
+    arguments->functions |= key == KEY_FUNCTIONS;
+    return key == KEY_JSON || key == KEY_FUNCTIONS ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+/* Prints it or, with --json, appends it to the list. */
+static bool report_one(const struct arguments *arguments, const Curve *curve, json_t *list,
+                       GError **error)
+{
+    g_autoptr(Ranking) ranking = arguments->functions ? rank_functions(curve, error) : NULL;
+    if (arguments->functions && !ranking)
+        return false;
+    if (!arguments->json) {
+        report_print(curve, stdout, wants_colour(stdout));
+        if (ranking)
+            ranking_print(ranking, stdout, wants_colour(stdout));
+        return true;
+    }
+    json_t *json = report_json(curve);
+    if (ranking)
+        json_object_set_new(json, "functions", ranking_json(ranking));
+    json_array_append_new(list, json);
+    return true;
+}
+
+static int report(const void *parsed_arguments, GError **error)
+{
+    const struct arguments *arguments = parsed_arguments;
+    const struct inputs *inputs = &arguments->inputs;
+    if (inputs->files->len > 1 && (arguments->functions || inputs->each_region))
+        return misuse(error, "--functions and a bare --region take one recording at a time");
+    g_autoptr(GPtrArray) curves =
+        read_curves(inputs, arguments->json || inputs->files->len > 1, error);
+    if (!curves)
+        return EXIT_BAD_INPUT;
+    if (inputs->files->len > 1) {
+        g_autoptr(GArray) suite = rank_suite(curves);
+        if (arguments->json)
+            json_print(stdout, suite_json(suite), true);
+        else
+            suite_print(suite, stdout, wants_colour(stdout));
+        return 0;
+    }
+    json_auto_t *list = json_array();
+    for (size_t i = 0; i < curves->len; i++) {
+        fputs(i && !arguments->json ? "\n\n" : "", stdout);
+        if (!report_one(arguments, curves->pdata[i], list, error))
+            return EXIT_BAD_INPUT;
+    }
+    if (arguments->json)
+        json_print(stdout,
+                   inputs->each_region
+                       ? json_pack("{si sO}", "schema", REPORT_SCHEMA, "regions", list)
+                       : json_incref(json_array_get(list, 0)),
+                   true);
+    return 0;
+}
+
+int report_main(int argc, char **argv)
+{
+    static const struct argp argp = {
+        OPTIONS, parse, "FILE...",
+        "Print a recording's curve and verdict, or rank several by the time that they lose.",
+        .children = FILES_AND_ANALYSIS};
+    struct arguments arguments = {0};
+    return run_on_files(&argp, argc, argv, &arguments.inputs, report);
+}

@@ -1,0 +1,79 @@
+/* The few instructions that differ between architectures. */
+#pragma once
+
+#include <stdint.h>
+
+#if defined(__x86_64__)
+
+static inline uint64_t ticks(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
+/* After every earlier load has finished, and before any later one begins. */
+static inline uint64_t fenced_ticks(void)
+{
+    uint32_t low, high;
+    __asm__ volatile("lfence; rdtsc; lfence" : "=a"(low), "=d"(high) : : "memory");
+    return (uint64_t)high << 32 | low;
+}
+
+static inline void flush_line(const void *line)
+{
+    __asm__ volatile("clflush (%0); mfence" : : "r"(line) : "memory");
+}
+
+/* Loads the line and gives 0, which the CPU cannot know until the load is done. */
+static inline uintptr_t load_as_zero(const void *line)
+{
+    uintptr_t zero;
+    __asm__ volatile("movzbl (%1), %k0; shr $8, %0" : "=r"(zero) : "r"(line) : "cc", "memory");
+    return zero;
+}
+
+static inline void prefetch_line(const void *line)
+{
+    __asm__ volatile("prefetcht1 %0" : : "m"(*(const char *)line));
+}
+
+#elif defined(__aarch64__)
+
+static inline uint64_t ticks(void)
+{
+    uint64_t now;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(now));
+    return now;
+}
+
+static inline uint64_t fenced_ticks(void)
+{
+    uint64_t now;
+    __asm__ volatile("dsb ld; isb; mrs %0, cntvct_el0; isb" : "=r"(now) : : "memory");
+    return now;
+}
+
+static inline void flush_line(const void *line)
+{
+    __asm__ volatile("dc civac, %0; dsb ish" : : "r"(line) : "memory");
+}
+
+static inline uintptr_t load_as_zero(const void *line)
+{
+    uintptr_t zero;
+    __asm__ volatile("ldrb %w0, [%1]; lsr %0, %0, #8" : "=r"(zero) : "r"(line) : "memory");
+    return zero;
+}
+
+static inline void prefetch_line(const void *line)
+{
+    __asm__ volatile("prfm pldl2keep, %0" : : "Q"(*(const char *)line));
+}
+
+#else
+#error "pirate runs on x86-64 and aarch64"
+#endif
+
+/* The sanitizers would add loads of their own to the loops whose loads are the point. */
+#define UNINSTRUMENTED __attribute__((no_sanitize("address", "thread", "undefined")))
+
+#define TOUCH(line) ((void)*(const volatile char *)(line))

@@ -1,0 +1,52 @@
+#include "pirate/corunner/kernels.h"
+
+#include "pirate/corunner/cpu.h"
+
+UNINSTRUMENTED static void walk_plain(const char *from, size_t lines, size_t line_bytes)
+{
+    for (size_t i = 0; i < lines; i++)
+        TOUCH(from + i * line_bytes);
+}
+
+UNINSTRUMENTED static void walk_loads(const char *from, size_t lines, size_t line_bytes)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < lines; i++)
+        TOUCH(from + i * line_bytes);
+}
+
+/* A prefetch never waits for memory, so lines that were lost do not slow the rest of the pass. */
+UNINSTRUMENTED static void walk_prefetch(const char *from, size_t lines, size_t line_bytes)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < lines; i++)
+        prefetch_line(from + i * line_bytes);
+}
+
+/* For CPUs that drop prefetches, or do not count them as a use of the line. */
+UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t line_bytes)
+{
+    enum { AHEAD_BYTES = 4096 };
+#pragma GCC unroll 4
+    for (size_t i = 0; i < lines; i++) {
+        prefetch_line(from + i * line_bytes + AHEAD_BYTES);
+        TOUCH(from + i * line_bytes);
+    }
+}
+
+const struct kernel KERNELS[KERNEL_COUNT] = {
+    [KERNEL_PREFETCH] = {"prefetch", walk_prefetch},
+    [KERNEL_MIXED] = {"mixed", walk_mixed},
+    [KERNEL_LOADS] = {"loads", walk_loads},
+    [KERNEL_PLAIN] = {"plain", walk_plain},
+};
+
+bool kernel_parse(const char *name, const struct kernel **kernel, GError **error)
+{
+    *kernel = NULL;
+    for (size_t i = 0; i < KERNEL_COUNT; i++)
+        if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0)
+            *kernel = &KERNELS[i];
+    return *kernel || g_ascii_strcasecmp(name, "auto") == 0 ||
+           fail(error, "unknown kernel `%s`; use auto, prefetch, mixed, loads or plain", name);
+}

@@ -1,0 +1,18 @@
+/* The loops with which a pirate walks its data. */
+#pragma once
+
+#include "proto/stream.h"
+
+struct kernel {
+    const char *name;
+    /* Touches each line once. A kernel may also prefetch up to a page past the end. */
+    void (*walk)(const char *from, size_t lines, size_t line_bytes);
+};
+
+/* Best first: where they hold the same, the earlier one is taken. */
+enum kernel_id { KERNEL_PREFETCH, KERNEL_MIXED, KERNEL_LOADS, KERNEL_PLAIN, KERNEL_COUNT };
+
+extern const struct kernel KERNELS[KERNEL_COUNT];
+
+/* "auto" gives NULL. */
+bool kernel_parse(const char *name, const struct kernel **kernel, GError **error);

@@ -1,0 +1,69 @@
+#include "pirate/corunner/tuning.h"
+
+#include <math.h>
+
+enum { KERNEL_ROUNDS = 2, CAPACITY_TRIALS = 4, INSPECTIONS = 4 };
+
+/* By less than this, one trial cannot tell two kernels apart. */
+static const double CLEARLY_MORE = 1.06;
+
+uint64_t tuning_bytes(const struct placement *placement, uint64_t largest_bytes)
+{
+    const uint64_t MOST_PER_PIRATE = 24 << 20;
+    uint64_t hard_bytes =
+        MIN(placement->cache.size_bytes / 8 * 5, MOST_PER_PIRATE * CPU_COUNT(&placement->pirates));
+    return MIN(largest_bytes, hard_bytes);
+}
+
+void wait_until_filled(uint64_t bytes)
+{
+    /* A pass from memory, and several more from the cache. */
+    const uint64_t BYTES_PER_US = 10000;
+    g_usleep(bytes / BYTES_PER_US);
+}
+
+static double held_in_trial(Crew *crew, const struct placement *placement, uint64_t bytes)
+{
+    double cached = 0, probes = 0;
+    crew_take(crew, bytes);
+    crew_inspect(crew); /* its answer waits for any new pages */
+    wait_until_filled(bytes / crew_size(crew));
+    for (int i = 0; i < INSPECTIONS; i++) {
+        struct inspection found = crew_inspect(crew);
+        cached += (double)found.hits * (double)found.walked_bytes;
+        probes += found.probes;
+    }
+    return probes > 0 ? fmax(0, cached / probes - (double)placement->extra_bytes) : 0;
+}
+
+void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
+{
+    double held[KERNEL_PLAIN] = {0};
+    enum kernel_id best = crew_latency(crew)->batch ? 0 : KERNEL_LOADS;
+    for (int round = 0; crew_latency(crew)->batch && round < KERNEL_ROUNDS; round++)
+        for (enum kernel_id id = 0; id < KERNEL_PLAIN; id++) {
+            crew_use_kernel(crew, &KERNELS[id]);
+            held[id] = fmax(held[id],
+                            held_in_trial(crew, placement, tuning_bytes(placement, largest_bytes)));
+        }
+    for (enum kernel_id id = 0; id < KERNEL_PLAIN; id++)
+        if (held[id] > CLEARLY_MORE * held[best])
+            best = id;
+    crew_use_kernel(crew, &KERNELS[best]);
+}
+
+uint64_t measure_capacity(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
+{
+    double asked = (double)tuning_bytes(placement, largest_bytes), most = 0;
+    for (int trial = 0; crew_latency(crew)->batch && trial < CAPACITY_TRIALS; trial++) {
+        double held = held_in_trial(crew, placement, (uint64_t)asked);
+        most = fmax(most, held);
+        /* Past its limit a pirate holds less than it could, so the search comes back down. */
+        double next =
+            held > 0.95 * asked ? fmin(asked * 1.25, (double)largest_bytes) : (asked + most) / 2;
+        if (fabs(next - asked) < 0.05 * asked)
+            break;
+        asked = next;
+    }
+    return (uint64_t)most;
+}

@@ -1,0 +1,133 @@
+#include "pirate/machine/host.h"
+
+#include "target/procfs.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void read_steal(const char *root, const cpu_set_t *cpus, HostState *state)
+{
+    enum { STEAL_FIELD = 8 };
+    char line[512];
+    g_autofree char *path = g_strconcat(root, "/proc/stat", NULL);
+    FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof line, file) && g_str_has_prefix(line, "cpu")) {
+        char *at = line + strlen("cpu");
+        uint64_t ticks = 0;
+        if (!g_ascii_isdigit(*at))
+            continue;
+        unsigned long cpu = strtoul(at, &at, 10);
+        for (int field = 0; field < STEAL_FIELD; field++)
+            ticks = strtoull(at, &at, 10);
+        if (CPU_ISSET(cpu, cpus))
+            FIELD_SET(state, steal_ns, state->steal_ns + ticks_to_ns(ticks));
+    }
+    if (file)
+        fclose(file);
+}
+
+/* The folders of our CPU cgroup and of its ancestors, in version 1 or 2. */
+static GPtrArray *cgroup_folders(const char *root)
+{
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    char text[4096];
+    read_small_file(text, sizeof text, "%s/proc/self/cgroup", root);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
+        if (g_strv_length(parts) < 3)
+            continue;
+        g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
+        if (*parts[1] && !g_strv_contains((const char *const *)controllers, "cpu"))
+            continue;
+        for (char *end = strchr(parts[2], '\0'); end; end = strrchr(parts[2], '/')) {
+            *end = '\0';
+            g_ptr_array_add(folders,
+                            g_strconcat(root, "/sys/fs/cgroup/", parts[1], parts[2], NULL));
+        }
+    }
+    return folders;
+}
+
+static void read_throttling(const char *root, HostState *state)
+{
+    g_autoptr(GPtrArray) folders = cgroup_folders(root);
+    char text[1024];
+    for (size_t i = 0; i < folders->len; i++) {
+        if (!read_small_file(text, sizeof text, "%s/cpu.stat", (char *)folders->pdata[i]))
+            continue;
+        uint64_t ns =
+            number_after(text, "throttled_usec") * 1000 + number_after(text, "throttled_time");
+        FIELD_SET(state, throttled_ns, MAX(state->throttled_ns, ns));
+    }
+}
+
+HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu)
+{
+    HostState state = HOST_STATE__INIT;
+    char text[128];
+    if (read_small_file(text, sizeof text, "%s/proc/loadavg", root))
+        FIELD_SET(&state, load, g_ascii_strtod(text, NULL));
+    if (read_small_file(text, sizeof text,
+                        "%s/sys/devices/system/cpu/cpu%d/cpufreq/scaling_cur_freq", root,
+                        target_cpu))
+        FIELD_SET(&state, frequency_khz, number_after(text, ""));
+    read_steal(root, cpus, &state);
+    read_throttling(root, &state);
+    return state;
+}
+
+double host_cpu_quota(const char *root)
+{
+    g_autoptr(GPtrArray) folders = cgroup_folders(root);
+    double least = INFINITY;
+    for (size_t i = 0; i < folders->len; i++) {
+        const char *folder = folders->pdata[i];
+        char quota[64], period[64] = "";
+        if (!read_small_file(quota, sizeof quota, "%s/cpu.max", folder)) {
+            read_small_file(quota, sizeof quota, "%s/cpu.cfs_quota_us", folder);
+            read_small_file(period, sizeof period, "%s/cpu.cfs_period_us", folder);
+        }
+        double period_us = (double)(*period ? number_after(period, "") : number_after(quota, " "));
+        if (g_ascii_isdigit(*quota) && period_us > 0)
+            least = fmin(least, (double)number_after(quota, "") / period_us);
+    }
+    return least;
+}
+
+static bool read_zone(const char *root, int zone, const char *name, char *text, size_t room)
+{
+    return read_small_file(text, room, "%s/sys/class/powercap/intel-rapl:%d/%s", root, zone, name);
+}
+
+struct energy_meter energy_start(const char *root)
+{
+    struct energy_meter meter = {.root = root};
+    char text[64];
+    for (int zone = 0; zone < MAX_PACKAGES && read_zone(root, zone, "name", text, sizeof text);
+         zone++) {
+        if (!g_str_has_prefix(text, "package") ||
+            !read_zone(root, zone, "energy_uj", text, sizeof text))
+            continue;
+        meter.zone[meter.packages] = zone;
+        meter.last_uj[meter.packages] = number_after(text, "");
+        read_zone(root, zone, "max_energy_range_uj", text, sizeof text);
+        meter.range_uj[meter.packages++] = number_after(text, "");
+    }
+    return meter;
+}
+
+void energy_update(struct energy_meter *meter)
+{
+    char text[64];
+    for (size_t i = 0; i < meter->packages; i++) {
+        if (!read_zone(meter->root, meter->zone[i], "energy_uj", text, sizeof text))
+            continue;
+        uint64_t now_uj = number_after(text, "");
+        meter->total_uj +=
+            now_uj - meter->last_uj[i] + (now_uj < meter->last_uj[i] ? meter->range_uj[i] : 0);
+        meter->last_uj[i] = now_uj;
+    }
+}

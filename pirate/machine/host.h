@@ -1,0 +1,26 @@
+/* The state of the host around a run. `root` is "" but in tests, which supply /proc and /sys. */
+#pragma once
+
+#include "pirate/machine/cpus.h"
+
+/* Steal time is summed over `cpus`; the frequency is that of `target_cpu`. */
+HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu);
+
+/* The CPUs' worth of time that our cgroups allow; INFINITY when there is no quota. */
+double host_cpu_quota(const char *root);
+
+enum { MAX_PACKAGES = 16 };
+
+/* Energy of the CPU packages, by powercap. It must be read more often than its counters wrap,
+ * which takes some minutes. */
+struct energy_meter {
+    const char *root;
+    size_t packages;
+    int zone[MAX_PACKAGES];
+    uint64_t last_uj[MAX_PACKAGES], range_uj[MAX_PACKAGES];
+    uint64_t total_uj;
+};
+
+/* With no readable zone, packages is 0. */
+struct energy_meter energy_start(const char *root);
+void energy_update(struct energy_meter *meter);

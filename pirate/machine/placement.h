@@ -1,0 +1,30 @@
+/* Where the target and the pirates run. */
+#pragma once
+
+#include "pirate/machine/topology.h"
+
+struct placement_request {
+    cpu_set_t target, pirates; /* empty to choose */
+    size_t pirate_count;       /* 0 to choose */
+    bool allow_sibling;
+    struct geometry geometry; /* overrides */
+};
+
+struct placement {
+    cpu_set_t target, pirates;
+    struct geometry cache;
+    uint64_t private_bytes; /* of one pirate's largest private cache */
+    uint64_t extra_bytes;   /* that the pirates walk, together, beside each request */
+    bool sibling;
+};
+
+/* Chooses the target's CPU, and with it the cache. `within` limits the choice, or is NULL. */
+bool place_target(const Topology *topology, const struct placement_request *request,
+                  const cpu_set_t *within, struct placement *placement, GError **error);
+
+/* Then as many pirates as it takes to hold so much. */
+bool place_pirates(const Topology *topology, const struct placement_request *request,
+                   uint64_t largest_bytes, struct placement *placement, GError **error);
+
+/* Gives the target every other CPU of `within` under its cache that is clear of the pirates. */
+void widen_target(const Topology *topology, const cpu_set_t *within, struct placement *placement);

@@ -1,0 +1,37 @@
+#include "pirate/cli/command.h"
+#include "pirate/record/job.h"
+
+#include <errno.h>
+#include <string.h>
+
+const char *argp_program_version = "pirate " PIRATE_VERSION;
+
+static const struct command {
+    const char *name;
+    int (*main)(int argc, char **argv);
+} COMMANDS[] = {
+    {"record", record_main}, {"report", report_main}, {"plot", plot_main},
+    {"export", export_main}, {"dump", dump_main},     {"compare", compare_main},
+    {"check", check_main},   {"doctor", doctor_main},
+};
+
+int main(int argc, char **argv)
+{
+    static char title[32] = "pirate";
+    const struct command *command = &COMMANDS[0];
+    for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(COMMANDS); i++)
+        if (strcmp(argv[1], COMMANDS[i].name) == 0) {
+            command = &COMMANDS[i];
+            snprintf(title, sizeof title, "pirate %s", command->name);
+            argc--;
+            argv++;
+            break;
+        }
+    argv[0] = title;
+    argp_err_exit_status = EXIT_BAD_INPUT;
+    int status = command->main(argc, argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    fprintf(stderr, "pirate: cannot write standard output: %s\n", g_strerror(errno));
+    return command == &COMMANDS[0] ? EXIT_OWN_ERROR : EXIT_BAD_INPUT;
+}

@@ -1,0 +1,56 @@
+#include "pirate/record/repeats.h"
+
+#include "analysis/verdict.h"
+
+static const double IDLE_SHARE = 0.1, BUSY_SHARE = 0.5;
+static const uint64_t NEXT_TO_NOTHING_BYTES = 256 << 10;
+
+static double busy_share(const struct conduct *conduct)
+{
+    return (double)conduct->cpu_ns / (double)conduct->elapsed_ns;
+}
+
+bool is_idle_or_instant(const struct conduct *conduct)
+{
+    return (double)conduct->cpu_ns < INSTANT_CPU_NS || busy_share(conduct) < IDLE_SHARE;
+}
+
+const char *unlike_a_benchmark(const struct conduct *conduct)
+{
+    if (conduct->status != 0)
+        return "it failed";
+    if (conduct->read_pipe)
+        return "it read a pipe";
+    if (conduct->written_bytes > NEXT_TO_NOTHING_BYTES)
+        return "it wrote to disk";
+    if (conduct->left_processes)
+        return "it left processes running";
+    return busy_share(conduct) < BUSY_SHARE ? "it did not keep its CPU busy" : NULL;
+}
+
+struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, const Curve *first,
+                             size_t runs)
+{
+    /* Whole runs are noisy, so rounds are worth more than sizes. */
+    enum { ROUNDS = 10, MOST_SIZES = 6 };
+    if (chosen_by_user)
+        return thin_sizes(sizes, MAX(runs / FEWEST_BLOCKS, 2));
+    struct sizes held = *sizes;
+    for (; held.count > 2; held.count--) {
+        const struct point *point = curve_point_at(first, largest_size(&held));
+        if (!point || point->trust != TRUST_HELD_TOO_LITTLE)
+            break;
+    }
+    return thin_sizes(&held, CLAMP(runs / ROUNDS, 2, MOST_SIZES));
+}
+
+bool curve_is_tight(const Curve *curve)
+{
+    enum { FEWEST_TO_STOP = 5 };
+    const double TIGHT = 1.05; /* the upper bound over the slowdown */
+    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+        if (point_counts(point) && (point->slowdown.blocks < FEWEST_TO_STOP ||
+                                    point->slowdown_high > TIGHT * point->slowdown.value))
+            return false;
+    return curve->verdict != VERDICT_INCONCLUSIVE;
+}

@@ -1,0 +1,20 @@
+/* Whether a command may be run again, at which sizes, and when it has been run enough. */
+#pragma once
+
+#include "analysis/curve.h"
+#include "pirate/record/run.h"
+
+/* Whole runs give no curve with fewer: three rounds of two sizes. */
+enum { FEWEST_WHOLE_RUNS = 2 * FEWEST_BLOCKS };
+
+/* Whether no number of runs would help: it ended at once, or did nothing. */
+bool is_idle_or_instant(const struct conduct *conduct);
+
+/* NULL for a command that behaved like a benchmark; else what it did, as in "it read a pipe". */
+const char *unlike_a_benchmark(const struct conduct *conduct);
+
+/* The sizes for so many whole runs. Of a default range, only those that the first run held. */
+struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, const Curve *first,
+                             size_t runs);
+
+bool curve_is_tight(const Curve *curve);

@@ -1,0 +1,309 @@
+#include "pirate/record/sampler.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+/* A breakpoint costs the target about this much a hit, more or less the same at every size. */
+static const double BREAKPOINT_NS = 10000, MOST_BREAKPOINT_SHARE = 0.05;
+
+struct reading {
+    uint64_t monotonic_ns, wall_clock_ns, calls;
+    struct usage usage;
+    struct counter_reading counters;
+    struct progress_counts progress;
+    struct pirate_reading {
+        struct pirate_effort effort;
+        struct counter_reading counters;
+    } * pirates;
+};
+
+struct evidence {
+    unsigned probes, hits, checks, apart, same_core;
+    uint64_t walked_bytes;
+};
+
+struct sampler {
+    Job *job;
+    Target *target;
+    Counters *counters;
+    Calls *calls;
+    Profiler *profiler;
+    struct reading before, after;
+    struct evidence evidence;
+    uint64_t start_cpu_ns;
+};
+
+static bool open_on_threads(Sampler *sampler, const GArray *threads, GError **error)
+{
+    const Rig *rig = sampler->job->rig;
+    struct counting counting = {.inherit = true,
+                                .from_exec = sampler->target->launched,
+                                .signal_every = rig->sampling.instructions};
+    sampler->counters =
+        counters_open(&rig->plan.target, (pid_t *)threads->data, threads->len, counting);
+    if (!sampler->counters) {
+        g_autofree char *why = explain_perf_error(errno);
+        return fail(error, "cannot count the target: %s; --counters=clock needs no perf events",
+                    why);
+    }
+    return !sampler->job->functions ||
+           (sampler->profiler =
+                profiler_open((pid_t *)threads->data, threads->len, &rig->placement.target,
+                              rig->plan.counts_kernel, error));
+}
+
+/* A thread born while we open may or may not inherit, so we open again until none was. */
+static bool open_on_tree(Sampler *sampler, GError **error)
+{
+    enum { TRIES = 20 };
+    Tree *tree = sampler->target->tree;
+    for (int try = 1;; try++) {
+        g_autoptr(GArray) threads = g_array_copy(tree->threads);
+        if (!open_on_threads(sampler, threads, error))
+            return false;
+        tree_scan(tree, true);
+        if (try == TRIES ||
+            (threads->len == tree->threads->len &&
+             !memcmp(threads->data, tree->threads->data, threads->len * sizeof(pid_t))))
+            return true;
+        g_clear_pointer(&sampler->counters, counters_close);
+        g_clear_pointer(&sampler->profiler, profiler_close);
+    }
+}
+
+Sampler *sampler_open(Job *job, Target *target, GError **error)
+{
+    const struct work_request *work = &job->rig->settings->work;
+    Sampler *sampler = g_new0(Sampler, 1);
+    sampler->job = job;
+    sampler->target = target;
+    sampler->start_cpu_ns = target->tree->usage.cpu_ns;
+    sampler->before.pirates = g_new0(struct pirate_reading, crew_size(job->rig->crew));
+    sampler->after.pirates = g_new0(struct pirate_reading, crew_size(job->rig->crew));
+    if (work->kind == WORK_FUNCTION)
+        sampler->calls = calls_new(work->name, job->symbols);
+    if (open_on_tree(sampler, error))
+        return sampler;
+    sampler_close(sampler);
+    return NULL;
+}
+
+void sampler_close(Sampler *sampler)
+{
+    if (!sampler)
+        return;
+    counters_close(sampler->counters);
+    profiler_close(sampler->profiler);
+    calls_free(sampler->calls);
+    g_free(sampler->before.pirates);
+    g_free(sampler->after.pirates);
+    g_free(sampler);
+}
+
+void sampler_follow(Sampler *sampler)
+{
+    GError *error = NULL;
+    if (sampler->calls && !calls_follow(sampler->calls, sampler->target->tree, &error))
+        job_fail(sampler->job, error, EXIT_OWN_ERROR);
+}
+
+void sampler_rotate(Sampler *sampler)
+{
+    const Rig *rig = sampler->job->rig;
+    counters_rotate(sampler->counters);
+    for (size_t i = 0; i < crew_size(rig->crew); i++)
+        counters_rotate(rig->pirate_counters[i]);
+}
+
+static void take_reading(Sampler *sampler, struct reading *reading)
+{
+    const Rig *rig = sampler->job->rig;
+    target_update(sampler->target);
+    reading->usage = sampler->target->tree->usage;
+    counters_read(sampler->counters, reading->usage.cpu_ns, &reading->counters);
+    reading->monotonic_ns = monotonic_ns();
+    reading->wall_clock_ns = clock_ns(CLOCK_REALTIME);
+    progress_read(sampler->job->progress, reading->monotonic_ns, &reading->progress);
+    reading->calls = sampler->calls ? calls_read(sampler->calls) : 0;
+    for (size_t i = 0; i < crew_size(rig->crew); i++) {
+        struct pirate_reading *pirate = &reading->pirates[i];
+        pirate->effort = crew_effort(rig->crew, i);
+        counters_read(rig->pirate_counters[i], pirate->effort.cpu_ns, &pirate->counters);
+    }
+}
+
+void sampler_begin(Sampler *sampler)
+{
+    sampler->evidence = (struct evidence){0};
+    if (sampler->profiler)
+        function_samples_skip(sampler->job->functions, sampler->profiler);
+    take_reading(sampler, &sampler->before);
+}
+
+void sampler_end(Sampler *sampler)
+{
+    take_reading(sampler, &sampler->after);
+    if (sampler->profiler)
+        function_samples_collect(sampler->job->functions, sampler->profiler);
+}
+
+void sampler_add_inspection(Sampler *sampler, const struct inspection *inspection)
+{
+    struct evidence *evidence = &sampler->evidence;
+    evidence->checks += inspection->checked;
+    evidence->apart += inspection->apart;
+    evidence->same_core += inspection->same_core;
+    evidence->probes += inspection->probes;
+    evidence->hits += inspection->hits;
+    evidence->walked_bytes = inspection->walked_bytes;
+}
+
+static uint64_t excess(uint64_t value, uint64_t over)
+{
+    return value > over ? value - over : 0;
+}
+
+static void fill_cost(const Sampler *sampler, PerfCtrDump *frame)
+{
+    const struct usage *before = &sampler->before.usage, *after = &sampler->after.usage;
+    counters_subtract(&sampler->before.counters, &sampler->after.counters, frame->t_sample);
+    FIELD_SET(frame, monotonic_ns, sampler->before.monotonic_ns);
+    FIELD_SET(frame, wall_clock_ns, sampler->before.wall_clock_ns);
+    FIELD_SET(frame, elapsed_ns, sampler->after.monotonic_ns - sampler->before.monotonic_ns);
+    FIELD_SET(frame, cpu_ns, after->cpu_ns - before->cpu_ns);
+    FIELD_SET(frame, kernel_ns, after->kernel_ns - before->kernel_ns);
+    FIELD_SET(frame, rss_bytes, MAX(before->rss_bytes, after->rss_bytes));
+    if (!frame->t_sample->has_enabled_ns)
+        return;
+    /* Perf's time on the CPU is always exact, but includes what the host took. The CPU clocks
+     * leave that out, and are exact unless a child ended or a thread is running elsewhere. */
+    bool exact = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN ||
+                 (after->rough_steps == before->rough_steps &&
+                  CPU_COUNT(&sampler->job->rig->placement.target) == 1);
+    if (exact)
+        FIELD_SET(frame, target_lost_ns, excess(frame->t_sample->enabled_ns, frame->cpu_ns));
+    else
+        frame->cpu_ns = frame->t_sample->enabled_ns;
+}
+
+static void fill_work(Sampler *sampler, PerfCtrDump *frame)
+{
+    struct progress_counts *progress = &sampler->after.progress;
+    progress_subtract(sampler->job->progress, &sampler->before.progress, progress);
+    frame->progress = progress->point;
+    frame->n_progress = progress->points;
+    frame->region_ns = progress->region_ns;
+    frame->region_ends = progress->region_ends;
+    frame->n_region_ns = frame->n_region_ends = progress->regions;
+    if (sampler->after.usage.has_io)
+        FIELD_SET(frame, io_bytes, sampler->after.usage.io_bytes - sampler->before.usage.io_bytes);
+    if (sampler->calls && calls_found(sampler->calls))
+        FIELD_SET(frame, calls, sampler->after.calls - sampler->before.calls);
+    if (sampler->profiler)
+        function_samples_attach(sampler->job->functions, frame);
+}
+
+static void fill_evidence(Sampler *sampler, PerfCtrDump *frame)
+{
+    const struct evidence *evidence = &sampler->evidence;
+    if (evidence->probes) {
+        FIELD_SET(frame, held_probes, evidence->probes);
+        FIELD_SET(frame, held_hits, evidence->hits);
+        FIELD_SET(frame, walked_bytes, evidence->walked_bytes);
+    }
+    if (evidence->checks) {
+        FIELD_SET(frame, cache_checks, evidence->checks);
+        FIELD_SET(frame, cache_apart, evidence->apart);
+        FIELD_SET(frame, same_core, evidence->same_core);
+    }
+    FIELD_SET(frame, strayed, sampler->target->strayed);
+    sampler->target->strayed = false;
+    for (size_t i = 0; i < frame->n_p_sample; i++) {
+        const struct pirate_reading *before = &sampler->before.pirates[i];
+        const struct pirate_reading *after = &sampler->after.pirates[i];
+        counters_subtract(&before->counters, &after->counters, frame->p_sample[i]);
+        /* A stall shows only once it is over, which the inspection has waited for. */
+        uint64_t stalled_ns =
+            crew_effort(sampler->job->rig->crew, i).stalled_ns - before->effort.stalled_ns;
+        uint64_t absent_ns =
+            excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns);
+        FIELD_SET(frame, pirate_lost_ns, MAX(frame->pirate_lost_ns, MAX(stalled_ns, absent_ns)));
+        FIELD_SET(frame, pirate_lines,
+                  frame->pirate_lines + after->effort.lines - before->effort.lines);
+    }
+}
+
+static void pass_on_names_and_marks(Sampler *sampler)
+{
+    Job *job = sampler->job;
+    const struct progress_counts *seen = &sampler->after.progress;
+    for (; job->points_named < seen->points; job->points_named++)
+        recording_name(job->recording, NAME__KIND__PROGRESS, job->points_named,
+                       progress_name(job->progress, false, job->points_named), NULL);
+    for (; job->regions_named < seen->regions; job->regions_named++)
+        recording_name(job->recording, NAME__KIND__REGION, job->regions_named,
+                       progress_name(job->progress, true, job->regions_named), NULL);
+    for (struct progress_mark mark; progress_next_mark(job->progress, &mark);)
+        recording_mark(job->recording, mark.monotonic_ns, mark.text);
+}
+
+PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, uint32_t requested_bytes)
+{
+    pass_on_names_and_marks(sampler);
+    PerfCtrDump *frame = recording_frame(sampler->job->recording, kind, requested_bytes);
+    FIELD_SET(frame, run, sampler->job->runs);
+    fill_cost(sampler, frame);
+    fill_work(sampler, frame);
+    fill_evidence(sampler, frame);
+    return frame;
+}
+
+static void report_progress_troubles(const Sampler *sampler)
+{
+    Recording *recording = sampler->job->recording;
+    struct progress_troubles troubles = progress_troubles(sampler->job->progress);
+    if (troubles.damaged)
+        recording_notice(recording, "progress-damaged", "Look for a stray write in the target.",
+                         "The target damaged the progress file, which was ignored from then on.");
+    if (troubles.out_of_slots)
+        recording_notice(recording, "too-many-names", "Use fewer names.",
+                         "Progress points and regions past the first %d were ignored.",
+                         PROGRESS_IDS);
+    if (troubles.unbalanced_ends)
+        recording_notice(recording, "unbalanced-end", "They were ignored.",
+                         "Ends of a region that their thread had not begun: %" PRIu64 ".",
+                         troubles.unbalanced_ends);
+    if (troubles.open_regions && sampler->target->outcome.status == 0)
+        recording_notice(recording, "open-region", "Time counted as inside it to the end.",
+                         "A region was begun and never ended.");
+    if (troubles.lost_marks)
+        recording_notice(recording, "marks-lost", "Make fewer marks.",
+                         "%" PRIu64 " marks came too fast to be recorded.", troubles.lost_marks);
+}
+
+static void report_call_troubles(const Sampler *sampler)
+{
+    Recording *recording = sampler->job->recording;
+    const char *name = sampler->job->rig->settings->work.name;
+    double cpu_ns = (double)sampler->target->tree->usage.cpu_ns - (double)sampler->start_cpu_ns;
+    double calls_per_s = (double)calls_read(sampler->calls) / cpu_ns * 1e9;
+    if (!calls_found(sampler->calls))
+        recording_notice(recording, "no-such-function",
+                         "Give it as `nm` or `nm -D` shows it; an inlined function has no symbol.",
+                         "Neither the target nor its libraries have a function named %s.", name);
+    else if (calls_per_s * BREAKPOINT_NS / 1e9 > MOST_BREAKPOINT_SHARE)
+        recording_notice(recording, "calls-too-frequent",
+                         "Counting them takes time, which understates the slowdown. Choose a "
+                         "function that is called a few thousand times a second at most.",
+                         "%s was called %.0f times a second.", name, calls_per_s);
+}
+
+void sampler_finish(Sampler *sampler)
+{
+    progress_read(sampler->job->progress, monotonic_ns(), &sampler->after.progress);
+    pass_on_names_and_marks(sampler);
+    report_progress_troubles(sampler);
+    if (sampler->calls)
+        report_call_troubles(sampler);
+}

@@ -1,0 +1,31 @@
+/* Signals are never handled: they are blocked, and taken when the recorder waits. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct signals {
+    sigset_t original; /* the mask that children get */
+    sigset_t awaited;
+    int interrupted; /* the last signal that asked us to end, or 0 */
+};
+
+/* Before any thread starts. */
+void signals_block(struct signals *signals);
+
+/* Drops those that were meant for the recording, and lets the rest act as usual. */
+void signals_restore(const struct signals *signals);
+
+struct arrival {
+    int signal;         /* 0 at the deadline */
+    bool from_terminal; /* then the target's process group has had it too */
+};
+
+/* Until the monotonic deadline at most. SIGIO is taken only if asked for. */
+struct arrival signals_wait(struct signals *signals, uint64_t deadline_ns, bool overflows);
+
+/* Takes what is pending, and says whether we were ever asked to end. */
+bool signals_interrupted(struct signals *signals);
+
+bool signal_asks_to_end(int signal);

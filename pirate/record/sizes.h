@@ -1,0 +1,33 @@
+/* Which sizes a sweep visits, and in what order. Pure functions. */
+#pragma once
+
+#include "pirate/machine/topology.h"
+
+struct size_request {
+    enum { SIZES_DEFAULT, SIZES_IN_WAYS, SIZES_IN_BYTES, SIZE_FIXED } kind;
+    size_t count;
+    uint64_t values[MAX_SIZES];
+};
+
+/* In rising order, from the baseline, unless it is one fixed size. */
+struct sizes {
+    size_t count;
+    uint32_t bytes[MAX_SIZES];
+};
+
+/* The default range is as wide as the cache allows, until sizes_up_to fits it to the pirates. */
+bool plan_sizes(const struct size_request *request, const struct geometry *cache,
+                struct sizes *sizes, GError **error);
+
+/* About ten even steps, of whole ways or simple parts of one. */
+struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes);
+
+/* So many of them, evenly spread, with the first and the last. */
+struct sizes thin_sizes(const struct sizes *sizes, size_t count);
+
+void shuffle_sizes(struct sizes *sizes, GRand *random);
+
+static inline uint32_t largest_size(const struct sizes *sizes)
+{
+    return sizes->bytes[sizes->count - 1];
+}
