@@ -46,7 +46,7 @@ static void find_levels(const struct blocks *blocks, double *levels)
 /* Reading the input and writing the result move bytes at a wholly different rate from the job. */
 static bool is_outside_job(double level, double typical, enum work kind)
 {
-    return isnan(level) || (kind == WORK_IO && fabs(level - typical) > log(START_UP_IO));
+    return isnan(level) || (work_is_io(kind) && fabs(level - typical) > log(START_UP_IO));
 }
 
 static struct cleaning trim(const struct blocks *blocks, enum work kind, struct blocks *trimmed)

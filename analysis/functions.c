@@ -98,7 +98,7 @@ static size_t weigh_blocks(const struct profile *profile, double weights[BLOCKS]
             sorted[count++] = weights[block];
     }
     double limit =
-        profile->curve->work == WORK_IO ? FAR_MORE * quantile(sorted, count, 0.5) : INFINITY;
+        work_is_io(profile->curve->work) ? FAR_MORE * quantile(sorted, count, 0.5) : INFINITY;
     for (size_t block = 0; block < BLOCKS; block++) {
         weights[block] = weights[block] > limit ? 0 : weights[block];
         sum += weights[block];

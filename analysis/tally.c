@@ -285,16 +285,28 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
     return true;
 }
 
+/* A compressor reads evenly and writes in lumps; a generator only writes. */
+static enum work steadier_io(const Tally *tally)
+{
+    const double CLEARLY_LESS = 0.7;
+    const struct work_census *read = &tally->visits->census[WORK_READ],
+                             *written = &tally->visits->census[WORK_WRITTEN];
+    bool reads = work_is_steady(read, WORK_READ), writes = work_is_steady(written, WORK_WRITTEN);
+    if (reads != writes)
+        return reads ? WORK_READ : WORK_WRITTEN;
+    return written->roughness < CLEARLY_LESS * read->roughness ? WORK_WRITTEN : WORK_READ;
+}
+
 size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT])
 {
     if (tally->work.kind != WORK_AUTO) {
-        candidates[0] = tally->work.kind;
+        candidates[0] = work_is_io(tally->work.kind) ? steadier_io(tally) : tally->work.kind;
         return 1;
     }
     /* One region's own passes say more of it than the whole program's progress. */
     bool named = tally->region_name != NULL;
     const enum work order[] = {WORK_INSTRUCTIONS, named ? WORK_REGION : WORK_PROGRESS,
-                               named ? WORK_PROGRESS : WORK_REGION, WORK_IO, WORK_RUN};
+                               named ? WORK_PROGRESS : WORK_REGION, steadier_io(tally), WORK_RUN};
     memcpy(candidates, order, sizeof order);
     return G_N_ELEMENTS(order);
 }

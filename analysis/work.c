@@ -12,7 +12,8 @@ static const struct {
     [WORK_INSTRUCTIONS] = {"instructions", "instruction", "retired instructions", NO_NAME},
     [WORK_PROGRESS] = {"progress", "progress point", "progress points", OPTIONAL_NAME},
     [WORK_REGION] = {"region", "pass", "passes through regions", NO_NAME},
-    [WORK_IO] = {"io", "byte", "bytes read and written", NO_NAME},
+    [WORK_READ] = {"io", "byte", "bytes read", NO_NAME},
+    [WORK_WRITTEN] = {"io", "byte", "bytes written", NO_NAME},
     [WORK_FUNCTION] = {"function", "call", "calls of a function", NEEDS_NAME},
     [WORK_EVENT] = {"event", "event", "counts of an event", NEEDS_NAME},
     [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
@@ -114,8 +115,10 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
         return counter(frame, scope->roles.target[ROLE__INSTRUCTIONS]);
     case WORK_PROGRESS:
         return progress(scope, frame);
-    case WORK_IO:
-        return frame->has_io_bytes ? (double)frame->io_bytes : NAN;
+    case WORK_READ:
+        return frame->has_read_bytes ? (double)frame->read_bytes : NAN;
+    case WORK_WRITTEN:
+        return frame->has_written_bytes ? (double)frame->written_bytes : NAN;
     case WORK_FUNCTION:
         return frame->has_calls ? (double)frame->calls : NAN;
     default:
@@ -129,6 +132,10 @@ void work_census_add(struct work_census *census, double work)
         if (census->with_work++ == 0)
             census->first = census->samples;
         census->last = census->samples;
+        census->roughness += fabs(work - census->previous) / (work + census->previous);
+        census->previous = work;
+    } else {
+        census->roughness += 1;
     }
     census->samples++;
 }
@@ -138,7 +145,7 @@ void work_census_add(struct work_census *census, double work)
 bool work_is_steady(const struct work_census *census, enum work kind)
 {
     double with_work = (double)census->with_work;
-    if (kind == WORK_IO || kind == WORK_INSTRUCTIONS)
+    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS)
         return with_work > 0 && with_work >= 0.7 * (double)census->samples;
     return with_work >= MIN(10.0, (double)census->samples) && with_work > 0 &&
            with_work >= 0.5 * (double)(census->last - census->first + 1);

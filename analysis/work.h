@@ -7,7 +7,8 @@ enum work {
     WORK_INSTRUCTIONS,
     WORK_PROGRESS,
     WORK_REGION,
-    WORK_IO,
+    WORK_READ, /* --work=io takes the steadier of these two */
+    WORK_WRITTEN,
     WORK_FUNCTION,
     WORK_EVENT,
     WORK_RUN,
@@ -26,7 +27,17 @@ bool work_parse(const char *text, struct work_request *request, GError **error);
 
 const char *work_keyword(enum work kind);     /* "io" */
 const char *work_unit(enum work kind);        /* "byte" */
-const char *work_description(enum work kind); /* "bytes read and written" */
+const char *work_description(enum work kind); /* "bytes read" */
+
+static inline bool work_is_io(enum work kind)
+{
+    return kind == WORK_READ || kind == WORK_WRITTEN;
+}
+
+static inline bool work_is_alike(enum work a, enum work b)
+{
+    return a == b || (work_is_io(a) && work_is_io(b));
+}
 
 enum { WHOLE_PROGRAM = -1, ANY_REGION = 0, ALL_PROGRESS = -1, UNSEEN_NAME = MAX_NAMES + 1 };
 
@@ -54,7 +65,8 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
 /* How steadily one source has given work. */
 struct work_census {
     uint64_t samples, with_work;
-    uint64_t first, last; /* the samples at which work began and ended */
+    uint64_t first, last;       /* the samples at which work began and ended */
+    double previous, roughness; /* the second sums the relative steps from sample to sample */
 };
 void work_census_add(struct work_census *census, double work);
 bool work_is_steady(const struct work_census *census, enum work kind);

@@ -55,3 +55,10 @@ program = declare_dependency(
 )
 
 pirate = executable('pirate', 'main.c', dependencies: program, install: true)
+
+install_data(
+  'completions/pirate.bash',
+  rename: 'pirate',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
+)
+install_data('completions/_pirate', install_dir: get_option('datadir') / 'zsh/site-functions')

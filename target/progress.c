@@ -124,7 +124,9 @@ static void learn_slots(Progress *progress, size_t claimed)
             id_of_name(progress, progress->point_names, "progress", sizeof "progress");
     for (size_t i = 0; i < claimed; i++) {
         const struct pirate_slot *slot = &file->slots[i];
-        if (progress->slots[i].kind == slot->kind)
+        /* An end alone makes no region, or the whole run would count as outside it. */
+        bool unused = slot->kind == PIRATE_KIND_REGION && !slot->clock && !slot->count;
+        if (progress->slots[i].kind == slot->kind || unused)
             continue;
         if (progress->slots[i].kind || slot->kind > PIRATE_KIND_REGION) {
             progress->troubles.damaged = true;

@@ -113,7 +113,7 @@ static uint64_t repay(uint64_t *owed, uint64_t growth)
 }
 
 struct growth {
-    uint64_t reaped_cpu_ns, io_bytes;
+    uint64_t reaped_cpu_ns, io_bytes[IO_DIRECTIONS];
 };
 
 static bool account_member(Tree *tree, struct member *member, struct growth *growth)
@@ -127,8 +127,9 @@ static bool account_member(Tree *tree, struct member *member, struct growth *gro
         tree->usage.cpu_ns += advance(&member->cpu_ns, clock_ns(clock));
     if (read_small_file(io, sizeof io, "/proc/%d/io", member->pid)) {
         tree->usage.has_io = true;
-        growth->io_bytes +=
-            advance(&member->io_bytes, number_after(io, "rchar:") + number_after(io, "wchar:"));
+        for (int way = 0; way < IO_DIRECTIONS; way++)
+            growth->io_bytes[way] += advance(
+                &member->io_bytes[way], number_after(io, way == IO_READ ? "rchar:" : "wchar:"));
     }
     growth->reaped_cpu_ns += advance(&last->reaped_cpu_ns, now.reaped_cpu_ns);
     tree->usage.kernel_ns += advance(&last->kernel_ns, now.kernel_ns) +
@@ -150,7 +151,8 @@ static void account(Tree *tree, struct growth growth)
         }
         /* The parent that reaped it now shows its whole life, most of which we have seen. */
         tree->owed_cpu_ns += member->cpu_ns + member->status.reaped_cpu_ns;
-        tree->owed_io_bytes += member->io_bytes;
+        for (int way = 0; way < IO_DIRECTIONS; way++)
+            tree->owed_io_bytes[way] += member->io_bytes[way];
         tree->usage.rough_steps++;
         g_hash_table_remove(tree->known, GINT_TO_POINTER(member->pid));
     }
@@ -158,10 +160,11 @@ static void account(Tree *tree, struct growth growth)
 
     tree->usage.rough_steps += growth.reaped_cpu_ns > 0;
     tree->usage.cpu_ns += repay(&tree->owed_cpu_ns, growth.reaped_cpu_ns);
-    tree->usage.io_bytes += repay(&tree->owed_io_bytes, growth.io_bytes);
+    for (int way = 0; way < IO_DIRECTIONS; way++)
+        tree->usage.io_bytes[way] += repay(&tree->owed_io_bytes[way], growth.io_bytes[way]);
     /* A child that nobody waits for never shows again; only rounding is carried. */
     tree->owed_cpu_ns = MIN(tree->owed_cpu_ns, ticks_to_ns(2));
-    tree->owed_io_bytes = 0;
+    memset(tree->owed_io_bytes, 0, sizeof tree->owed_io_bytes);
 }
 
 void tree_account(Tree *tree)

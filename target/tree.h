@@ -5,9 +5,11 @@
 
 #include <sys/resource.h>
 
+enum { IO_READ, IO_WRITTEN, IO_DIRECTIONS };
+
 /* All but rss_bytes only grow, whoever comes and goes. */
 struct usage {
-    uint64_t cpu_ns, kernel_ns, io_bytes, rss_bytes;
+    uint64_t cpu_ns, kernel_ns, io_bytes[IO_DIRECTIONS], rss_bytes;
     uint64_t rough_steps; /* times that cpu_ns took in a reaped child, which is known by the tick */
     bool has_io;
 };
@@ -15,7 +17,7 @@ struct usage {
 struct member {
     pid_t pid;
     struct process_status status;
-    uint64_t cpu_ns, io_bytes;
+    uint64_t cpu_ns, io_bytes[IO_DIRECTIONS];
     size_t first_thread, threads; /* in the tree's threads */
 };
 
@@ -24,10 +26,11 @@ typedef struct tree {
     GArray *threads; /* pid_t */
     struct usage usage;
 
-    GHashTable *known;                   /* pids that are members, or never to become ones */
-    bool adopts;                         /* our own new children belong to it */
-    uint64_t last_pid, scans_skipped;    /* the machine's newest pid at the last scan */
-    uint64_t owed_cpu_ns, owed_io_bytes; /* counted already, and about to show again in a parent */
+    GHashTable *known;                /* pids that are members, or never to become ones */
+    bool adopts;                      /* our own new children belong to it */
+    uint64_t last_pid, scans_skipped; /* the machine's newest pid at the last scan */
+    uint64_t owed_cpu_ns,
+        owed_io_bytes[IO_DIRECTIONS]; /* counted already, and about to show again in a parent */
 } Tree;
 
 Tree *tree_new(void);

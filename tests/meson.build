@@ -1,0 +1,62 @@
+support = declare_dependency(
+  link_with: static_library('support', 'support/simulation.c', dependencies: program),
+  dependencies: program,
+)
+check = declare_dependency(
+  link_with: static_library('check', 'support/check.c', dependencies: [proto, cunit]),
+  dependencies: [support, cunit],
+)
+simulate = executable('simulate', 'support/simulate.c', dependencies: support)
+
+# It stands for the user's own program, which has no sanitizer.
+subject = executable(
+  'subject',
+  'targets/subject.c',
+  include_directories: root,
+  dependencies: [threads, cc.find_library('dl', required: false)],
+  override_options: 'b_sanitize=none',
+)
+
+# Run in the emulated machine by tests/pmu/run.sh.
+executable('pmu-counters', 'pmu/counters.c', dependencies: check)
+
+foreach name : ['options', 'stream']
+  source = 'fuzz' / name + '.c'
+  if get_option('fuzzers')
+    executable('fuzz-' + name, source, dependencies: program, link_args: '-fsanitize=fuzzer')
+  else
+    static_library('fuzz-' + name, source, dependencies: program)
+  endif
+endforeach
+
+settings = environment(
+  {
+    'PIRATE_BUILD': meson.project_build_root(),
+    'PIRATE_SANITIZER': get_option('b_sanitize'),
+    'PIRATE_CAIRO': cairo.found().to_string(),
+    'PIRATE_ELFUTILS': elfutils.found().to_string(),
+    'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp:print_suppressions=0',
+    'TSAN_OPTIONS': 'halt_on_error=1',
+  },
+)
+
+foreach name : ['compare', 'curve', 'machine', 'progress', 'settling', 'stream', 'units']
+  unit = executable('test-' + name, 'unit' / name + '.c', dependencies: check)
+  test(name, unit, env: settings, suite: 'unit', timeout: 600)
+endforeach
+
+python = find_program('python3', native: true)
+offline = ['compare', 'export', 'manual', 'outside', 'placement', 'plot', 'report']
+live = ['attach', 'faults', 'record', 'runs', 'work']
+foreach name : offline + live
+  test(
+    'cli-' + name,
+    python,
+    args: ['-B', files('cli' / 'test_' + name + '.py'), '-v'],
+    depends: [pirate, pirate_bench, coz_preload, simulate, subject],
+    env: settings,
+    suite: name in live ? ['cli', 'threads'] : 'cli',
+    is_parallel: name not in live,
+    timeout: 900,
+  )
+endforeach

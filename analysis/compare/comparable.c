@@ -38,7 +38,7 @@ char *why_incomparable(Curve *const sides[SIDE_COUNT])
         if (!curve_worst_point(sides[side]) || later_runs_did_less(sides[side]->tally))
             return g_strdup_printf("%s has no trusted slowdown; `pirate report` on it says why",
                                    sides[side]->name);
-    if (a->work != b->work || g_strcmp0(a->tally->work.name, b->tally->work.name))
+    if (!work_is_alike(a->work, b->work) || g_strcmp0(a->tally->work.name, b->tally->work.name))
         return g_strdup_printf(
             "they measure different kinds of work (%s, and %s); choose one with --work",
             a->work == b->work ? a->tally->work_text : work_keyword(a->work),
@@ -76,7 +76,7 @@ static char *why_neighbours_differed(const Curve *a, const Curve *b)
     const struct point *worst = curve_worst_point(b),
                        *same = curve_point_at(a, worst->requested_bytes);
     double baseline = b->estimate.baseline_cost / a->estimate.baseline_cost;
-    if (!same || !(baseline < FAR_CHEAPER) ||
+    if (!same || a->work != b->work || !(baseline < FAR_CHEAPER) ||
         !(worst->slowdown.value * FAR_CHEAPER > same->slowdown.value) ||
         worst->cost_per_work * FAR_CHEAPER > same->cost_per_work)
         return NULL;

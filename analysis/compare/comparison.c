@@ -44,7 +44,7 @@ void comparison_free(Comparison *comparison)
 static bool agree_on_whole_runs(Comparison *comparison, GError **error)
 {
     Curve **sides = comparison->sides;
-    if (sides[0]->work == sides[1]->work || !sides[0]->tally->whole_runs->samples ||
+    if (work_is_alike(sides[0]->work, sides[1]->work) || !sides[0]->tally->whole_runs->samples ||
         !sides[1]->tally->whole_runs->samples)
         return true;
     for (enum side side = 0; side < SIDE_COUNT; side++) {

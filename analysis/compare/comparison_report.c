@@ -29,10 +29,11 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
     size_t count = 0;
     shifts[count++] =
         (struct shift){"knee_bytes", "knee", {a->knee_bytes, b->knee_bytes}, text_bytes};
-    shifts[count++] = (struct shift){"baseline_cost_per_work",
-                                     cycles ? "baseline cycles per unit" : "baseline time per unit",
-                                     {base_a->cost_per_work, base_b->cost_per_work},
-                                     cycles ? text_number : text_duration};
+    shifts[count++] =
+        (struct shift){"baseline_cost_per_work",
+                       cycles ? "baseline cycles per unit" : "baseline time per unit",
+                       {base_a->cost_per_work, a->work == b->work ? base_b->cost_per_work : NAN},
+                       cycles ? text_number : text_duration};
     shifts[count++] = (struct shift){
         "peak_rss_bytes", "peak memory", {a->peak_rss_bytes, b->peak_rss_bytes}, text_bytes};
     shifts[count++] =
@@ -42,7 +43,7 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
         int other = counter->name && counter->role != ROLE__TASK_CLOCK
                         ? counter_named(b->header, counter->name)
                         : -1;
-        if (other >= 0)
+        if (other >= 0 && a->work == b->work)
             shifts[count++] =
                 (struct shift){NULL,
                                counter->name,

@@ -28,7 +28,8 @@
     X(kernel_ns, INTEGER, "The part of that in the kernel, by the tick", OPTIONAL(kernel_ns)) \
     X(rss_bytes, INTEGER, "Resident memory, summed over processes", OPTIONAL(rss_bytes)) \
     X(work, REAL, "Units of the work that the curve uses", value_real(work)) \
-    X(io_bytes, INTEGER, "Bytes read and written", OPTIONAL(io_bytes)) \
+    X(read_bytes, INTEGER, "Bytes read", OPTIONAL(read_bytes)) \
+    X(written_bytes, INTEGER, "Bytes written", OPTIONAL(written_bytes)) \
     X(calls, INTEGER, "Calls of the counted function", OPTIONAL(calls)) \
     X(settle_ns, INTEGER, "Time allowed to settle", OPTIONAL(settle_ns)) \
     X(previous_bytes, INTEGER, "The size before this one", OPTIONAL(previous_bytes)) \

@@ -94,6 +94,12 @@ static void find_ranges(struct layout *layout)
     y_high += (y_high - y_low) * (chart->rules->len ? 1.8 : 0.3) / lines;
     layout->y_ticks = round_ticks(y_low, y_high, (size_t)(lines / 2.2), chart->y.binary);
     layout->y_low = layout->y_ticks.first;
+    /* A band that dips just under a tick does not need a whole step below it. */
+    if (y_low - layout->y_low > layout->y_ticks.step / 2 && layout->y_ticks.count > 2) {
+        layout->y_low = y_low - layout->y_ticks.step / 8;
+        layout->y_ticks.first += layout->y_ticks.step;
+        layout->y_ticks.count--;
+    }
     layout->y_high = tick_at(&layout->y_ticks, layout->y_ticks.count - 1);
     layout->x_ticks = round_ticks(
         x_low, x_high, (size_t)(layout->canvas->width / layout->line / 3.6), chart->x.binary);

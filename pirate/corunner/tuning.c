@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { KERNEL_ROUNDS = 2, CAPACITY_TRIALS = 4, INSPECTIONS = 4 };
+enum { KERNEL_ROUNDS = 5, CAPACITY_TRIALS = 4, INSPECTIONS = 4 };
 
 /* By less than this, one trial cannot tell two kernels apart. */
 static const double CLEARLY_MORE = 1.06;
@@ -36,18 +36,25 @@ static double held_in_trial(Crew *crew, const struct placement *placement, uint6
     return probes > 0 ? fmax(0, cached / probes - (double)placement->extra_bytes) : 0;
 }
 
+/* Neighbours make any one trial noisy, so a challenger must win every round. */
+static bool holds_more(Crew *crew, const struct placement *placement, uint64_t bytes,
+                       enum kernel_id challenger, enum kernel_id best)
+{
+    for (int round = 0; round < KERNEL_ROUNDS; round++) {
+        crew_use_kernel(crew, &KERNELS[best]);
+        double to_beat = CLEARLY_MORE * held_in_trial(crew, placement, bytes);
+        crew_use_kernel(crew, &KERNELS[challenger]);
+        if (to_beat > (double)bytes || held_in_trial(crew, placement, bytes) <= to_beat)
+            return false;
+    }
+    return true;
+}
+
 void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
 {
-    double held[KERNEL_PLAIN] = {0};
     enum kernel_id best = crew_latency(crew)->batch ? 0 : KERNEL_LOADS;
-    for (int round = 0; crew_latency(crew)->batch && round < KERNEL_ROUNDS; round++)
-        for (enum kernel_id id = 0; id < KERNEL_PLAIN; id++) {
-            crew_use_kernel(crew, &KERNELS[id]);
-            held[id] = fmax(held[id],
-                            held_in_trial(crew, placement, tuning_bytes(placement, largest_bytes)));
-        }
-    for (enum kernel_id id = 0; id < KERNEL_PLAIN; id++)
-        if (held[id] > CLEARLY_MORE * held[best])
+    for (enum kernel_id id = best + 1; id < KERNEL_PLAIN; id++)
+        if (holds_more(crew, placement, tuning_bytes(placement, largest_bytes), id, best))
             best = id;
     crew_use_kernel(crew, &KERNELS[best]);
 }

@@ -182,8 +182,8 @@ static bool needs_whole_runs(const struct campaign *campaign)
         bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FAULT_NONE] &&
                         settings->runs == RUNS_UNASKED;
         needed |= !curve->estimate.has_curve && !promising && !hopeless;
-        needed |= tally_steady_work(curve->tally) !=
-                  tally_steady_work(campaign->jobs[0]->recording->tally);
+        needed |= !work_is_alike(tally_steady_work(curve->tally),
+                                 tally_steady_work(campaign->jobs[0]->recording->tally));
     }
     return needed;
 }

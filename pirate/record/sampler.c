@@ -196,8 +196,11 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
     frame->region_ns = progress->region_ns;
     frame->region_ends = progress->region_ends;
     frame->n_region_ns = frame->n_region_ends = progress->regions;
-    if (sampler->after.usage.has_io)
-        FIELD_SET(frame, io_bytes, sampler->after.usage.io_bytes - sampler->before.usage.io_bytes);
+    const struct usage *before = &sampler->before.usage, *after = &sampler->after.usage;
+    if (after->has_io) {
+        FIELD_SET(frame, read_bytes, after->io_bytes[IO_READ] - before->io_bytes[IO_READ]);
+        FIELD_SET(frame, written_bytes, after->io_bytes[IO_WRITTEN] - before->io_bytes[IO_WRITTEN]);
+    }
     if (sampler->calls && calls_found(sampler->calls))
         FIELD_SET(frame, calls, sampler->after.calls - sampler->before.calls);
     if (sampler->profiler)

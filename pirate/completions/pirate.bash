@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+_pirate() {
+    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare check doctor'
+    local analysis='--work --region' options i
+    local recording='--ways --sizes --pirate-size --target-cpu --pirate-cpu --pirates
+        --allow-sibling --cache-size --cache-ways --line-size --work --functions --coz --counters
+        --target-event --pirate-event --target-raw-event --sample-period --sample-freq
+        --target-heat-time --kernel --load-timing --no-reference --seed --pid --delay --duration
+        --detach --runs --budget --warmup --setup --prepare --cleanup --input --ignore-failure
+        --log-dir --control --output --label --quiet'
+    case ${COMP_WORDS[1]} in
+    report) options="$analysis --json --functions" ;;
+    plot) options="$analysis --output --metric --axis" ;;
+    export) options="$analysis --format --table --output --columns --fs --no-header --no-aggregate" ;;
+    dump) options= ;;
+    compare) options="$recording --record --threshold --region --json --markdown --plot" ;;
+    check) options="$analysis --max-slowdown --at --max-rss --allow-untrusted --json" ;;
+    doctor) options='--json --cache-size' ;;
+    *) options="$recording --dry-run --json" ;;
+    esac
+
+    COMPREPLY=()
+    for ((i = 1; i < COMP_CWORD; i++)); do
+        if [ "${COMP_WORDS[i]}" = -- ]; then
+            [ $((i + 1)) != "$COMP_CWORD" ] || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+            return
+        fi
+    done
+    if [[ $word == -* ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "$options --help" -- "$word")
+    elif [ "$COMP_CWORD" = 1 ]; then
+        mapfile -t COMPREPLY < <(compgen -W "$commands" -- "$word")
+    fi
+}
+complete -o default -F _pirate pirate

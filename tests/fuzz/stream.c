@@ -1,0 +1,82 @@
+/* Any bytes, through the reader to every output. */
+#include "analysis/compare/budget.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/export/export.h"
+#include "analysis/plot/canvas.h"
+#include "analysis/plot/html.h"
+#include "analysis/report.h"
+#include "analysis/suite.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void export_all(const Curve *curve, FILE *out, bool slow_ones)
+{
+    struct source source;
+    struct sources sources = {&source, 1};
+    g_assert(source_open(&source, curve, NULL));
+    for (size_t id = 0; id < DATASET_COUNT; id++) {
+        g_assert(print_csv(DATASETS[id], sources, out, NULL));
+        g_assert(print_json_lines(DATASETS[id], sources, out, NULL));
+    }
+    json_t *manifest = csv_manifest(&CURVE_DATASET, sources);
+    g_assert(manifest);
+    json_print(out, manifest, false);
+    print_legacy(curve->reader, &(struct legacy_style){","}, out, NULL);
+    g_autofree char *path = g_strdup_printf("%s/pirate-fuzz-%d.db", g_get_tmp_dir(), getpid());
+    g_assert(!slow_ones || (write_sqlite(NULL, sources, path, NULL) && unlink(path) == 0));
+    source_clear(&source);
+}
+
+static void draw_all(const GPtrArray *curves, FILE *out, bool slow_ones)
+{
+    const struct chart_request request = {0};
+    g_autoptr(Chart) chart = curve_chart(curves, &request, NULL);
+    chart_print_terminal(chart, out, 60, true);
+    g_assert(print_html_report(curves, &request, out, NULL));
+    if (slow_ones)
+        chart_print_picture(chart, out, PICTURE_PDF, NULL);
+}
+
+static void judge_all(const GPtrArray *curves, FILE *out)
+{
+    const Curve *curve = curves->pdata[0];
+    const struct analysis_options options = {0};
+    g_autoptr(GArray) suite = rank_suite(curves);
+    suite_print(suite, out, false);
+    report_print(curve, out, true);
+    json_print(out, suite_json(suite), false);
+    g_free(check_slowdown(curve, 1.2, NAN, true).text);
+    g_autoptr(Comparison) comparison = compare_curves(curve_read(curve->reader, &options, NULL),
+                                                      curve_read(curve->reader, &options, NULL),
+                                                      (struct comparison_rules){0.05, 1}, NULL);
+    g_assert(comparison && comparison->outcome != COMPARED_WORSE);
+    comparison_print(comparison, out, STYLE_MARKDOWN);
+    json_print(out, comparison_json(comparison), false);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static FILE *out;
+    out = out ? out : fopen("/dev/null", "w");
+    int fd = memfd_create("input", 0);
+    g_assert(write(fd, data, size) == (ssize_t)size);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    g_autoptr(Reader) reader = reader_open(path, NULL);
+    close(fd);
+    Curve *curve = reader && print_dump(reader, out, NULL)
+                       ? curve_read(reader, &(struct analysis_options){0}, NULL)
+                       : NULL;
+    if (!curve)
+        return 0;
+    g_autoptr(GPtrArray) curves = curve_array_new();
+    g_ptr_array_add(curves, curve);
+    bool slow_ones = size % 16 == 0;
+    judge_all(curves, out);
+    export_all(curve, out, slow_ones);
+    draw_all(curves, out, slow_ones);
+    return 0;
+}

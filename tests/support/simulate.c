@@ -1,0 +1,51 @@
+/* simulate FILE [MEMBER=VALUE...]: writes a simulated recording; see struct simulation. */
+#include "tests/support/simulation.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MEMBER(name)                                                                               \
+    {                                                                                              \
+#name "=", &is->name                                                                       \
+    }
+
+static bool set(struct simulation *is, const char *setting)
+{
+    const struct {
+        const char *prefix;
+        double *member;
+    } numbers[] = {
+        MEMBER(seed),        MEMBER(sweeps),     MEMBER(runs),        MEMBER(sizes),
+        MEMBER(slowdown),    MEMBER(noise),      MEMBER(apart),       MEMBER(most_held_bytes),
+        MEMBER(cache_bytes), MEMBER(rss_bytes),  MEMBER(load),        MEMBER(cost_ns),
+        MEMBER(by_io),       MEMBER(hardware),   MEMBER(functions),   MEMBER(regions),
+        MEMBER(run_noise),   MEMBER(whole_runs), MEMBER(phase_sweeps)};
+    const struct {
+        const char *prefix, **member;
+    } texts[] = {MEMBER(command), MEMBER(label), MEMBER(mark)};
+    const char *value = setting + strcspn(setting, "=") + 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        if (g_str_has_prefix(setting, numbers[i].prefix)) {
+            *numbers[i].member = g_ascii_strtod(value, NULL);
+            return true;
+        }
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (g_str_has_prefix(setting, texts[i].prefix)) {
+            *texts[i].member = value;
+            return true;
+        }
+    return false;
+}
+
+int main(int argc, char **argv)
+{
+    struct simulation simulation = {0};
+    bool understood = argc > 1;
+    for (int i = 2; understood && i < argc; i++)
+        understood = set(&simulation, argv[i]);
+    if (understood)
+        simulate_to_file(&simulation, argv[1], NULL);
+    else
+        fputs("usage: simulate FILE [MEMBER=VALUE...]\n", stderr);
+    return understood ? 0 : 2;
+}

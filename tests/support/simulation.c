@@ -1,0 +1,269 @@
+#include "tests/support/simulation.h"
+
+#include "pirate/record/recording.h"
+#include "pirate/record/sizes.h"
+
+#include <math.h>
+#include <unistd.h>
+
+enum { PROBES = 128, PROFILE_HZ = 2000, COUNTERS = 4 };
+static const double WINDOW_NS = 15e6, VISIT_NS = 20e6, BEGINNING_NS = 1e12, EPOCH_NS = 1.7e18;
+
+struct world {
+    struct simulation is;
+    Recording *recording;
+    GRand *random;
+    uint32_t run, sweep;
+    double now_ns, work_done, run_factor;
+    double job_ns[MAX_SIZES];
+};
+
+static double normal(GRand *random)
+{
+    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * M_PI * g_rand_double(random));
+}
+
+static double slowdown_at(const struct world *world, double bytes)
+{
+    const struct simulation *is = &world->is;
+    double phase_work = is->phase_sweeps * is->sizes * VISIT_NS / is->cost_ns;
+    bool second = phase_work > 0 && fmod(world->work_done / phase_work, 2) >= 1;
+    double top = (second ? is->other_slowdown : is->slowdown) * world->run_factor;
+    return 1 +
+           (top - 1) * fmin(bytes, is->most_held_bytes) / ((is->sizes - 1) * SIMULATED_STEP_BYTES);
+}
+
+static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apart)
+{
+    double bytes = frame_requested_bytes(frame);
+    FIELD_SET(frame, cache_checks, 2);
+    FIELD_SET(frame, cache_apart, apart);
+    FIELD_SET(frame, same_core, 0);
+    FIELD_SET(frame, pirate_lost_ns, 20000);
+    FIELD_SET(frame, target_lost_ns, 0);
+    FIELD_SET(frame, strayed, false);
+    FIELD_SET(frame, settle_ns, (uint64_t)(VISIT_NS - WINDOW_NS));
+    FIELD_SET(frame, previous_bytes, SIMULATED_STEP_BYTES);
+    FIELD_SET(frame, settled, world->is.unsettled == 0);
+    FIELD_SET(frame, pirate_lines, 20000000);
+    if (bytes == 0)
+        return;
+    FIELD_SET(frame, held_probes, PROBES);
+    FIELD_SET(frame, held_hits, lround(PROBES * fmin(1, world->is.most_held_bytes / bytes)));
+    FIELD_SET(frame, walked_bytes, (uint64_t)bytes);
+}
+
+/* Misses rise from 1% of accesses by as much as the slowdown does. */
+static void add_counters(const struct world *world, PerfCtrDump *frame, double work,
+                         double slowdown)
+{
+    const double hardware[COUNTERS] = {1000 * work, 3 * (double)frame->cpu_ns, 100 * work,
+                                       slowdown * work};
+    for (size_t i = 0; i < frame->t_sample->n_ctr; i++) {
+        frame->t_sample->ctr[i] = world->is.hardware > 0 ? (uint64_t)hardware[i]
+                                  : i                    ? 0
+                                                         : frame->cpu_ns;
+        frame->p_sample[0]->ctr[i] = i < (world->is.hardware > 0 ? 2 : 1) ? frame->elapsed_ns : 0;
+    }
+    for (PerfCtrSample **sample = (PerfCtrSample *[]){frame->t_sample, frame->p_sample[0], NULL};
+         *sample; sample++) {
+        FIELD_SET(*sample, enabled_ns, frame->cpu_ns);
+        FIELD_SET(*sample, running_ns, frame->cpu_ns);
+    }
+}
+
+static double observed_work(struct world *world, double work)
+{
+    const struct simulation *is = &world->is;
+    if (g_rand_double(world->random) < is->outliers)
+        work *= g_rand_boolean(world->random) ? 0.15 : 300;
+    if (is->bursts > 0)
+        work = g_rand_double(world->random) < 0.25 ? 4 * work : 0;
+    return world->sweep < is->start_up_read ? 1e4 * work : work;
+}
+
+static void visit(struct world *world, uint32_t bytes)
+{
+    const struct simulation *is = &world->is;
+    bool apart = g_rand_double(world->random)<is->apart, whole = is->whole_runs> 0;
+    double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
+    double slowdown = apart ? 1 : slowdown_at(world, bytes),
+           noise = exp(is->noise * normal(world->random));
+    double window_ns = whole ? 1e9 * slowdown * noise : WINDOW_NS,
+           work = WINDOW_NS / (cost_ns * slowdown);
+    for (size_t size = 0; size < (size_t)is->sizes; size++)
+        world->job_ns[size] +=
+            work * cost_ns * slowdown_at(world, (double)size * SIMULATED_STEP_BYTES);
+
+    PerfCtrDump *frame =
+        recording_frame(world->recording,
+                        whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT, bytes);
+    uint64_t units = llround(observed_work(world, work / noise));
+    FIELD_SET(frame, run, world->run);
+    FIELD_SET(frame, sweep, world->sweep);
+    FIELD_SET(frame, monotonic_ns, (uint64_t)world->now_ns);
+    FIELD_SET(frame, wall_clock_ns, (uint64_t)(EPOCH_NS + world->now_ns));
+    FIELD_SET(frame, elapsed_ns, (uint64_t)window_ns);
+    FIELD_SET(frame, cpu_ns, (uint64_t)window_ns);
+    FIELD_SET(frame, kernel_ns, 0);
+    FIELD_SET(frame, rss_bytes, (uint64_t)is->rss_bytes);
+    FIELD_SET(frame, read_bytes, is->by_io > 0 ? units : 0);
+    FIELD_SET(frame, written_bytes,
+              is->by_io > 0 && is->bursts == 0 ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
+                                               : 0);
+    frame->progress = &units;
+    frame->n_progress = is->by_io == 0 && !whole;
+    add_evidence(world, frame, apart);
+    add_counters(world, frame, (double)units, slowdown);
+
+    /* Half of the baseline's time is arithmetic, which no cache changes. */
+    double computing_ns = window_ns / slowdown / 2;
+    uint32_t samples[] = {
+        lround((window_ns - computing_ns) * PROFILE_HZ / 1e9 + normal(world->random)),
+        lround(computing_ns * PROFILE_HZ / 1e9 + normal(world->random) / 2)};
+    frame->function_ids = (uint32_t[]){0, 1};
+    frame->function_samples = samples;
+    frame->n_function_ids = frame->n_function_samples = is->functions > 0 ? 2 : 0;
+    frame->region_ns = (uint64_t[]){(uint64_t)window_ns, (uint64_t)(window_ns - computing_ns),
+                                    (uint64_t)computing_ns};
+    frame->region_ends = (uint64_t[]){2 * units, units, units};
+    frame->n_region_ns = frame->n_region_ends = is->regions > 0 ? 3 : 0;
+    recording_put(world->recording);
+    world->work_done += work * VISIT_NS / WINDOW_NS;
+    world->now_ns += window_ns + VISIT_NS - WINDOW_NS;
+}
+
+static void simulate_run(struct world *world)
+{
+    const struct simulation *is = &world->is;
+    double turn = world->run - 1, second = is->side > 0 && (is->side == 2) == (world->run % 2 == 1);
+    double place = is->first_run + (is->side > 0 ? 2 * turn + second : turn);
+    world->run_factor =
+        exp(is->run_noise * normal(world->random) + is->run_drift * sin(place / 5 + is->host_seed) +
+            is->run_trend * place + is->second_place * second);
+    double began_ns = world->now_ns = BEGINNING_NS + place * is->sweeps * is->sizes * VISIT_NS;
+    struct sizes order = {.count = (size_t)is->sizes};
+    for (size_t i = 0; i < order.count; i++)
+        order.bytes[i] = i * SIMULATED_STEP_BYTES;
+    if (is->mark)
+        recording_mark(world->recording, (uint64_t)(began_ns + 1e9), is->mark);
+    for (world->sweep = 0; world->sweep < is->sweeps; world->sweep++) {
+        shuffle_sizes(&order, world->random);
+        for (size_t i = 0; i < order.count; i++)
+            visit(world, order.bytes[i]);
+    }
+    HostState host = HOST_STATE__INIT;
+    Run run = RUN__INIT;
+    FIELD_SET(&host, load, is->load);
+    FIELD_SET(&run, number, world->run);
+    FIELD_SET(&run, status, 0);
+    FIELD_SET(&run, monotonic_ns, (uint64_t)began_ns);
+    FIELD_SET(&run, elapsed_ns, (uint64_t)(world->now_ns - began_ns));
+    FIELD_SET(&run, cpu_ns, run.elapsed_ns);
+    run.before = run.after = &host;
+    recording_note(world->recording)->finished_run = &run;
+    recording_put(world->recording);
+}
+
+static void describe_counters(bool hardware, PerfCtrInfo *infos, PerfCtrInfo **list)
+{
+    static char *const names[2][COUNTERS] = {
+        {"PERF_COUNT_SW_TASK_CLOCK", "PERF_COUNT_SW_PAGE_FAULTS"},
+        {"PERF_COUNT_HW_INSTRUCTIONS", "PERF_COUNT_HW_CPU_CYCLES", "LLC_REFERENCES", "LLC_MISSES"}};
+    for (size_t i = 0; i < COUNTERS; i++) {
+        perf_ctr_info__init(list[i] = &infos[i]);
+        infos[i].name = names[hardware][i];
+    }
+}
+
+static Recording *begin(const struct simulation *is, const char *path)
+{
+    PerfHeader header = PERF_HEADER__INIT;
+    PerfHeader__TargetSetup target = PERF_HEADER__TARGET_SETUP__INIT;
+    PerfHeader__PirateSetup pirates = PERF_HEADER__PIRATE_SETUP__INIT;
+    PerfCtrInfo infos[COUNTERS], *counters[COUNTERS];
+    Label label = LABEL__INIT;
+    describe_counters(is->hardware > 0, infos, counters);
+    target.command = (char *)is->command;
+    target.argv = (ProtobufCBinaryData[]){bytes_of(is->command)};
+    target.n_argv = 1;
+    target.ctr = pirates.ctr = counters;
+    FIELD_SET(&target, n_ctrs, target.n_ctr = is->hardware > 0 ? COUNTERS : 2);
+    FIELD_SET(&pirates, n_ctrs, pirates.n_ctr = target.n_ctr);
+    FIELD_SET(&target, cpu, 1);
+    FIELD_SET(&target, counts_kernel, true);
+    FIELD_SET(&target, profile_hz, is->functions > 0 ? PROFILE_HZ : 0);
+    FIELD_SET(&pirates, cache_size, (uint32_t)is->cache_bytes);
+    FIELD_SET(&pirates, way_size, SIMULATED_STEP_BYTES);
+    FIELD_SET(&pirates, ways, pirates.cache_size / SIMULATED_STEP_BYTES);
+    FIELD_SET(&pirates, stride, 64);
+    FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
+    pirates.cpu = (uint32_t[]){0};
+    pirates.sizes_bytes = (uint64_t[]){0};
+    FIELD_SET(&label, key, bytes_of("name"));
+    FIELD_SET(&label, value, bytes_of(is->label ? is->label : ""));
+    header.labels = (Label *[]){&label};
+    header.n_labels = is->label != NULL;
+    header.t_setup = &target;
+    header.p_setup = &pirates;
+    header.tool_version = "simulated";
+    FIELD_SET(&header, no_reference, true);
+    FIELD_SET(&header, revision, STREAM_REVISION);
+    FIELD_SET(&header, seed, (uint64_t)(is->side > 0 ? is->host_seed : is->seed));
+    FIELD_SET(&header, monotonic_ns, (uint64_t)(BEGINNING_NS - is->side));
+    FIELD_SET(&header, wall_clock_ns, (uint64_t)(EPOCH_NS + BEGINNING_NS + is->first_run * 1e10));
+    return recording_open(path, &header, NULL);
+}
+
+static void fill_defaults(struct simulation *is)
+{
+    const struct {
+        double *member, value;
+    } defaults[] = {{&is->sweeps, 50},
+                    {&is->runs, 1},
+                    {&is->sizes, SIMULATED_SIZES},
+                    {&is->slowdown, 1},
+                    {&is->other_slowdown, 1},
+                    {&is->most_held_bytes, INFINITY},
+                    {&is->cache_bytes, 32 << 20},
+                    {&is->rss_bytes, 10 << 20},
+                    {&is->cost_ns, 1000}};
+    for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
+        if (*defaults[i].member == 0)
+            *defaults[i].member = defaults[i].value;
+    is->command = is->command ? is->command : "./simulated";
+}
+
+void simulate_to_file(const struct simulation *simulation, const char *path, double *truth)
+{
+    static const char *const parts[] = {"hungry", "arithmetic"};
+    g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)simulation->seed);
+    struct world world = {*simulation, .random = random};
+    fill_defaults(&world.is);
+    world.recording = begin(&world.is, path);
+    g_assert(world.recording);
+    recording_name(world.recording, NAME__KIND__PROGRESS, 0, "step", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        if (simulation->functions > 0)
+            recording_name(world.recording, NAME__KIND__FUNCTION, i, parts[i], "/bin/simulated");
+        if (simulation->regions > 0)
+            recording_name(world.recording, NAME__KIND__REGION, i + 1, parts[i], NULL);
+    }
+    for (world.run = 1; world.run <= world.is.runs; world.run++)
+        simulate_run(&world);
+    recording_note(world.recording)->end = &(End)END__INIT;
+    recording_put(world.recording);
+    recording_free(world.recording);
+    for (size_t size = 0; truth && size < (size_t)world.is.sizes; size++)
+        truth[size] = world.job_ns[size] / world.job_ns[0];
+}
+
+Curve *simulate_curve(const struct simulation *simulation, double *truth)
+{
+    g_autofree char *path = g_strdup_printf("%s/pirate-simulated-%d.pb", g_get_tmp_dir(), getpid());
+    simulate_to_file(simulation, path, truth);
+    Curve *curve = curve_open(path, &(struct analysis_options){0}, NULL);
+    unlink(path);
+    g_assert(curve);
+    return curve;
+}

@@ -1,0 +1,32 @@
+/* Recordings of an imaginary program whose true curve is known. */
+#pragma once
+
+#include "analysis/curve.h"
+
+enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
+
+/* Slowdown rises evenly from 1 at the baseline to `slowdown` at the largest size. Zero is a sound
+ * default for every member. */
+struct simulation {
+    double seed, sweeps, runs, sizes;
+    double slowdown;
+    double noise, drift;   /* of each sample, and slow, in log cost */
+    double outliers;       /* the share of samples with a stall or a burst */
+    double phase_sweeps;   /* about how long each of two alternating phases lasts */
+    double other_slowdown; /* of the second phase */
+    double apart;          /* the share of samples with the CPUs under different caches */
+    double most_held_bytes, cache_bytes, rss_bytes, load, cost_ns;
+    double unsettled, whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
+
+    /* Between runs, in log slowdown. */
+    double run_noise, run_drift, run_trend, second_place;
+    double side; /* 1 or 2: made in turns with the other side, which has the same host_seed */
+    double host_seed, first_run;
+
+    const char *command, *label, *mark;
+};
+
+/* Fills truth, by size, if it is not NULL. */
+void simulate_to_file(const struct simulation *simulation, const char *path, double *truth);
+
+Curve *simulate_curve(const struct simulation *simulation, double *truth);

@@ -1,0 +1,149 @@
+/* subject BEHAVIOUR [ARG...]: targets that are awkward in one way each. */
+#include "target/include/pirate.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+
+void counted_step(void);
+
+static double cpu_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* By CPU time, so that a busy machine changes nothing that the tests look at. */
+static void burn(double seconds)
+{
+    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+        continue;
+}
+
+__attribute__((noinline)) void counted_step(void)
+{
+    for (volatile int i = 0; i < 100000; i++)
+        continue;
+    PIRATE_PROGRESS();
+}
+
+static void *step_for(void *seconds)
+{
+    for (double end = cpu_seconds() + *(double *)seconds; cpu_seconds() < end;)
+        counted_step();
+    return NULL;
+}
+
+static void step_in_threads(double seconds)
+{
+    for (long i = 0; (double)i * 0.02 < seconds; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, step_for, &(double){0.02});
+        pthread_join(thread, NULL);
+    }
+}
+
+/* Each child writes a byte for each progress point. */
+static void step_in_children(double seconds)
+{
+    int sink = open("/dev/null", O_WRONLY);
+    for (long i = 0; (double)i * 0.02 < seconds; i++) {
+        if (fork() == 0) {
+            for (double end = cpu_seconds() + 0.02; cpu_seconds() < end && write(sink, "", 1) == 1;)
+                counted_step();
+            _exit(0);
+        }
+        wait(NULL);
+    }
+}
+
+static void stray(double seconds)
+{
+    cpu_set_t all;
+    memset(&all, 0xff, sizeof all);
+    for (int i = 0; i < 3; i++) {
+        sched_setaffinity(0, sizeof all, &all);
+        step_for(&(double){seconds / 3});
+    }
+}
+
+static void scribble(double seconds)
+{
+    step_for(&(double){seconds / 2});
+    memset(pirate_file_(), 0xa5, sizeof(struct pirate_file));
+    burn(seconds / 2);
+}
+
+static void mark_regions(double seconds)
+{
+    PIRATE_END("stray");
+    PIRATE_MARK("=1+1, \"quoted\"\nsecond line");
+    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;) {
+        PIRATE_BEGIN("step");
+        counted_step();
+        PIRATE_END("step");
+    }
+}
+
+static void as_for_coz(double seconds)
+{
+    size_t *(*get_counter)(int, const char *);
+    *(void **)&get_counter = dlsym(RTLD_DEFAULT, "_coz_get_counter");
+    size_t *counter = get_counter ? get_counter(1, "item") : NULL;
+    for (double end = cpu_seconds() + seconds; counter && cpu_seconds() < end; burn(0.001))
+        __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
+}
+
+static void steps(double seconds)
+{
+    step_for(&seconds);
+}
+
+/* As Docker's default profile does. */
+static int run_without_perf(char **argv)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
+        execvp(argv[0], argv);
+    perror("subject");
+    return 2;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(double seconds);
+    } behaviours[] = {{"silent", burn},
+                      {"steps", steps},
+                      {"threads", step_in_threads},
+                      {"children", step_in_children},
+                      {"stray", stray},
+                      {"scribble", scribble},
+                      {"regions", mark_regions},
+                      {"coz", as_for_coz}};
+    if (argc > 2 && strcmp(argv[1], "without-perf") == 0)
+        return run_without_perf(argv + 2);
+    for (size_t i = 0; argc > 2 && i < sizeof behaviours / sizeof *behaviours; i++)
+        if (strcmp(argv[1], behaviours[i].name) == 0) {
+            behaviours[i].run(strtod(argv[2], NULL));
+            return 0;
+        }
+    return 2;
+}

@@ -1,0 +1,115 @@
+#include "analysis/compare/comparison.h"
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+static Comparison *compare(struct simulation baseline, struct simulation candidate)
+{
+    return compare_curves(simulate_curve(&baseline, NULL), simulate_curve(&candidate, NULL),
+                          (struct comparison_rules){0.05, 1}, NULL);
+}
+
+static Comparison *compare_in_turns(struct simulation both, double rise, int seed)
+{
+    struct simulation sides[SIDE_COUNT] = {both, both};
+    for (int side = 0; side < SIDE_COUNT; side++) {
+        sides[side].host_seed = seed;
+        sides[side].seed = 2 * seed + side;
+        sides[side].side = 1 + side;
+    }
+    sides[CANDIDATE_SIDE].slowdown *= rise;
+    return compare(sides[0], sides[1]);
+}
+
+/* The host moves the slowdown by ±30%, each run by 4% more, and each sample by 5%. */
+static double share_of_alarms(double rise, int comparisons)
+{
+    const struct simulation drifting = {.slowdown = 2,
+                                        .runs = 10,
+                                        .sweeps = 10,
+                                        .sizes = 3,
+                                        .noise = 0.05,
+                                        .drift = 0.1,
+                                        .run_noise = 0.04,
+                                        .run_drift = 0.3};
+    double alarms = 0;
+    for (int seed = 0; seed < comparisons; seed++) {
+        g_autoptr(Comparison) comparison = compare_in_turns(drifting, rise, seed);
+        CU_ASSERT(comparison->alternated && comparison->spread_known);
+        alarms += comparison->outcome == COMPARED_WORSE;
+    }
+    printf("[%.1f%% alarms] ", 100 * alarms / comparisons);
+    return alarms / comparisons;
+}
+
+static void false_alarms_are_rare(void)
+{
+    CHECK_BETWEEN(share_of_alarms(1, 400), 0, 0.01);
+}
+
+static void a_rise_of_15_percent_is_found(void)
+{
+    CHECK_BETWEEN(share_of_alarms(1.15, 200), 0.9, 1);
+}
+
+static void a_rise_under_the_threshold_passes(void)
+{
+    g_autoptr(Comparison) comparison =
+        compare_in_turns((struct simulation){.slowdown = 2, .runs = 6, .noise = 0.001}, 1.03, 1);
+    CHECK_EQUAL(comparison->outcome, COMPARED_SAME);
+    CHECK_NEAR(comparison->changes[3].ratio.value, 1.03, 0.001);
+}
+
+static void running_second_is_no_regression(void)
+{
+    const struct simulation both = {
+        .slowdown = 2, .runs = 30, .sweeps = 8, .sizes = 2, .noise = 0.005, .second_place = 0.08};
+    g_autoptr(Comparison) comparison = compare_in_turns(both, 1.08, 1);
+    CHECK_EQUAL(comparison->outcome, COMPARED_ORDER);
+    g_autoptr(Comparison) larger = compare_in_turns(both, 1.3, 1);
+    CHECK_EQUAL(larger->outcome, COMPARED_WORSE);
+}
+
+static void a_trend_over_runs_is_no_regression(void)
+{
+    struct simulation earlier = {.slowdown = 2,
+                                 .runs = 8,
+                                 .sweeps = 10,
+                                 .noise = 0.01,
+                                 .run_trend = 0.03},
+                      later = earlier;
+    later.seed = 1;
+    later.first_run = 8;
+    g_autoptr(Comparison) comparison = compare(earlier, later);
+    CHECK_EQUAL(comparison->outcome, COMPARED_ORDER);
+    CHECK_HAS(comparison->sentence, "order of the runs");
+}
+
+static void what_differs_otherwise_is_skipped(void)
+{
+    static const struct {
+        struct simulation candidate;
+        const char *reason;
+    } cases[] = {
+        {{.slowdown = 3, .cache_bytes = 16 << 20}, "different caches"},
+        {{.slowdown = 3, .by_io = 1}, "different kinds of work"},
+        {{.slowdown = 3, .apart = 1}, "no trusted slowdown"},
+        {{.slowdown = 3, .load = 9}, "another state"},
+        {{.slowdown = 7, .cost_ns = 260}, "other tenants"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Comparison) comparison =
+            compare((struct simulation){.slowdown = 1.8}, cases[i].candidate);
+        CHECK_EQUAL(comparison->outcome, COMPARED_SKIPPED);
+        CHECK_HAS(comparison->sentence, cases[i].reason);
+    }
+}
+
+CU_TestInfo TESTS[] = {
+    TEST(false_alarms_are_rare),
+    TEST(a_rise_of_15_percent_is_found),
+    TEST(a_rise_under_the_threshold_passes),
+    TEST(running_second_is_no_regression),
+    TEST(a_trend_over_runs_is_no_regression),
+    TEST(what_differs_otherwise_is_skipped),
+    CU_TEST_INFO_NULL,
+};

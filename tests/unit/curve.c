@@ -1,0 +1,208 @@
+#include "analysis/functions.h"
+#include "analysis/statistics.h"
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+static const struct point *top(const Curve *curve)
+{
+    return &curve->points[curve->count - 1];
+}
+
+static bool warns(const Curve *curve, const char *code)
+{
+    for (size_t i = 0; i < curve->warnings->len; i++)
+        if (strcmp(g_array_index(curve->warnings, struct warning, i).code, code) == 0)
+            return true;
+    return false;
+}
+
+static void student_t_matches_the_tables(void)
+{
+    CHECK_NEAR(student_t(0.05, 1), 12.706, 0.001);
+    CHECK_NEAR(student_t(0.05, 2), 4.303, 0.001);
+    CHECK_NEAR(student_t(0.01, 5), 4.032, 0.001);
+    CHECK_NEAR(student_t(0.05, 30), 2.042, 0.001);
+}
+
+static void check_coverage(struct simulation simulation, double widest)
+{
+    enum { RECORDINGS = 100 };
+    struct moments covered = {0}, width = {0};
+    for (int seed = 0; seed < RECORDINGS; seed++) {
+        double truth[SIMULATED_SIZES];
+        simulation.seed = seed;
+        g_autoptr(Curve) curve = simulate_curve(&simulation, truth);
+        for (size_t i = 1; i < SIMULATED_SIZES; i++) {
+            const struct point *point = &curve->points[i];
+            moments_add(&covered,
+                        point->slowdown_low <= truth[i] && truth[i] <= point->slowdown_high);
+            moments_add(&width, point->slowdown_high / point->slowdown_low - 1);
+        }
+    }
+    printf("[covered %.1f%%, width %.1f%%] ", 100 * covered.mean, 100 * width.mean);
+    CHECK_BETWEEN(covered.mean, 0.9, 1);
+    CHECK_BETWEEN(width.mean, 0, widest);
+}
+
+static void intervals_cover_with_noise(void)
+{
+    check_coverage((struct simulation){.slowdown = 1.5, .noise = 0.1}, 0.1);
+}
+
+static void intervals_cover_with_few_sweeps(void)
+{
+    check_coverage((struct simulation){.slowdown = 1.5, .noise = 0.1, .sweeps = 6}, 0.5);
+}
+
+static void intervals_cover_with_drift_and_outliers(void)
+{
+    check_coverage(
+        (struct simulation){.slowdown = 2, .noise = 0.05, .drift = 0.4, .outliers = 0.03}, 0.15);
+}
+
+static void intervals_cover_with_unequal_phases(void)
+{
+    check_coverage(
+        (struct simulation){.slowdown = 5, .noise = 0.05, .sweeps = 100, .phase_sweeps = 8}, 0.45);
+}
+
+static void intervals_cover_with_everything(void)
+{
+    check_coverage((struct simulation){.slowdown = 3,
+                                       .other_slowdown = 1.2,
+                                       .noise = 0.1,
+                                       .drift = 0.3,
+                                       .outliers = 0.02,
+                                       .sweeps = 100,
+                                       .phase_sweeps = 10,
+                                       .apart = 0.1},
+                   0.35);
+}
+
+static void intervals_cover_for_whole_runs(void)
+{
+    check_coverage((struct simulation){.slowdown = 1.3, .noise = 0.1, .whole_runs = 1, .sweeps = 8},
+                   0.3);
+}
+
+static void phases_count_by_their_work(void)
+{
+    /* Visits of equal time would say about 2. */
+    g_autoptr(Curve) curve = simulate_curve(
+        &(struct simulation){.slowdown = 5, .sweeps = 2000, .phase_sweeps = 130}, NULL);
+    CHECK_NEAR(top(curve)->slowdown.value, 3, 0.2);
+}
+
+static void a_read_at_start_up_is_left_out(void)
+{
+    g_autoptr(Curve) curve =
+        simulate_curve(&(struct simulation){.slowdown = 1.5, .by_io = 1, .start_up_read = 6}, NULL);
+    CHECK_EQUAL(curve->work, WORK_READ);
+    CHECK_NEAR(top(curve)->slowdown.value, 1.5, 0.001);
+    CHECK_NEAR(curve->points[0].cost_per_work, 1000, 1);
+}
+
+static void bursts_are_no_work(void)
+{
+    g_autoptr(Curve) curve =
+        simulate_curve(&(struct simulation){.slowdown = 1.5, .by_io = 1, .bursts = 1}, NULL);
+    CHECK_EQUAL(curve->work, WORK_NONE);
+    CU_ASSERT(isnan(top(curve)->slowdown.value));
+}
+
+static void verdicts_follow_the_bounds(void)
+{
+    static const struct {
+        struct simulation simulation;
+        enum verdict verdict;
+        const char *said;
+    } cases[] = {
+        {{.slowdown = 1.16, .noise = 0.005}, VERDICT_SENSITIVE, "can lose 2 MiB"},
+        {{.noise = 0.02}, VERDICT_INSENSITIVE, "up to 8 MiB"},
+        {{.noise = 0.3, .sweeps = 10}, VERDICT_INCONCLUSIVE, "a longer run"},
+        {{.noise = 0.02, .unsettled = 1}, VERDICT_INCONCLUSIVE, "settle"},
+        {{.slowdown = 2, .apart = 1}, VERDICT_INCONCLUSIVE, "never shared"},
+        {{.slowdown = 2, .sweeps = 1}, VERDICT_INCONCLUSIVE, "single sweep"},
+        {{.slowdown = 2, .most_held_bytes = 1 << 20}, VERDICT_INCONCLUSIVE, "no point"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Curve) curve = simulate_curve(&cases[i].simulation, NULL);
+        CHECK_EQUAL(curve->verdict, cases[i].verdict);
+        CHECK_HAS(curve->sentence, cases[i].said);
+    }
+}
+
+static void the_knee_is_where_the_curve_crosses(void)
+{
+    g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.slowdown = 1.16}, NULL);
+    CHECK_NEAR(curve->knee_bytes, 2.5 * (1 << 20), 8192);
+}
+
+static void a_point_sits_at_what_was_held(void)
+{
+    g_autoptr(Curve) curve =
+        simulate_curve(&(struct simulation){.slowdown = 2, .most_held_bytes = 6 << 20}, NULL);
+    CHECK_EQUAL(top(curve)->held_bytes, 6 << 20);
+    CHECK_EQUAL(top(curve)->available_bytes, 26 << 20);
+    CHECK_EQUAL(top(curve)->trust, TRUST_HELD_TOO_LITTLE);
+    CHECK_EQUAL(curve->points[3].trust, TRUST_YES);
+    CU_ASSERT(warns(curve, "not-held"));
+}
+
+static void samples_apart_do_not_flatten_the_curve(void)
+{
+    g_autoptr(Curve) curve =
+        simulate_curve(&(struct simulation){.slowdown = 3, .apart = 0.4}, NULL);
+    CHECK_NEAR(top(curve)->slowdown.value, 3, 0.001);
+    CU_ASSERT(warns(curve, "apart"));
+}
+
+static void counters_give_their_ratios(void)
+{
+    g_autoptr(Curve) curve =
+        simulate_curve(&(struct simulation){.slowdown = 2, .hardware = 1}, NULL);
+    CHECK_EQUAL(curve->work, WORK_INSTRUCTIONS);
+    CHECK_NEAR(curve->points[0].cpi, 3, 0.001);
+    CHECK_NEAR(top(curve)->cpi, 6, 0.001);
+    CHECK_NEAR(top(curve)->miss_ratio, 0.02, 1e-6);
+    CHECK_NEAR(top(curve)->mpki, 2, 1e-4);
+    CHECK_NEAR(top(curve)->traffic_gb_per_s, 0.064, 1e-5);
+    CHECK_NEAR(top(curve)->work_per_second, 5e8, 1e3);
+    CU_ASSERT(isnan(top(curve)->fetch_ratio));
+}
+
+static void each_region_has_its_curve(void)
+{
+    g_autoptr(Curve) all = simulate_curve(&(struct simulation){.slowdown = 2, .regions = 1}, NULL);
+    g_autoptr(Curve) hungry =
+        curve_read(all->reader, &(struct analysis_options){.region = "hungry"}, NULL);
+    g_autoptr(Curve) calm =
+        curve_read(all->reader, &(struct analysis_options){.region = "arithmetic"}, NULL);
+    CHECK_NEAR(top(all)->slowdown.value, 2, 0.001);
+    CHECK_NEAR(top(hungry)->slowdown.value, 3, 0.001);
+    CHECK_NEAR(top(calm)->slowdown.value, 1, 0.001);
+}
+
+static void the_hungry_function_tops_the_ranking(void)
+{
+    g_autoptr(Curve) curve =
+        simulate_curve(&(struct simulation){.slowdown = 2, .functions = 1, .sweeps = 200}, NULL);
+    g_autoptr(Ranking) ranking = rank_functions(curve, NULL);
+    const struct function_gain *gains = (struct function_gain *)ranking->functions->data;
+    CHECK_HAS(gains[0].name, "hungry");
+    CHECK_NEAR(gains[0].gain_ns, 867, 15); /* 6 and 8 MiB, pooled by their work */
+    CHECK_NEAR(gains[1].gain_ns, 0, gains[1].margin_ns);
+    CHECK_BETWEEN(gains[1].margin_ns, 0, 10);
+}
+
+CU_TestInfo TESTS[] = {
+    TEST(student_t_matches_the_tables),         TEST(intervals_cover_with_noise),
+    TEST(intervals_cover_with_few_sweeps),      TEST(intervals_cover_with_drift_and_outliers),
+    TEST(intervals_cover_with_unequal_phases),  TEST(intervals_cover_with_everything),
+    TEST(intervals_cover_for_whole_runs),       TEST(phases_count_by_their_work),
+    TEST(a_read_at_start_up_is_left_out),       TEST(bursts_are_no_work),
+    TEST(verdicts_follow_the_bounds),           TEST(the_knee_is_where_the_curve_crosses),
+    TEST(a_point_sits_at_what_was_held),        TEST(samples_apart_do_not_flatten_the_curve),
+    TEST(counters_give_their_ratios),           TEST(each_region_has_its_curve),
+    TEST(the_hungry_function_tops_the_ranking), CU_TEST_INFO_NULL,
+};

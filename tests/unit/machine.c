@@ -1,0 +1,132 @@
+#include "analysis/evidence.h"
+#include "pirate/corunner/latency.h"
+#include "pirate/counters/trial.h"
+#include "pirate/machine/host.h"
+#include "tests/support/check.h"
+
+static void each_cpu_gets_its_own_llc_events(void)
+{
+    static const struct {
+        struct cpu_identity cpu;
+        size_t count;
+        uint64_t misses;
+    } cases[] = {
+        {{"GenuineIntel", 6, 85}, 2, 0x412e},      {{"AuthenticAMD", 0x17, 0x31}, 3, 0x5843},
+        {{"AuthenticAMD", 0x19, 0x01}, 3, 0x5c44}, {{"AuthenticAMD", 0x19, 0x11}, 3, 0xdc44},
+        {{"AuthenticAMD", 0x1a, 0x02}, 3, 0xdc44}, {{"Arm", 0, 0}, 2, 0x10002},
+        {{"AuthenticAMD", 0x15, 0x01}, 0, 0},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct event events[MOST_LLC_EVENTS] = {{0}};
+        CHECK_EQUAL(llc_events(&(struct pmu){cases[i].cpu}, events), cases[i].count);
+        CHECK_EQUAL(events[1].attr.config, cases[i].misses);
+    }
+}
+
+static void events_go_to_the_pmu_of_their_core(void)
+{
+    scratch_file("hybrid/sys/bus/event_source/devices/cpu_core/cpus", "0-11\n");
+    scratch_file("hybrid/sys/bus/event_source/devices/cpu_core/type", "4\n");
+    CHECK_EQUAL(hybrid_pmu_type(scratch_path("hybrid"), 2), 0);
+    scratch_file("hybrid/sys/bus/event_source/devices/cpu_atom/cpus", "12-19\n");
+    scratch_file("hybrid/sys/bus/event_source/devices/cpu_atom/type", "10\n");
+    CHECK_EQUAL(hybrid_pmu_type(scratch_path("hybrid"), 2), 4);
+
+    struct pmu pmu = {.type = hybrid_pmu_type(scratch_path("hybrid"), 13)};
+    struct event event;
+    CU_ASSERT(event_parse(&pmu, "instructions", &event, NULL));
+    CHECK_EQUAL(event.attr.config, UINT64_C(10) << 32 | PERF_COUNT_HW_INSTRUCTIONS);
+    CU_ASSERT(event_parse(&pmu, "raw:0x412e", &event, NULL));
+    CU_ASSERT(event.attr.type == 10 && event.attr.config == 0x412e && event.attr.exclude_kernel);
+}
+
+static void multiplexed_counts_are_scaled_and_missing_ones_marked(void)
+{
+    struct counter_reading before = {.counted = 5}, after = {5, 1000, 250, {10, 0, 20}};
+    uint64_t counts[3];
+    PerfCtrSample sample = {.n_ctr = 3, .ctr = counts};
+    counters_subtract(&before, &after, &sample);
+    CU_ASSERT(counts[0] == 40 && counts[2] == 80 && sample.uncounted == 2 &&
+              sample_multiplexed(&sample));
+    after.running_ns = 0;
+    counters_subtract(&before, &after, &sample);
+    CU_ASSERT(counts[0] == 0 && sample.uncounted == 7);
+}
+
+static void counters_that_mislead_fail_their_trial(void)
+{
+    static const struct event_set set = {
+        .count = 2,
+        .events = {{.name = "instructions", .role = ROLE__INSTRUCTIONS},
+                   {.name = "cycles", .role = ROLE__CYCLES}}};
+    g_autofree char *zero = judge_trial(&set, 3, &(PerfCtrSample){.ctr = (uint64_t[]){90000, 0}});
+    g_autofree char *idle =
+        judge_trial(&set, 3, &(PerfCtrSample){.ctr = (uint64_t[]){0, 0}, .uncounted = 3});
+    CHECK_HAS(zero, "cycles reads zero");
+    CHECK_HAS(idle, "never run");
+    CU_ASSERT_PTR_NULL(judge_trial(&set, 3, &(PerfCtrSample){.ctr = (uint64_t[]){90000, 50000}}));
+}
+
+static void a_coarse_timer_is_not_believed(void)
+{
+    double hits[100], misses[100];
+    for (size_t i = 0; i < 100; i++) {
+        hits[i] = i % 3 == 0;
+        misses[i] = 1 + (i % 2);
+    }
+    CU_ASSERT_FALSE(latencies_separate(hits, misses, 100));
+    for (size_t i = 0; i < 100; i++)
+        misses[i] += 3;
+    CU_ASSERT(latencies_separate(hits, misses, 100));
+}
+
+static void the_tightest_quota_above_us_counts(void)
+{
+    scratch_file("v2/proc/self/cgroup", "0::/a/b\n");
+    scratch_file("v2/sys/fs/cgroup/a/b/cpu.max", "max 100000\n");
+    CU_ASSERT(isinf(host_cpu_quota(scratch_path("v2"))));
+    scratch_file("v2/sys/fs/cgroup/a/cpu.max", "150000 100000\n");
+    CHECK_EQUAL(host_cpu_quota(scratch_path("v2")), 1.5);
+    scratch_file("v1/proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/x\n");
+    scratch_file("v1/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n");
+    scratch_file("v1/sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+    CHECK_EQUAL(host_cpu_quota(scratch_path("v1")), 0.5);
+}
+
+static void the_host_state_covers_our_cpus(void)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(1, &cpus);
+    scratch_file("host/proc/stat",
+                 "cpu  0 0 0 0 0 0 0 12 0 0\ncpu0 0 0 0 0 0 0 0 5 0 0\ncpu1 0 0 0 0 0 0 0 7 0 0\n");
+    scratch_file("host/proc/loadavg", "1.25 0.50 0.10 1/100 42\n");
+    HostState state = host_state(scratch_path("host"), &cpus, 1);
+    CU_ASSERT(state.load == 1.25 && state.steal_ns == 70000000 && !state.has_frequency_khz);
+}
+
+static void energy_survives_a_wrap(void)
+{
+    const char *counter = "rapl/sys/class/powercap/intel-rapl:0/energy_uj";
+    scratch_file("rapl/sys/class/powercap/intel-rapl:0/name", "package-0\n");
+    scratch_file("rapl/sys/class/powercap/intel-rapl:0/max_energy_range_uj", "1000\n");
+    scratch_file("rapl/sys/class/powercap/intel-rapl:1/name", "psys\n");
+    scratch_file("rapl/sys/class/powercap/intel-rapl:1/energy_uj", "1\n");
+    scratch_file(counter, "900\n");
+    struct energy_meter meter = energy_start(scratch_path("rapl"));
+    scratch_file(counter, "50\n");
+    energy_update(&meter);
+    CU_ASSERT(meter.packages == 1 && meter.total_uj == 150);
+}
+
+CU_TestInfo TESTS[] = {
+    TEST(each_cpu_gets_its_own_llc_events),
+    TEST(events_go_to_the_pmu_of_their_core),
+    TEST(multiplexed_counts_are_scaled_and_missing_ones_marked),
+    TEST(counters_that_mislead_fail_their_trial),
+    TEST(a_coarse_timer_is_not_believed),
+    TEST(the_tightest_quota_above_us_counts),
+    TEST(the_host_state_covers_our_cpus),
+    TEST(energy_survives_a_wrap),
+    CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,71 @@
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+#include <unistd.h>
+
+struct frames {
+    Reader *reader;
+    GArray *offsets;
+};
+
+static bool note_offset(G_GNUC_UNUSED const PerfCtrDump *frame, void *context,
+                        G_GNUC_UNUSED GError **error)
+{
+    struct frames *frames = context;
+    uint64_t offset = reader_offset(frames->reader);
+    g_array_append_val(frames->offsets, offset);
+    return true;
+}
+
+/* Where each whole frame begins, and then where the last ends. NULL when it cannot be opened. */
+static GArray *frame_offsets(const char *path)
+{
+    g_autoptr(Reader) reader = reader_open(path, NULL);
+    if (!reader)
+        return NULL;
+    struct frames frames = {reader, g_array_new(false, false, sizeof(uint64_t))};
+    CU_ASSERT(reader_each(reader, note_offset, &frames, NULL));
+    note_offset(NULL, &frames, NULL);
+    return frames.offsets;
+}
+
+static void a_cut_at_any_byte_keeps_the_whole_frames(void)
+{
+    const char *path = scratch_path("cut.pb");
+    simulate_to_file(&(struct simulation){.sweeps = 4, .sizes = 2, .mark = "mark"}, path, NULL);
+    g_autoptr(GArray) all = frame_offsets(path);
+    const uint64_t *offsets = (uint64_t *)all->data;
+    size_t whole = all->len - 1;
+    CHECK_EQUAL(whole, 10);
+    for (uint64_t length = offsets[whole]; length-- > 0;) {
+        CU_ASSERT(truncate(path, (off_t)length) == 0);
+        while (whole > 0 && offsets[whole] > length)
+            whole--;
+        g_autoptr(GArray) left = frame_offsets(path);
+        g_autoptr(Curve) curve = curve_open(path, &(struct analysis_options){0}, NULL);
+        CU_ASSERT((left != NULL) == (length >= offsets[0]));
+        CU_ASSERT(!left || (left->len - 1 == whole && curve && !curve->complete));
+    }
+}
+
+static void check_refusal(const char *bytes, size_t length, const char *said)
+{
+    GError *error = NULL;
+    CU_ASSERT(g_file_set_contents(scratch_path("bad.pb"), bytes, (gssize)length, NULL));
+    g_autoptr(Curve) curve =
+        curve_open(scratch_path("bad.pb"), &(struct analysis_options){0}, &error);
+    CU_ASSERT_PTR_NULL(curve);
+    CHECK_REFUSED(error, said);
+}
+
+static void bad_files_are_refused_by_name_and_byte(void)
+{
+    check_refusal("", 0, "bad.pb: at byte 0: the file is empty");
+    check_refusal("size,slowdown\n", 14, "bad.pb: at byte 0: not a recording");
+    check_refusal("PIRATEv1\xff\xff\xff\xff", 12, "bad.pb: at byte 8: a frame of 4294967295 bytes");
+    check_refusal("PIRATEv1\2\0\0\0\xff\xff", 14, "at byte 8: the frame cannot be decoded");
+    check_refusal("PIRATEv1\2\0\0\0\x18\1", 14, "does not describe the target");
+}
+
+CU_TestInfo TESTS[] = {TEST(a_cut_at_any_byte_keeps_the_whole_frames),
+                       TEST(bad_files_are_refused_by_name_and_byte), CU_TEST_INFO_NULL};
