@@ -47,6 +47,7 @@ subdir('proto')
 subdir('target')
 subdir('analysis')
 subdir('pirate')
+install_man('docs/pirate.1')
 if cunit.found()
   subdir('tests')
 endif

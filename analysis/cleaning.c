@@ -49,6 +49,16 @@ static bool is_outside_job(double level, double typical, enum work kind)
     return isnan(level) || (work_is_io(kind) && fabs(level - typical) > log(START_UP_IO));
 }
 
+/* How far the typical size lies above the baseline in these blocks, in log cost. */
+static double height(const struct blocks *blocks, const double *levels, size_t first, size_t end)
+{
+    struct moments heights = {0};
+    for (size_t block = first; block < end; block++)
+        if (isfinite(levels[block] - log_rate(blocks, 0, block)))
+            moments_add(&heights, levels[block] - log_rate(blocks, 0, block));
+    return heights.mean;
+}
+
 static struct cleaning trim(const struct blocks *blocks, enum work kind, struct blocks *trimmed)
 {
     double levels[MAX_BLOCKS] = {0};
@@ -67,44 +77,84 @@ static struct cleaning trim(const struct blocks *blocks, enum work kind, struct 
         if (block >= first && block < end && !isnan(levels[block]))
             working += blocks->spent[block];
     }
-    /* Visits that settled too briefly go, unless so much of the job would go with them. */
+    /* Visits that settled too briefly understate, so they go: unless much of the job would go
+     * with them, or a phase more sensitive than the rest. */
     while (settled < end && blocks->settle_ns[settled] < blocks->settle_ns[end - 1])
         early += blocks->spent[settled++];
-    bool keep_early = settled > first && (early > working / 2 || end - settled < 5);
+    bool hungrier =
+        height(blocks, levels, first, settled) > 1.25 * height(blocks, levels, settled, end) + 0.02;
+    bool keep_early = settled > first && (early > working / 2 || end - settled < 5 || hungrier);
     blocks_slice(blocks, keep_early ? first : settled, end, trimmed);
-    return (struct cleaning){.covered = all > 0 ? working / all : 0, .early_visits = keep_early};
+    return (struct cleaning){.covered = all > 0 ? working / all : 0,
+                             .left_early = keep_early || early <= 0 ? 0 : early / all,
+                             .early_visits = keep_early};
 }
 
 /* From the steps between neighbours, which drift and long phases barely touch. */
-static double cell_noise(const struct blocks *blocks)
+static double cell_noise(const struct blocks *blocks, size_t size)
 {
     const double SHARE = 0.6, NORMAL_STEP_AT_SHARE = 0.8416 * M_SQRT2;
-    g_autofree double *steps = g_new(double, blocks->count * blocks->sizes + 1);
-    size_t count = 0;
-    for (size_t size = 0; size < blocks->sizes; size++)
-        for (size_t block = 1; block < blocks->count; block++) {
-            double step = log_rate(blocks, size, block) - log_rate(blocks, size, block - 1);
-            if (isfinite(step))
-                steps[count++] = fabs(step);
-        }
-    return count ? quantile(steps, count, SHARE) / NORMAL_STEP_AT_SHARE : 0;
+    double steps[MAX_BLOCKS] = {NAN};
+    for (size_t block = 1; block < blocks->count; block++)
+        steps[block] = fabs(log_rate(blocks, size, block) - log_rate(blocks, size, block - 1));
+    return finite_quantile(steps, blocks->count, SHARE) / NORMAL_STEP_AT_SHARE;
 }
 
-/* Of the cells in blocks where work was being done, the share with cost and no work. */
+/* Of the typical size, or of the slowest, whose work is the coarsest. Not of the noisiest: that is
+ * often a baseline that neighbours unsettle, and merging for its sake would blur the phases. */
+static double telling_noise(const struct blocks *blocks)
+{
+    double noises[MAX_SIZES] = {0}, slowest_rate = 0, slowest_noise = 0;
+    for (size_t size = 0; size < blocks->sizes; size++) {
+        struct cell sum = {0};
+        for (size_t block = 0; block < blocks->count; block++) {
+            sum.cost += blocks_cell(blocks, size, block).cost;
+            sum.work += blocks_cell(blocks, size, block).work;
+        }
+        noises[size] = cell_noise(blocks, size);
+        if (sum.cost > slowest_rate * sum.work && sum.work > 0) {
+            slowest_rate = sum.cost / sum.work;
+            slowest_noise = noises[size];
+        }
+    }
+    return fmax(slowest_noise, finite_quantile(noises, blocks->sizes, 0.5));
+}
+
+static bool is_empty(const struct blocks *blocks, const double *levels, size_t size, size_t block)
+{
+    struct cell cell = blocks_cell(blocks, size, block);
+    return !isnan(levels[block]) && cell.cost > 0 && cell.work <= 0;
+}
+
+/* While work was being done, the share of cells with cost and none, at the size with the most. */
 static double empty_share(const struct blocks *blocks)
 {
-    double empty = 0, all = 0;
-    for (size_t block = 0; block < blocks->count; block++) {
-        double with_work = 0, without = 0;
-        for (size_t size = 0; size < blocks->sizes; size++) {
-            struct cell cell = blocks_cell(blocks, size, block);
-            with_work += cell.work > 0;
-            without += cell.cost > 0 && cell.work <= 0;
+    double levels[MAX_BLOCKS] = {0}, most = 0;
+    find_levels(blocks, levels);
+    for (size_t size = 0; size < blocks->sizes; size++) {
+        double empty = 0, all = 0;
+        for (size_t block = 0; block < blocks->count; block++) {
+            empty += is_empty(blocks, levels, size, block);
+            all += !isnan(levels[block]) && blocks_cell(blocks, size, block).cost > 0;
         }
-        empty += with_work > 0 ? without : 0;
-        all += with_work > 0 ? with_work + without : 0;
+        most = empty > 1 ? fmax(most, empty / all) : most;
     }
-    return all > 0 ? empty / all : 0;
+    return most;
+}
+
+/* To drop such a cell would drop the slowest moments, so its cost goes to the next with work. */
+static void carry_empty_cells(struct blocks *blocks, size_t size, const double *levels)
+{
+    double carried = 0;
+    for (size_t block = 0; block < blocks->count; block++) {
+        struct cell *cell = &blocks->cells[size][block];
+        if (is_empty(blocks, levels, size, block)) {
+            carried += cell->cost;
+        } else if (cell->work > 0) {
+            cell->cost += carried;
+            carried = 0;
+        }
+    }
 }
 
 /* An outlier stands apart from its own block and from its size in the blocks around. Short of a
@@ -137,15 +187,17 @@ struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct
 {
     struct cleaning result = trim(blocks, kind, clean);
     while (clean->count / 2 >= FEWEST_MERGED_BLOCKS &&
-           (cell_noise(clean) > MOST_CELL_NOISE || empty_share(clean) > MOST_EMPTY_SHARE))
+           (telling_noise(clean) > MOST_CELL_NOISE || empty_share(clean) > MOST_EMPTY_SHARE))
         blocks_halve(clean);
     result.too_coarse = empty_share(clean) > HOPELESS_EMPTY_SHARE;
 
     double levels[MAX_BLOCKS] = {0};
     find_levels(clean, levels);
-    double limit = fmax(log(LEAST_OUTLIER), 5 * cell_noise(clean));
+    double limit = fmax(log(LEAST_OUTLIER), 5 * telling_noise(clean));
     for (size_t size = 0; size < clean->sizes; size++)
-        if (clean->cells[size])
+        if (clean->cells[size]) {
+            carry_empty_cells(clean, size, levels);
             result.outliers += drop_outliers_at(clean, size, levels, limit);
+        }
     return result;
 }

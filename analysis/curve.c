@@ -1,5 +1,6 @@
 #include "analysis/curve.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/point.h"
 #include "analysis/statistics.h"
 #include "analysis/text.h"
@@ -30,7 +31,9 @@ static void choose_work(Curve *curve)
     size_t count = tally_candidates(tally, candidates);
     for (size_t i = 0; i < count; i++) {
         try_work(curve, candidates[i]);
-        if (tally->work.kind != WORK_AUTO || (curve->work_steady && curve->estimate.has_curve))
+        bool outdone = tally->whole_runs->samples && doubt_about_io(curve);
+        if (tally->work.kind != WORK_AUTO ||
+            (curve->work_steady && curve->estimate.has_curve && !outdone))
             return;
     }
     try_work(curve, tally->whole_runs->samples ? WORK_RUN : tally_steady_work(tally));

@@ -1,6 +1,7 @@
 analysis = declare_dependency(
   link_with: static_library(
     'analysis',
+    'blind_spots.c',
     'blocks.c',
     'cleaning.c',
     'compare/budget.c',

@@ -157,6 +157,10 @@ static char *describe_samples(const Curve *curve)
     if (!whole && curve->tally->settle_ns)
         g_string_append_printf(text, ", after %s to settle",
                                text_duration((double)curve->tally->settle_ns).text);
+    if (curve->estimate.cleaning.left_early > 0)
+        g_string_append_printf(
+            text, "; the first %.0f%% of the time settled too briefly, and is left out",
+            ceil(100 * curve->estimate.cleaning.left_early));
     if (curve->estimate.cleaning.outliers)
         g_string_append_printf(text, "; outliers set aside: %zu",
                                curve->estimate.cleaning.outliers);

@@ -244,6 +244,7 @@ static void add_sample(Tally *tally, struct series *series, size_t size, const P
     series->multiplexed += sample_multiplexed(frame->t_sample);
     series->cpu_ns += (double)frame->cpu_ns;
     series->kernel_ns += (double)frame->kernel_ns;
+    series->trickles += io_is_a_trickle(frame);
     if (fault == FAULT_NONE) {
         at->probes += frame->held_probes;
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;

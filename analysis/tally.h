@@ -40,6 +40,7 @@ struct series {
     uint16_t index_by_hash[SIZE_SLOTS];
     uint64_t samples, faults[FAULT_COUNT], multiplexed;
     double cpu_ns, kernel_ns;
+    uint64_t trickles; /* samples with no more I/O than a timer might cause */
     struct work_census census[WORK_COUNT];
     struct blocks blocks[WORK_COUNT];
     uint64_t sweep_key; /* of the sweep that the last block is open for, plus one */

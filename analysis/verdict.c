@@ -1,5 +1,6 @@
 #include "analysis/verdict.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/text.h"
 
 #include <math.h>
@@ -132,12 +133,6 @@ static void find_knee(Curve *curve)
         curve->knee_bytes = NAN;
 }
 
-static bool may_be_unsettled(const Curve *curve)
-{
-    return curve->work != WORK_RUN && !header_is_original(curve->header) &&
-           (curve->tally->settling != SETTLING_HOLDS || curve->estimate.cleaning.early_visits);
-}
-
 static char *sensitive_sentence(const Curve *curve, const struct point *shown)
 {
     g_autofree char *room =
@@ -169,9 +164,9 @@ static void weigh_points(Curve *curve)
             highest_high = high;
         }
     }
-    curve->verdict = surest                                ? VERDICT_SENSITIVE
-                     : doubtful || may_be_unsettled(curve) ? VERDICT_INCONCLUSIVE
-                                                           : VERDICT_INSENSITIVE;
+    curve->verdict = surest                          ? VERDICT_SENSITIVE
+                     : doubtful || blind_spot(curve) ? VERDICT_INCONCLUSIVE
+                                                     : VERDICT_INSENSITIVE;
     find_knee(curve);
     if (surest) {
         curve->sentence = sensitive_sentence(curve, surest);
@@ -185,14 +180,14 @@ static void weigh_points(Curve *curve)
                                     : "a longer run, fewer sizes or --runs=auto");
     } else if (curve->verdict == VERDICT_INCONCLUSIVE) {
         curve->safe_bytes = NAN;
-        curve->sentence = g_strdup("Inconclusive: no slowdown showed, but the target was not seen "
-                                   "to settle between sizes, which can hide one; measure a "
-                                   "longer run, or give a longer -h.");
+        curve->sentence =
+            g_strdup_printf("Inconclusive: no slowdown showed, but %s.", blind_spot(curve));
     } else {
         curve->sentence = g_strdup_printf(
             "Insensitive: it slows by under 5%% with up to %s of shared cache taken, the most "
-            "that the pirates held at a trusted point.",
-            text_bytes(curve->safe_bytes).text);
+            "that the pirates held at a trusted point%s.",
+            text_bytes(curve->safe_bytes).text,
+            curve->work == WORK_RUN ? ", if every run does the same work" : "");
     }
 }
 

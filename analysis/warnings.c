@@ -1,5 +1,6 @@
 #include "analysis/warnings.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/text.h"
 #include "analysis/verdict.h"
 
@@ -84,6 +85,12 @@ static void about_the_pirates(const Curve *curve, GArray *warnings)
         warn(warnings, "no-evidence", "Measure where loads can be timed or cycles counted.",
              "There is no evidence of what the pirates held: loads could not be timed, and there "
              "is no reference CPI.");
+    if (sharing_is_unproven(curve->header) && curve_worst_point(curve))
+        warn(warnings, "sharing-unproven",
+             "The true slowdowns may be higher. One target CPU (-c), with load timing, is checked "
+             "in full.",
+             "This may be a virtual machine, and not every CPU of the target was checked for "
+             "sharing the pirates' physical cache.");
     if (curve->header->p_setup->sibling)
         warn(warnings, "sibling", "Use a machine with a second core for figures to size by.",
              "A pirate ran on a hyperthread of the target's core, so the private caches were "
@@ -92,9 +99,7 @@ static void about_the_pirates(const Curve *curve, GArray *warnings)
 
 static void about_settling(const Curve *curve, GArray *warnings)
 {
-    if (curve->work == WORK_RUN || !curve->estimate.has_curve)
-        return;
-    if (curve->tally->settling == SETTLING_FAILS || curve->estimate.cleaning.early_visits)
+    if (curve->estimate.has_curve && seen_unsettled(curve))
         warn(warnings, "unsettled",
              "The true slowdowns are likely higher. Give a longer -h, or use --work=run.",
              "The target's cost depended on the size before; settling ended at %s.",
@@ -150,7 +155,7 @@ static void about_the_work(const Curve *curve, GArray *warnings)
              100 * series->kernel_ns / series->cpu_ns);
     if (!curve->estimate.has_curve)
         return;
-    if (curve->estimate.cleaning.covered < 0.8)
+    if (curve->estimate.cleaning.covered < 0.9)
         warn(warnings, "partial-work", "Use --work=run for the whole job.",
              "The curve covers %.0f%% of the target's time; the rest had no steady %s.",
              100 * curve->estimate.cleaning.covered, work_description(curve->work));

@@ -126,6 +126,14 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
     }
 }
 
+bool io_is_a_trickle(const PerfCtrDump *frame)
+{
+    const double CALLS_PER_S = 2500, BYTES_PER_S = 200e3;
+    double seconds = (double)frame->elapsed_ns / 1e9;
+    return frame->has_io_calls && (double)frame->io_calls < CALLS_PER_S * seconds &&
+           (double)(frame->read_bytes + frame->written_bytes) < BYTES_PER_S * seconds;
+}
+
 void work_census_add(struct work_census *census, double work)
 {
     if (work > 0) {

@@ -62,6 +62,9 @@ double sample_cost(const struct work_scope *scope, const PerfCtrDump *frame);
 /* NAN when the sample does not have this kind of work for the scope. */
 double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind);
 
+/* Few calls and few bytes, as from a heartbeat or a log on a timer. */
+bool io_is_a_trickle(const PerfCtrDump *frame);
+
 /* How steadily one source has given work. */
 struct work_census {
     uint64_t samples, with_work;

@@ -2,6 +2,7 @@
 #include "pirate/record/job.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 const char *argp_program_version = "pirate " PIRATE_VERSION;
@@ -27,6 +28,10 @@ int main(int argc, char **argv)
             argv++;
             break;
         }
+    /* A closed standard stream would be the next file opened, and get our messages. */
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
     argv[0] = title;
     argp_err_exit_status = EXIT_BAD_INPUT;
     int status = command->main(argc, argv);

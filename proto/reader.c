@@ -106,6 +106,12 @@ static void *next_message(Reader *reader, const ProtobufCMessageDescriptor *type
     const uint8_t *data = reader->buffer + reader->begin + LENGTH_BYTES;
     consume(reader, LENGTH_BYTES + length);
     void *message = arena_decode(arena, type, data, length);
+    bool zeroed = !message && data[length - 1] == 0;
+    if (zeroed && fill(reader, LENGTH_BYTES, NULL) &&
+        !memcmp(reader->buffer + reader->begin, "\0\0\0", LENGTH_BYTES)) {
+        reader->truncated = true;
+        return NULL;
+    }
     return message ? message
                    : refuse(reader, "the frame cannot be decoded; copy the file again", error);
 }

@@ -1,6 +1,7 @@
 #include "proto/writer.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@ struct writer {
     int fd;
     char *name;
     GByteArray *pending;
+    bool (*give_up)(void);
 };
 
 static bool flush(Writer *writer, GError **error)
@@ -15,9 +17,12 @@ static bool flush(Writer *writer, GError **error)
     for (size_t done = 0; done < writer->pending->len;) {
         ssize_t written = TEMP_FAILURE_RETRY(
             write(writer->fd, writer->pending->data + done, writer->pending->len - done));
-        if (written < 0)
+        if (written < 0 && errno != EAGAIN)
             return fail(error, "cannot write %s: %s", writer->name, g_strerror(errno));
-        done += written;
+        if (written < 0 && poll(&(struct pollfd){writer->fd, POLLOUT}, 1, 1000) == 0 &&
+            writer->give_up && writer->give_up())
+            return fail(error, "cannot write %s: its reader has stalled", writer->name);
+        done += MAX(written, 0);
     }
     g_byte_array_set_size(writer->pending, 0);
     return true;
@@ -45,6 +50,11 @@ Writer *writer_start(int fd, const char *name, const PerfHeader *header, GError 
     writer->pending = g_byte_array_new();
     g_byte_array_append(writer->pending, (const uint8_t *)STREAM_MAGIC, STREAM_MAGIC_BYTES);
     return put(writer, &header->base, MAX_HEADER_BYTES, error) ? g_steal_pointer(&writer) : NULL;
+}
+
+void writer_give_up_when(Writer *writer, bool (*give_up)(void))
+{
+    writer->give_up = give_up;
 }
 
 bool writer_put(Writer *writer, const PerfCtrDump *frame, GError **error)

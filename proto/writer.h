@@ -10,4 +10,7 @@ Writer *writer_start(int fd, const char *name, const PerfHeader *header, GError 
 void writer_free(Writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 
+/* For an fd that does not block: asked after each second in which it took nothing. */
+void writer_give_up_when(Writer *writer, bool (*give_up)(void));
+
 bool writer_put(Writer *writer, const PerfCtrDump *frame, GError **error);

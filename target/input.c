@@ -36,7 +36,7 @@ static void consider(Input *input, int fd)
     bool is_input = fd == STDIN_FILENO || (fd > STDERR_FILENO && mode == O_RDONLY);
     if (!is_input || fcntl(fd, F_GETFD) != 0 || fstat(fd, &status) != 0)
         return;
-    if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) {
+    if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || isatty(fd)) {
         watch_pipe(input, fd);
     } else if (S_ISREG(status.st_mode)) {
         struct place place = {fd, lseek(fd, 0, SEEK_CUR)};

@@ -5,7 +5,7 @@
 
 typedef struct input Input;
 
-/* Notes where each inherited file stands, and starts to watch each inherited pipe. */
+/* Notes where each inherited file stands, and starts to watch each inherited pipe or terminal. */
 Input *input_watch(void);
 void input_free(Input *input);
 

@@ -113,13 +113,14 @@ static uint64_t repay(uint64_t *owed, uint64_t growth)
 }
 
 struct growth {
-    uint64_t reaped_cpu_ns, io_bytes[IO_DIRECTIONS];
+    uint64_t reaped_cpu_ns, io[IO_COUNTS];
 };
 
 static bool account_member(Tree *tree, struct member *member, struct growth *growth)
 {
     struct process_status now, *last = &member->status;
     clockid_t clock;
+    static const char *const keys[IO_COUNTS] = {"rchar:", "wchar:", "syscr:", "syscw:"};
     char io[512];
     if (!is_still(member, &now))
         return false;
@@ -127,9 +128,8 @@ static bool account_member(Tree *tree, struct member *member, struct growth *gro
         tree->usage.cpu_ns += advance(&member->cpu_ns, clock_ns(clock));
     if (read_small_file(io, sizeof io, "/proc/%d/io", member->pid)) {
         tree->usage.has_io = true;
-        for (int way = 0; way < IO_DIRECTIONS; way++)
-            growth->io_bytes[way] += advance(
-                &member->io_bytes[way], number_after(io, way == IO_READ ? "rchar:" : "wchar:"));
+        for (int kind = 0; kind < IO_COUNTS; kind++)
+            growth->io[kind] += advance(&member->io[kind], number_after(io, keys[kind]));
     }
     growth->reaped_cpu_ns += advance(&last->reaped_cpu_ns, now.reaped_cpu_ns);
     tree->usage.kernel_ns += advance(&last->kernel_ns, now.kernel_ns) +
@@ -151,8 +151,8 @@ static void account(Tree *tree, struct growth growth)
         }
         /* The parent that reaped it now shows its whole life, most of which we have seen. */
         tree->owed_cpu_ns += member->cpu_ns + member->status.reaped_cpu_ns;
-        for (int way = 0; way < IO_DIRECTIONS; way++)
-            tree->owed_io_bytes[way] += member->io_bytes[way];
+        for (int kind = 0; kind < IO_COUNTS; kind++)
+            tree->owed_io[kind] += member->io[kind];
         tree->usage.rough_steps++;
         g_hash_table_remove(tree->known, GINT_TO_POINTER(member->pid));
     }
@@ -160,11 +160,11 @@ static void account(Tree *tree, struct growth growth)
 
     tree->usage.rough_steps += growth.reaped_cpu_ns > 0;
     tree->usage.cpu_ns += repay(&tree->owed_cpu_ns, growth.reaped_cpu_ns);
-    for (int way = 0; way < IO_DIRECTIONS; way++)
-        tree->usage.io_bytes[way] += repay(&tree->owed_io_bytes[way], growth.io_bytes[way]);
+    for (int kind = 0; kind < IO_COUNTS; kind++)
+        tree->usage.io[kind] += repay(&tree->owed_io[kind], growth.io[kind]);
     /* A child that nobody waits for never shows again; only rounding is carried. */
     tree->owed_cpu_ns = MIN(tree->owed_cpu_ns, ticks_to_ns(2));
-    memset(tree->owed_io_bytes, 0, sizeof tree->owed_io_bytes);
+    memset(tree->owed_io, 0, sizeof tree->owed_io);
 }
 
 void tree_account(Tree *tree)
@@ -201,12 +201,18 @@ bool tree_reaped(Tree *tree, pid_t pid, const struct rusage *usage)
 
 size_t tree_signal(Tree *tree, int signal)
 {
+    return tree_signal_outside(tree, signal, 0);
+}
+
+size_t tree_signal_outside(Tree *tree, int signal, pid_t group)
+{
     size_t alive = 0;
     tree_scan(tree, true);
     for (size_t i = 0; i < tree->members->len; i++) {
         struct process_status status;
         const struct member *member = tree_member(tree, i);
-        if (is_still(member, &status) && !process_has_ended(&status))
+        if (is_still(member, &status) && !process_has_ended(&status) &&
+            (!group || getpgid(member->pid) != group))
             alive += kill(member->pid, signal) == 0;
     }
     return alive;

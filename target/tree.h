@@ -5,11 +5,11 @@
 
 #include <sys/resource.h>
 
-enum { IO_READ, IO_WRITTEN, IO_DIRECTIONS };
+enum { IO_READ_BYTES, IO_WRITTEN_BYTES, IO_READS, IO_WRITES, IO_COUNTS };
 
 /* All but rss_bytes only grow, whoever comes and goes. */
 struct usage {
-    uint64_t cpu_ns, kernel_ns, io_bytes[IO_DIRECTIONS], rss_bytes;
+    uint64_t cpu_ns, kernel_ns, io[IO_COUNTS], rss_bytes;
     uint64_t rough_steps; /* times that cpu_ns took in a reaped child, which is known by the tick */
     bool has_io;
 };
@@ -17,7 +17,7 @@ struct usage {
 struct member {
     pid_t pid;
     struct process_status status;
-    uint64_t cpu_ns, io_bytes[IO_DIRECTIONS];
+    uint64_t cpu_ns, io[IO_COUNTS];
     size_t first_thread, threads; /* in the tree's threads */
 };
 
@@ -30,7 +30,7 @@ typedef struct tree {
     bool adopts;                      /* our own new children belong to it */
     uint64_t last_pid, scans_skipped; /* the machine's newest pid at the last scan */
     uint64_t owed_cpu_ns,
-        owed_io_bytes[IO_DIRECTIONS]; /* counted already, and about to show again in a parent */
+        owed_io[IO_COUNTS]; /* counted already, and about to show again in a parent */
 } Tree;
 
 Tree *tree_new(void);
@@ -54,6 +54,9 @@ bool tree_reaped(Tree *tree, pid_t pid, const struct rusage *usage);
 
 /* Sends the signal to every process of the tree. Returns how many had not yet ended. */
 size_t tree_signal(Tree *tree, int signal);
+
+/* The same for those outside a process group. */
+size_t tree_signal_outside(Tree *tree, int signal, pid_t group);
 
 static inline struct member *tree_member(const Tree *tree, size_t index)
 {

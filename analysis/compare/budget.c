@@ -1,5 +1,6 @@
 #include "analysis/compare/budget.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/text.h"
 #include "analysis/verdict.h"
 
@@ -35,6 +36,12 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
         return not_met(
             g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
                             text_bytes(at_bytes).text));
+    if (!allow_untrusted &&
+        (curve->tally->end.cause == END__CAUSE__FAILED || seen_unsettled(curve)))
+        return not_met(g_strdup_printf("%s, so the slowdown may be understated; record again, or "
+                                       "accept it with --allow-untrusted",
+                                       seen_unsettled(curve) ? "the target did not settle"
+                                                             : "the job failed"));
     struct short_text size = text_bytes(point->requested_bytes);
     if (point->trust != TRUST_YES && !allow_untrusted)
         return not_met(g_strdup_printf(

@@ -38,6 +38,9 @@ char *why_incomparable(Curve *const sides[SIDE_COUNT])
         if (!curve_worst_point(sides[side]) || later_runs_did_less(sides[side]->tally))
             return g_strdup_printf("%s has no trusted slowdown; `pirate report` on it says why",
                                    sides[side]->name);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (sides[side]->tally->end.cause == END__CAUSE__FAILED)
+            return g_strdup_printf("the job in %s failed", sides[side]->name);
     if (!work_is_alike(a->work, b->work) || g_strcmp0(a->tally->work.name, b->tally->work.name))
         return g_strdup_printf(
             "they measure different kinds of work (%s, and %s); choose one with --work",

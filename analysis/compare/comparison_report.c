@@ -22,7 +22,7 @@ struct shift {
 static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
 {
     const Curve *a = comparison->sides[BASELINE_SIDE], *b = comparison->sides[CANDIDATE_SIDE];
-    if (comparison->outcome == COMPARED_SKIPPED)
+    if (!a || !b || comparison->outcome == COMPARED_SKIPPED)
         return 0;
     const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);
     bool cycles = cost_is_cycles(&a->tally->scope);
@@ -88,7 +88,7 @@ static Table *shifts_table(const Comparison *comparison)
         for (enum side side = 0; side < SIDE_COUNT; side++)
             table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s",
                        shift->show(shift->values[side]).text);
-        table_cell(table, "change", ALIGN_RIGHT, isfinite(change) ? "%+.1f%%" : "", change);
+        table_cell(table, "change", ALIGN_RIGHT, isfinite(change) ? "%+.1f%%" : "-", change);
     }
     return table;
 }

@@ -116,7 +116,7 @@ static size_t match(GPtrArray *const folders[SIDE_COUNT], int *partners)
 static bool compare_folders(GPtrArray *const folders[SIDE_COUNT], double threshold,
                             GPtrArray *comparisons, GError **error)
 {
-    int partners[MAX_IN_FOLDER];
+    int partners[MAX_IN_FOLDER] = {0};
     struct comparison_rules rules = {threshold, match(folders, partners)};
     void **baselines = folders[BASELINE_SIDE]->pdata, **candidates = folders[CANDIDATE_SIDE]->pdata;
     for (size_t i = 0; i < folders[BASELINE_SIDE]->len; i++) {

@@ -100,14 +100,16 @@ static bool print_sheet(struct sheet *sheet, const struct dataset *dataset, stru
                         GError **error)
 {
     g_autoptr(GPtrArray) names = sheet->names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) places = sheet->places = g_array_new(false, false, sizeof(unsigned));
+    g_autoptr(GArray) places = g_array_new(false, false, sizeof(unsigned));
+    sheet->places = places;
     sheet->fixed = dataset->columns(sheet->columns);
     for (size_t i = 0; i < sources.count; i++)
         place_counters(sheet, dataset, sources.list[i].curve);
     if (names->len > MAX_COUNTER_COLUMNS)
         return fail(error, "these recordings have more than %d counters between them; use SQLite",
                     MAX_COUNTER_COLUMNS);
-    g_autofree struct value *counters = sheet->counters = g_new(struct value, names->len + 1);
+    g_autofree struct value *counters = g_new(struct value, names->len + 1);
+    sheet->counters = counters;
     if (sheet->print_row == print_csv_row)
         print_csv_row(sheet, NULL);
     for (size_t i = 0; i < sources.count; i++) {

@@ -52,5 +52,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chart, chart_free)
 struct trace *chart_add_trace(Chart *chart, char *label, enum trace_style style);
 
 #define EACH_DOT(dot_, trace)                                                                      \
-    for (struct dot *dot_ = (struct dot *)(trace)->dots->data;                                     \
+    for (struct dot * (dot_) = (struct dot *)(trace)->dots->data;                                  \
          (dot_) && (dot_) < (struct dot *)(trace)->dots->data + (trace)->dots->len; (dot_)++)

@@ -80,11 +80,11 @@ static void text(struct canvas *canvas, struct lettering lettering, const char *
 {
     double x = lettering.at.x - text_width(canvas, words) * lettering.anchor / ANCHOR_END +
                CELL_WIDTH / 2.0;
-    for (; *words; words = g_utf8_next_char(words)) {
+    for (int cells = 0; *words; words = g_utf8_next_char(words)) {
         gunichar character = g_utf8_get_char(words);
         int width = g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
-        for (int i = 0; i < width; i++, x += CELL_WIDTH)
-            *cell_at(canvas, x, lettering.at.y) =
+        for (int i = 0; i < width; i++)
+            *cell_at(canvas, x + CELL_WIDTH * cells++, lettering.at.y) =
                 (struct cell){character, .covered = i > 0, .rgb = lettering.rgb};
     }
 }

@@ -96,7 +96,7 @@ static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "Output:", 7},
     {"output", 'o', "FILE", 0, "Default pirate.pb; %d or %03d takes the next free number", 0},
     {"label", LABEL, "KEY=VALUE", 0, "Store a label; repeatable", 0},
-    {"quiet", 'q', NULL, 0, "Print errors only", 0},
+    {"quiet", 'q', NULL, 0, "Print only errors, and that a command is being repeated", 0},
     {0},
 };
 
@@ -322,7 +322,7 @@ static error_t parse_plain(int key, char *text, struct settings *settings, GErro
             continue;
         if (plain[i].text)
             *plain[i].text = text;
-        else
+        if (plain[i].flag)
             *plain[i].flag = true;
         return 0;
     }

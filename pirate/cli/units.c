@@ -128,7 +128,7 @@ bool parse_cpus(const char *option, const char *text, cpu_set_t *cpus, GError **
 {
     g_auto(GStrv) items = split_list(option, text, error);
     for (char **item = items; items && *item; item++) {
-        uint64_t range[2];
+        uint64_t range[2] = {0};
         if (!parse_range(option, *item, CPU_SETSIZE - 1, range, error))
             return false;
         for (uint64_t cpu = range[0]; cpu <= range[1]; cpu++)
@@ -149,7 +149,7 @@ bool parse_ways(const char *text, struct size_request *request, GError **error)
 {
     g_auto(GStrv) items = split_list("-w", text, error);
     for (char **item = items; items && *item; item++) {
-        uint64_t range[2];
+        uint64_t range[2] = {0};
         if (!parse_range("-w", *item, UINT32_MAX, range, error))
             return false;
         if (!strpbrk(text, ",-"))
@@ -168,7 +168,7 @@ bool parse_sizes(const char *text, struct size_request *request, GError **error)
 {
     g_auto(GStrv) items = split_list("--sizes", text, error);
     for (char **item = items; items && *item; item++) {
-        uint64_t bytes;
+        uint64_t bytes = 0;
         if (!parse_size("--sizes", *item, &bytes, error) || !append_size(request, bytes, error))
             return false;
     }

@@ -18,6 +18,11 @@ static inline uint64_t fenced_ticks(void)
     return (uint64_t)high << 32 | low;
 }
 
+static inline void relax(void)
+{
+    __builtin_ia32_pause();
+}
+
 static inline void flush_line(const void *line)
 {
     __asm__ volatile("clflush (%0); mfence" : : "r"(line) : "memory");
@@ -50,6 +55,11 @@ static inline uint64_t fenced_ticks(void)
     uint64_t now;
     __asm__ volatile("dsb ld; isb; mrs %0, cntvct_el0; isb" : "=r"(now) : : "memory");
     return now;
+}
+
+static inline void relax(void)
+{
+    __asm__ volatile("yield");
 }
 
 static inline void flush_line(const void *line)

@@ -1,5 +1,6 @@
 #include "pirate/corunner/crew.h"
 
+#include "pirate/corunner/cpu.h"
 #include "pirate/corunner/pirate.h"
 #include "target/procfs.h"
 
@@ -188,6 +189,7 @@ static bool await_answer(const struct pirate *pirate, unsigned number, uint64_t 
             return false;
         if (waited_ns > SPIN_NS)
             g_usleep(NAP_US);
+        relax();
     }
     return true;
 }

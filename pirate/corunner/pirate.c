@@ -41,7 +41,7 @@ static void answer(struct pirate *self, unsigned asked, uint64_t *random)
     /* Walking on would push the private tokens out before they were looked for. */
     uint64_t until = ticks() + (latency ? (uint64_t)(LONGEST_HOLD_NS * latency->ticks_per_ns) : 0);
     while (self->heard != asked && ticks() < until)
-        continue;
+        relax();
 }
 
 /* At size 0 it stays as busy as at any other, so that power and clocks are the same. */

@@ -57,7 +57,7 @@ Counters *counters_open(const struct event_set *set, const pid_t *threads, size_
     *counters = (Counters){set, g_array_new(false, false, sizeof(int)),
                            g_array_new(false, false, sizeof(int)), 0};
     for (size_t thread = 0; thread < thread_count; thread++) {
-        size_t group = 0;
+        size_t group = 0, whole_leaders = counters->leaders->len;
         while (group < set->groups && open_group(counters, group, threads[thread], counting))
             group++;
         if (group == set->groups)
@@ -68,7 +68,7 @@ Counters *counters_open(const struct event_set *set, const pid_t *threads, size_
             errno = cause;
             return NULL;
         }
-        g_array_set_size(counters->leaders, counters->leaders->len / set->groups * set->groups);
+        g_array_set_size(counters->leaders, whole_leaders);
     }
     if (!counting.from_exec)
         switch_group(counters, PERF_EVENT_IOC_ENABLE);

@@ -10,7 +10,7 @@ static const uint64_t MAX_CACHE_BYTES = UINT32_MAX; /* the stream's sizes are 32
 enum { USUAL_LINE_BYTES = 64 };
 
 #define EACH_CPU(cpu, set)                                                                         \
-    for (int cpu = 0; (cpu) < CPU_SETSIZE; (cpu)++)                                                \
+    for (int(cpu) = 0; (cpu) < CPU_SETSIZE; (cpu)++)                                               \
         if (CPU_ISSET(cpu, set))
 
 static cpu_set_t without(const cpu_set_t *set, const cpu_set_t *removed)

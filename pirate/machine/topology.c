@@ -67,6 +67,7 @@ const cpu_set_t *topology_available(const Topology *topology)
 struct neighbourhood topology_around(const Topology *topology, int cpu)
 {
     hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(topology->hwloc, cpu);
+    g_assert(unit);
     hwloc_obj_t core = unit, last = NULL, below = NULL, package = NULL;
     for (hwloc_obj_t object = unit; object; object = object->parent) {
         if (object->type == HWLOC_OBJ_CORE)
@@ -78,6 +79,9 @@ struct neighbourhood topology_around(const Topology *topology, int cpu)
             last = object;
         }
     }
+    /* Without firmware tables an Arm kernel lists each core's own levels, with no sizes. */
+    if (last && last->attr->cache.size == 0 && hwloc_bitmap_isincluded(last->cpuset, core->cpuset))
+        last = below = NULL;
     struct neighbourhood around = {
         .private_bytes = below ? below->attr->cache.size : 0,
         .speed = MAX(hwloc_cpukinds_get_by_cpuset(topology->hwloc, unit->cpuset, 0), 0),
@@ -122,7 +126,7 @@ struct cpu_identity topology_cpu_identity(const Topology *topology, int cpu)
     const char *vendor = cpu_info(topology, cpu, "CPUVendor");
     const char *family = cpu_info(topology, cpu, "CPUFamilyNumber");
     const char *model = cpu_info(topology, cpu, "CPUModelNumber");
-    if (!vendor && cpu_info(topology, cpu, "CPUImplementer"))
+    if (g_strcmp0(cpu_info(topology, cpu, "Architecture"), "aarch64") == 0)
         vendor = "Arm";
     return (struct cpu_identity){vendor ? vendor : "", family ? strtoul(family, NULL, 10) : 0,
                                  model ? strtoul(model, NULL, 10) : 0};

@@ -1,5 +1,6 @@
 #include "pirate/record/driver.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/text.h"
 #include "analysis/verdict.h"
 #include "pirate/record/launching.h"
@@ -7,6 +8,7 @@
 #include "pirate/record/repeats.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12, CONTROL_PAIRS = 3, TURNS_TO_COMPARE = 10 };
 
@@ -18,7 +20,8 @@ struct campaign {
     struct conduct conduct[MAX_JOBS]; /* in the latest turn */
     unsigned turns, measured_turns, rejected_in_a_row;
     uint64_t began_ns;
-    double turn_ns; /* how long one takes, lately */
+    uint64_t limit_ns; /* on a run that the user did not ask for */
+    double turn_ns;    /* how long one takes, lately */
 };
 
 static bool has_stopped(const struct campaign *campaign)
@@ -36,8 +39,9 @@ static bool take_turn(struct campaign *campaign, struct run_order order)
     bool good = true;
     for (size_t i = 0; i < campaign->count && !has_stopped(campaign); i++) {
         size_t next = campaign->turns % 2 ? campaign->count - 1 - i : i;
-        campaign->conduct[next] = run_once(campaign->jobs[next], order);
-        good &= !campaign->conduct[next].rejected;
+        struct conduct conduct = run_once(campaign->jobs[next], order);
+        campaign->conduct[next] = conduct;
+        good = good && !conduct.rejected;
     }
     double took_ns = (double)(monotonic_ns() - began_ns);
     campaign->turn_ns =
@@ -55,7 +59,7 @@ static size_t turns_left(const struct campaign *campaign)
     if (settings->runs > 0)
         return settings->runs - campaign->measured_turns;
     double left_ns = (double)settings->budget_ns - (double)(monotonic_ns() - campaign->began_ns);
-    return (size_t)CLAMP(left_ns / campaign->turn_ns, 0, MAX_RUNS / 2 - (double)campaign->turns);
+    return (size_t)CLAMP(left_ns / campaign->turn_ns, 0, MAX_RUNS / 2.0 - (double)campaign->turns);
 }
 
 static void show_progress(const struct campaign *campaign)
@@ -101,8 +105,8 @@ static void whole_run_round(struct campaign *campaign, struct sizes sizes, uint3
     for (size_t i = 0; i < sizes.count; i++)
         for (int try = 0; try < TRIES_PER_RUN && turns_left(campaign) > 0; try++) {
             show_progress(campaign);
-            bool good =
-                take_turn(campaign, (struct run_order){RUN__KIND__WHOLE, sizes.bytes[i], round});
+            bool good = take_turn(campaign, (struct run_order){RUN__KIND__WHOLE, sizes.bytes[i],
+                                                               round, campaign->limit_ns});
             campaign->rejected_in_a_row = good ? 0 : campaign->rejected_in_a_row + 1;
             if (good)
                 break;
@@ -118,10 +122,16 @@ static void repeat_whole_runs(struct campaign *campaign)
     /* A budget is only an estimate, and some runs are made again. */
     struct sizes sizes = whole_run_sizes(&job->rig->sizes, settings->sizes.kind != SIZES_DEFAULT,
                                          first, settings->runs > 0 ? runs : runs / 2);
-    job_say(job, "%srunning it again, whole, at %zu sizes: up to %zu more runs, about %.0f s%s",
-            settings->work.kind == WORK_RUN ? "" : "that run gave no curve; ", sizes.count, runs,
-            ceil((double)runs * campaign->turn_ns / 1e9),
-            settings->runs == RUNS_UNASKED ? " (--runs=1 never repeats)" : "");
+    bool unasked = settings->runs == RUNS_UNASKED && settings->work.kind != WORK_RUN;
+    if (unasked)
+        campaign->limit_ns = (uint64_t)(10 * campaign->turn_ns + 5e9);
+    if (unasked || !settings->quiet)
+        fprintf(stderr,
+                "pirate: %srunning it again, whole, at %zu sizes: up to %zu more runs, about %.0f "
+                "s%s\n",
+                unasked ? "that run gave no sure curve; " : "", sizes.count, runs,
+                ceil((double)runs * campaign->turn_ns / 1e9),
+                unasked ? " (--runs=1 never repeats)" : "");
     for (uint32_t round = 1; turns_left(campaign) >= (settings->runs > 0 ? 1 : sizes.count);
          round++) {
         whole_run_round(campaign, sizes, round);
@@ -138,7 +148,7 @@ static void advise_repeating(const struct campaign *campaign, Job *job, const ch
     for (size_t i = 0; i < settings->options->len; i++)
         text_append_shell_word(advice, settings->options->pdata[i]);
     g_string_append_printf(advice, " --runs=%d%s --", RUNS_WORTH_MAKING,
-                           job->input && input_pipe_was_read(job->input) ? " --input=FILE" : "");
+                           job_read_pipe(job) ? " --input=FILE" : "");
     for (char *const *word = job->argv; *word; word++)
         text_append_shell_word(advice, *word);
     recording_notice(job->recording, "not-repeated", advice->str,
@@ -182,6 +192,8 @@ static bool needs_whole_runs(const struct campaign *campaign)
         bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FAULT_NONE] &&
                         settings->runs == RUNS_UNASKED;
         needed |= !curve->estimate.has_curve && !promising && !hopeless;
+        needed |= curve->estimate.has_curve && curve->verdict != VERDICT_SENSITIVE &&
+                  doubt_about_io(curve);
         needed |= !work_is_alike(tally_steady_work(curve->tally),
                                  tally_steady_work(campaign->jobs[0]->recording->tally));
     }
@@ -213,7 +225,7 @@ static void run_controls(struct campaign *campaign)
     if (has_stopped(campaign))
         return;
     if (campaign->conduct[0].read_pipe) {
-        advise_repeating(campaign, campaign->jobs[0], "it read a pipe");
+        advise_repeating(campaign, campaign->jobs[0], READ_A_PIPE);
         return;
     }
     job_say(campaign->jobs[0], "making %d control runs, half of them with no pirate",
@@ -224,15 +236,26 @@ static void run_controls(struct campaign *campaign)
                       (i + 1) / 2 % 2 ? RUN__KIND__SAMPLED_CONTROL : RUN__KIND__CONTROL, 0, 0});
 }
 
+static void warm_up(struct campaign *campaign)
+{
+    for (unsigned i = 0; i < campaign->settings->warmups && !has_stopped(campaign); i++) {
+        GError *error = NULL;
+        take_turn(campaign, (struct run_order){RUN__KIND__WARMUP});
+        if (!campaign->conduct[0].read_pipe)
+            continue;
+        fail(&error, "the warm-up used up the input, for " READ_A_PIPE "; give --input a file");
+        job_fail(campaign->jobs[0], error, EXIT_OWN_ERROR);
+    }
+    campaign->turns = 0;
+}
+
 void drive_jobs(Job *const *jobs, size_t count)
 {
     const struct settings *settings = jobs[0]->rig->settings;
     struct campaign campaign = {.jobs = jobs, .count = count, .settings = settings};
     if (!run_hook(jobs[0], "--setup", settings->setup, "before the first run"))
         return;
-    for (unsigned i = 0; i < settings->warmups; i++)
-        take_turn(&campaign, (struct run_order){RUN__KIND__WARMUP, 0, 0});
-    campaign.turns = 0;
+    warm_up(&campaign);
     measure(&campaign);
     if (settings->control)
         run_controls(&campaign);

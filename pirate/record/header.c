@@ -6,6 +6,10 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 enum { COMMAND_CHARACTERS = 4096 };
 
 /* The header is first built from borrowed parts; the pool holds those that had to be made. */
@@ -127,6 +131,11 @@ static void describe_machine(GPtrArray *pool, const Rig *rig, Machine *machine)
     machine->architecture = keep(pool, text_valid(names.machine));
     machine->kernel = keep(pool, text_valid(names.release));
     machine->cpu = model ? g_strstrip(keep(pool, text_valid(model))) : NULL;
+#ifdef __x86_64__
+    unsigned a, b, features, d;
+    __cpuid(1, a, b, features, d);
+    FIELD_SET(machine, under_hypervisor, features >> 31);
+#endif
     FIELD_SET(machine, cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
 

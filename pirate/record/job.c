@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
 int check_command(const struct settings *settings, char *const *argv, GError **error)
 {
@@ -75,10 +76,18 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
     job->symbols = symbols_new();
     if (settings->functions)
         job->functions = function_samples_new(job->symbols, job->recording);
-    if (argv && !settings->input && settings->runs != 1)
+    if (argv)
         job->input = input_watch();
     note_shortfalls(job);
     return g_steal_pointer(&job);
+}
+
+bool job_read_pipe(const Job *job)
+{
+    const char *path = job->rig->settings->input;
+    struct stat status;
+    return (job->input && input_pipe_was_read(job->input)) ||
+           (path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
 void job_stop(Job *job, End__Cause cause, int status)

@@ -34,6 +34,9 @@ int check_command(const struct settings *settings, char *const *argv, GError **e
 
 Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
 
+/* Whether a run has read input that the next one cannot read again. */
+bool job_read_pipe(const Job *job);
+
 /* Keeps the first cause. */
 void job_stop(Job *job, End__Cause cause, int status);
 

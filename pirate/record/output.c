@@ -1,6 +1,6 @@
 #include "pirate/record/output.h"
 
-#include "target/procfs.h"
+#include "pirate/record/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,6 +42,16 @@ static bool is_being_written(const char *path)
     return locked;
 }
 
+/* A named pipe is waited on, but signals are blocked, so never inside a call. */
+static int open_special(const char *path, bool is_pipe)
+{
+    int fd;
+    while ((fd = open(path, O_WRONLY | O_CLOEXEC | O_NONBLOCK)) < 0 && is_pipe && errno == ENXIO &&
+           !ending_signal_is_pending())
+        g_usleep(10000);
+    return fd;
+}
+
 /* errno is EBUSY when another recording has the name. */
 static int replace(const char *path)
 {
@@ -49,7 +59,7 @@ static int replace(const char *path)
     if (stat(path, &status) != 0)
         return create(path);
     if (!S_ISREG(status.st_mode))
-        return open(path, O_WRONLY | O_CLOEXEC);
+        return open_special(path, S_ISFIFO(status.st_mode));
     if (is_being_written(path)) {
         errno = EBUSY;
         return -1;

@@ -2,6 +2,7 @@
 
 #include "analysis/text.h"
 #include "pirate/record/output.h"
+#include "pirate/record/signals.h"
 #include "target/procfs.h"
 
 #include <string.h>
@@ -23,8 +24,10 @@ Recording *recording_open(const char *path_pattern, const PerfHeader *header, GE
     recording->fd = output_open(path_pattern, &recording->path, error);
     if (recording->fd >= 0 &&
         (recording->writer = writer_start(recording->fd, recording->path, header, error)) &&
-        (recording->tally = tally_new(header, &(struct analysis_options){0}, error)))
+        (recording->tally = tally_new(header, &(struct analysis_options){0}, error))) {
+        writer_give_up_when(recording->writer, ending_signal_is_pending);
         return recording;
+    }
     recording_free(recording);
     return NULL;
 }

@@ -20,7 +20,7 @@ const char *unlike_a_benchmark(const struct conduct *conduct)
     if (conduct->status != 0)
         return "it failed";
     if (conduct->read_pipe)
-        return "it read a pipe";
+        return READ_A_PIPE;
     if (conduct->written_bytes > NEXT_TO_NOTHING_BYTES)
         return "it wrote to disk";
     if (conduct->left_processes)

@@ -7,6 +7,8 @@
 /* Whole runs give no curve with fewer: three rounds of two sizes. */
 enum { FEWEST_WHOLE_RUNS = 2 * FEWEST_BLOCKS };
 
+#define READ_A_PIPE "it read a pipe or the terminal"
+
 /* Whether no number of runs would help: it ended at once, or did nothing. */
 bool is_idle_or_instant(const struct conduct *conduct);
 

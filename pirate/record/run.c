@@ -15,6 +15,7 @@ struct execution {
     struct run_order order;
     char *name; /* as in "run 7 (8 MiB taken)" */
     struct measurement measurement;
+    struct energy_meter energy;
     struct conduct conduct;
     uint64_t began_ns;
     bool timed_out;
@@ -85,13 +86,15 @@ static void measure(struct execution *run)
 {
     const struct settings *settings = run->job->rig->settings;
     struct measurement *measurement = &run->measurement;
-    if (settings->delay_ns) {
+    /* A whole run is the unit of work, so none of it can be skipped. */
+    if (settings->delay_ns && (run->order.kind == RUN__KIND__SWEEPING || run->order.round == 0)) {
         if (!watch_sleep(&measurement->watch, settings->delay_ns))
             return;
         sampler_begin(measurement->sampler);
     }
-    if (settings->duration_ns)
-        measurement->watch.deadline_ns = monotonic_ns() + settings->duration_ns;
+    if (settings->duration_ns || run->order.limit_ns)
+        measurement->watch.deadline_ns =
+            monotonic_ns() + settings->duration_ns + run->order.limit_ns;
     wake_promptly(true);
     if (run->order.kind == RUN__KIND__SWEEPING)
         sweep_sizes(measurement);
@@ -148,6 +151,11 @@ static void conclude(struct execution *run)
     int interrupt = job->rig->signals.interrupted, status = run->conduct.status;
     if (interrupt) {
         job_stop(job, END__CAUSE__INTERRUPTED, target->launched ? status : 128 + interrupt);
+    } else if (run->timed_out && run->order.limit_ns) {
+        recording_notice(
+            job->recording, "repeat-hung", "It may have waited for input. --runs=1 never repeats.",
+            "The command took far longer in %s than at first, and was ended.", run->name);
+        job_stop(job, END__CAUSE__FINISHED, 0);
     } else if (run->timed_out && !job->stopped) {
         job->cause = END__CAUSE__DURATION;
     } else if (status > 0 && !job->rig->settings->ignore_failure) {
@@ -168,10 +176,10 @@ static void observe(struct execution *run)
     Job *job = run->job;
     Target *target = run->measurement.watch.target;
     HostState before = host_now(job->rig);
-    struct energy_meter energy = energy_start("");
+    run->energy = energy_start("");
     uint64_t earlier_cpu_ns = target->tree->usage.cpu_ns, file_bytes = memory_file_bytes();
     Run record = RUN__INIT;
-    run->measurement.energy = &energy;
+
     if (run->measurement.sampler)
         sampler_begin(run->measurement.sampler);
     FIELD_SET(&record, wall_clock_ns, clock_ns(CLOCK_REALTIME));
@@ -186,10 +194,10 @@ static void observe(struct execution *run)
     struct conduct *conduct = &run->conduct;
     FIELD_SET(&record, elapsed_ns, conduct->elapsed_ns = monotonic_ns() - run->began_ns);
     FIELD_SET(&record, cpu_ns, conduct->cpu_ns = target->tree->usage.cpu_ns - earlier_cpu_ns);
-    energy_update(&energy);
+    energy_update(&run->energy);
     HostState after = host_now(job->rig);
     conduct->status = run->timed_out ? 0 : target->outcome.status;
-    conduct->read_pipe = job->input && input_pipe_was_read(job->input);
+    conduct->read_pipe = job_read_pipe(job);
     conduct->written_bytes =
         target->outcome.disk_bytes + MAX(memory_file_bytes(), file_bytes) - file_bytes;
     if (run->measurement.sampler)
@@ -204,8 +212,8 @@ static void observe(struct execution *run)
         FIELD_SET(&record, requested_bytes, run->order.bytes);
     if (target->launched && !run->timed_out)
         FIELD_SET(&record, status, conduct->status);
-    if (energy.packages)
-        FIELD_SET(&record, energy_uj, energy.total_uj);
+    if (run->energy.packages)
+        FIELD_SET(&record, energy_uj, run->energy.total_uj);
     record.before = &before;
     record.after = &after;
     recording_note(job->recording)->finished_run = &record;
@@ -239,6 +247,7 @@ struct conduct run_once(Job *job, struct run_order order)
     g_autofree char *name = name_run(job, order);
     g_autofree char *when = g_strconcat("before ", name, NULL);
     struct execution run = {job, order, name};
+    run.measurement.energy = &run.energy;
     if (!run_hook(job, "--prepare", rig->settings->prepare, when))
         return run.conduct;
     if (sampled && order.kind != RUN__KIND__SWEEPING)
@@ -254,7 +263,7 @@ struct conduct run_once(Job *job, struct run_order order)
     run.measurement.watch = (struct watch){job, target, UINT64_MAX};
     if (target && sampled)
         run.measurement.sampler = sampler_open(job, target, &error);
-    if (error)
+    if (!target || error)
         job_fail(job, error, EXIT_OWN_ERROR);
     else
         observe(&run);

@@ -6,6 +6,7 @@
 struct run_order {
     Run__Kind kind;
     uint32_t bytes, round; /* of a whole run */
+    uint64_t limit_ns;     /* after which it is taken to hang, and is ended; 0 for none */
 };
 
 /* How the run behaved. */

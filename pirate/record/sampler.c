@@ -198,8 +198,11 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
     frame->n_region_ns = frame->n_region_ends = progress->regions;
     const struct usage *before = &sampler->before.usage, *after = &sampler->after.usage;
     if (after->has_io) {
-        FIELD_SET(frame, read_bytes, after->io_bytes[IO_READ] - before->io_bytes[IO_READ]);
-        FIELD_SET(frame, written_bytes, after->io_bytes[IO_WRITTEN] - before->io_bytes[IO_WRITTEN]);
+        FIELD_SET(frame, read_bytes, after->io[IO_READ_BYTES] - before->io[IO_READ_BYTES]);
+        FIELD_SET(frame, written_bytes, after->io[IO_WRITTEN_BYTES] - before->io[IO_WRITTEN_BYTES]);
+        FIELD_SET(frame, io_calls,
+                  after->io[IO_READS] + after->io[IO_WRITES] - before->io[IO_READS] -
+                      before->io[IO_WRITES]);
     }
     if (sampler->calls && calls_found(sampler->calls))
         FIELD_SET(frame, calls, sampler->after.calls - sampler->before.calls);

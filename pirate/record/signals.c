@@ -15,6 +15,16 @@ bool signal_asks_to_end(int signal)
     return signal != 0 && signal != SIGCHLD && signal != SIGIO;
 }
 
+bool ending_signal_is_pending(void)
+{
+    sigset_t pending;
+    bool found = false;
+    sigpending(&pending);
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDING); i++)
+        found |= sigismember(&pending, ENDING[i]) == 1;
+    return found;
+}
+
 void signals_block(struct signals *signals)
 {
     *signals = (struct signals){0};

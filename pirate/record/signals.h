@@ -19,7 +19,7 @@ void signals_restore(const struct signals *signals);
 
 struct arrival {
     int signal;         /* 0 at the deadline */
-    bool from_terminal; /* then the target's process group has had it too */
+    bool from_terminal; /* then our whole process group has had it */
 };
 
 /* Until the monotonic deadline at most. SIGIO is taken only if asked for. */
@@ -29,3 +29,6 @@ struct arrival signals_wait(struct signals *signals, uint64_t deadline_ns, bool 
 bool signals_interrupted(struct signals *signals);
 
 bool signal_asks_to_end(int signal);
+
+/* Whether such a signal is waiting to be taken. */
+bool ending_signal_is_pending(void);

@@ -106,9 +106,10 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, uint32_t bytes, u
     FIELD_SET(frame, sweep, sweep->number);
     FIELD_SET(frame, settle_ns, sweep->job->settling.settle_ns);
     FIELD_SET(frame, previous_bytes, sweep->previous_bytes);
-    /* A window far past its period was stopped, or paused by the host. */
+    /* In a window far past its period, time off the CPU is a stop or a pause by the host. */
     if (!sampling->instructions && frame->elapsed_ns > 2 * sampling->period_ns + CHECK_EVERY_NS)
-        FIELD_SET(frame, target_lost_ns, frame->elapsed_ns - sampling->period_ns);
+        FIELD_SET(frame, target_lost_ns,
+                  frame->elapsed_ns - CLAMP(frame->cpu_ns, sampling->period_ns, frame->elapsed_ns));
     if (sweep->settled != SETTLING_UNKNOWN)
         FIELD_SET(frame, settled, sweep->settled == SETTLING_HOLDS);
     if (!fixed)

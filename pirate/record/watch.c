@@ -5,8 +5,9 @@ static const uint64_t GRACE_NS = 5000000000, POLL_NS = 5000000;
 static int take_signal(const struct watch *watch, uint64_t deadline_ns, bool overflows)
 {
     struct arrival arrival = signals_wait(&watch->job->rig->signals, deadline_ns, overflows);
-    if (signal_asks_to_end(arrival.signal) && watch->target->launched && !arrival.from_terminal)
-        tree_signal(watch->target->tree, arrival.signal);
+    if (signal_asks_to_end(arrival.signal) && watch->target->launched)
+        tree_signal_outside(watch->target->tree, arrival.signal,
+                            arrival.from_terminal ? getpgrp() : 0);
     if (arrival.signal == SIGCHLD || !watch->target->launched)
         target_poll(watch->target);
     return arrival.signal;

@@ -194,7 +194,8 @@ static double default_bytes(void)
 int main(int argc, char **argv)
 {
     static struct task tasks[MAX_THREADS];
-    struct settings settings = {.bytes = default_bytes(), .seconds = 10, .threads = 1};
+    static struct settings settings = {.seconds = 10, .threads = 1};
+    settings.bytes = default_bytes();
     argp_err_exit_status = 2;
     argp_parse(&(struct argp){.options = OPTIONS, .parser = parse, "WORKLOAD", HELP}, argc, argv, 0,
                NULL, &settings);

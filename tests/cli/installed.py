@@ -13,7 +13,8 @@ harness.PIRATE = str(PREFIX / "bin/pirate")
 class Installed(harness.Live):
     def test_everything_is_there(self):
         for name in ("include/pirate.h", "share/pirate/pirate.proto", "share/man/man1/pirate.1",
-                     "share/bash-completion/completions/pirate", "share/zsh/site-functions/_pirate"):
+                     "share/bash-completion/completions/pirate",
+                     "share/zsh/site-functions/_pirate"):
             self.assertTrue((PREFIX / name).is_file(), name)
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs",
                                          PREFIX / "share/pkgconfig/pirate.pc"], text=True)

@@ -56,5 +56,9 @@ class Compare(Case):
                                (0, "--max-rss=11M"), (1, "--max-rss=9M"), (2,)):
             self.pirate("check", "c.pb", *words, status=status)
 
+    def test_a_failed_or_unsettled_job_meets_no_budget(self):
+        for flaw in ("failed", "unsettled"):
+            self.pirate("check", self.simulate("c.pb", **{flaw: 1}), "--max-slowdown=9", status=1)
+
 
 unittest.main()

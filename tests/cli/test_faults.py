@@ -75,7 +75,7 @@ class Faults(Live):
     def test_a_full_disk_lets_the_target_finish(self):
         self.refused("No space", *QUICK, "-o", "/dev/full", "true", status=125)
         os.mkdir("small")
-        mounted = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4k none small && "$@"', "-"]
+        mounted = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=4k x small && "$@"', "-"]
         if subprocess.run([*mounted, "true"], capture_output=True).returncode:
             self.skipTest("a small file system cannot be mounted here")
         self.refused("No space", *QUICK, "-o", "small/a.pb", *UNTIL_UNPINNED, status=125,
@@ -96,20 +96,35 @@ class Faults(Live):
         os.close(writing)
         self.assertEqual((recorder.wait(), self.report()["complete"]), (0, True))
 
+    def test_closed_standard_streams_stay_out_of_the_recording(self):
+        subprocess.run(["sh", "-c", '"$@" <&- >&- 2>&-', "-", PIRATE, *QUICK, "--counters=clock",
+                        "true"], check=True)
+        self.assertTrue(self.report()["complete"])
+
+    def test_a_pipe_that_nobody_reads_does_not_hold_off_signals(self):
+        os.mkfifo("pipe")
+        recorder = self.start(PIRATE, *QUICK, "-o", "pipe", "--sample-period=1ms", *ENDLESS)
+        with open("pipe", "rb") as pipe:
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4096)
+            wait_for(lambda: "poll" in Path(f"/proc/{recorder.pid}/wchan").read_text())
+            recorder.terminate()
+            self.assertEqual((recorder.wait(), self.leftovers()), (125, []))
+
     def test_a_slow_disk_falls_between_samples(self):
         os.mkfifo("pipe")
         recorder = self.start(PIRATE, *QUICK, "-o", "pipe", "--sample-period=2ms", SUBJECT,
                               "steps", 600)
         with open("pipe", "rb", buffering=0) as pipe:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4096)
-            wait_for(lambda: "pipe_write" in Path(f"/proc/{recorder.pid}/wchan").read_text())
+            wait_for(lambda: "poll" in Path(f"/proc/{recorder.pid}/wchan").read_text())
             stall_ns = time.monotonic_ns()
             data = b""
             while len(data) < 10000:
                 data += pipe.read(4096)
             recorder.terminate()
             Path("pirate.pb").write_bytes(data + pipe.read())
-        starts = [(int(row["monotonic_ns"]), int(row["elapsed_ns"])) for row in self.rows("samples")]
+        rows = self.rows("samples")
+        starts = [(int(row["monotonic_ns"]), int(row["elapsed_ns"])) for row in rows]
         self.assertFalse([start for start, length in starts if start <= stall_ns <= start + length])
         self.assertGreater(starts[-1][0], stall_ns)
 
@@ -127,7 +142,8 @@ class Faults(Live):
     def test_a_target_reads_the_terminal_and_gets_its_interrupt(self):
         keyboard, terminal = pty.openpty()
         self.addCleanup(os.close, keyboard)
-        recorder = self.start(PIRATE, *QUICK, "sh", "-c", 'read w; touch "$w"; exec sleep 600',
+        recorder = self.start(PIRATE, *QUICK, "sh", "-c",
+                              'read w; touch "$w"; exec timeout 600 sleep 600',
                               stdin=terminal, preexec_fn=take_terminal)
         os.close(terminal)
         os.write(keyboard, b"typed\n")

@@ -24,7 +24,7 @@ class Manual(Case):
         return subprocess.check_output(["bash", "-c", script, "-", "pirate", *words], text=True)
 
     def test_the_man_page_has_every_option_and_no_other(self):
-        page = (ROOT / "docs/pirate.1").read_text().replace("\\-", "-")
+        page = (ROOT / "docs/pirate.1").read_text().replace("\\-", "-").replace("\\fB", " ")
         described = long_options(" ".join(re.findall(r"^\.TP\n(.*)", page, re.M)))
         self.assertEqual(described, set().union(*map(self.options, COMMANDS)))
 

@@ -39,6 +39,15 @@ class Runs(Live):
             self.assertIn(reason, done.stderr)
             self.assertIn("--runs=21", done.stderr)
 
+    def test_a_pipe_is_not_read_twice(self):
+        self.record("--runs=3", "--input=/dev/stdin", "sh", "-c", "cat >>log", input=b"word\n")
+        self.assertEqual((log(), self.report()["runs"]), (["word"], 1))
+        self.refused("used up the input", *QUICK, "--warmup=1", "cat", input=b"a", status=125)
+
+    def test_a_delay_skips_nothing_of_a_whole_run(self):
+        self.record("--work=run", "--runs=2", "--delay=60ms", SUBJECT, "silent", 0.1)
+        self.assertGreaterEqual(int(self.rows("samples")[-1]["cpu_ns"]), 0.095e9)
+
     def test_idle_and_instant_commands_run_once(self):
         for command in (["true"], ["sleep", "0.3"]):
             self.record(*command)

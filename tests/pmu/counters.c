@@ -99,6 +99,7 @@ static void overflows_signal_once_a_period(void)
     g_autoptr(Counters) counters = count_self(
         instructions(1), (struct counting){.inherit = true, .signal_every = UINT64_C(10) * LOOP});
     loop(UINT64_C(105) * TURNS);
+    CU_ASSERT_PTR_NOT_NULL(counters);
     CHECK_EQUAL(overflows, 10);
 }
 

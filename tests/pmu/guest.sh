@@ -28,11 +28,13 @@ if [ "$(nproc)" = 1 ]; then
     try one-cpu root 'pirate -- true'
 else
     # The guest reports no caches, and its time runs at one instruction a nanosecond for all CPUs.
-    printf '#!/bin/sh\nexec pirate-bench compute -t 0.8\n' >bench
+    # A spinning CPU takes long turns, so a sweep needs seconds of it.
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\nexec pirate-bench compute -t "${BENCH_S:-2}"\n' >bench
     chmod 755 bench
     cache='--cache-size=1M --cache-ways=16 --runs=1'
     try no-geometry root 'pirate -w 4 -c 2 -- ./bench'
-    try main root "pirate -w 4 -c 2 $cache -- ./bench"
+    try main root "BENCH_S=25 pirate -w 4 -c 2 $cache -- ./bench"
     try two-pirates root "pirate -w 2 -c 2 -j 2 --kernel=prefetch $cache -- ./bench"
     try original root "pirate -c 1 -C 3 -s 262144 -o pirate.pb --sample-period=10000000 -h 1000 \
         -e PERF_COUNT_HW_CPU_CYCLES -E PERF_COUNT_HW_CPU_CYCLES -r raw:0x08 $cache ./bench"

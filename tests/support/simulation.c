@@ -12,7 +12,7 @@ static const double WINDOW_NS = 15e6, VISIT_NS = 20e6, BEGINNING_NS = 1e12, EPOC
 struct world {
     struct simulation is;
     Recording *recording;
-    GRand *random;
+    GRand *random, *rounding;
     uint32_t run, sweep;
     double now_ns, work_done, run_factor;
     double job_ns[MAX_SIZES];
@@ -42,7 +42,7 @@ static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apa
     FIELD_SET(frame, pirate_lost_ns, 20000);
     FIELD_SET(frame, target_lost_ns, 0);
     FIELD_SET(frame, strayed, false);
-    FIELD_SET(frame, settle_ns, (uint64_t)(VISIT_NS - WINDOW_NS));
+    FIELD_SET(frame, settle_ns, world->sweep < world->is.settling_grows_at ? 2000000 : 5000000);
     FIELD_SET(frame, previous_bytes, SIMULATED_STEP_BYTES);
     FIELD_SET(frame, settled, world->is.unsettled == 0);
     FIELD_SET(frame, pirate_lines, 20000000);
@@ -79,6 +79,8 @@ static double observed_work(struct world *world, double work)
         work *= g_rand_boolean(world->random) ? 0.15 : 300;
     if (is->bursts > 0)
         work = g_rand_double(world->random) < 0.25 ? 4 * work : 0;
+    if (is->silent_after > 0 && world->sweep >= is->silent_after)
+        return 0;
     return world->sweep < is->start_up_read ? 1e4 * work : work;
 }
 
@@ -98,7 +100,8 @@ static void visit(struct world *world, uint32_t bytes)
     PerfCtrDump *frame =
         recording_frame(world->recording,
                         whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT, bytes);
-    uint64_t units = llround(observed_work(world, work / noise));
+    uint64_t units =
+        (uint64_t)(observed_work(world, work / noise) + g_rand_double(world->rounding));
     FIELD_SET(frame, run, world->run);
     FIELD_SET(frame, sweep, world->sweep);
     FIELD_SET(frame, monotonic_ns, (uint64_t)world->now_ns);
@@ -109,8 +112,10 @@ static void visit(struct world *world, uint32_t bytes)
     FIELD_SET(frame, rss_bytes, (uint64_t)is->rss_bytes);
     FIELD_SET(frame, read_bytes, is->by_io > 0 ? units : 0);
     FIELD_SET(frame, written_bytes,
-              is->by_io > 0 && is->bursts == 0 ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
-                                               : 0);
+              is->by_io > 0 && is->bursts + is->trickle + is->silent_after == 0
+                  ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
+                  : 0);
+    FIELD_SET(frame, io_calls, is->trickle > 0 ? 15 : 1000);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame, apart);
@@ -197,6 +202,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, way_size, SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, ways, pirates.cache_size / SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, stride, 64);
+    FIELD_SET(&pirates, load_batch, is->untimed == 0);
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
     pirates.cpu = (uint32_t[]){0};
     pirates.sizes_bytes = (uint64_t[]){0};
@@ -238,7 +244,8 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
 {
     static const char *const parts[] = {"hungry", "arithmetic"};
     g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)simulation->seed);
-    struct world world = {*simulation, .random = random};
+    g_autoptr(GRand) rounding = g_rand_new_with_seed(1);
+    struct world world = {*simulation, .random = random, .rounding = rounding};
     fill_defaults(&world.is);
     world.recording = begin(&world.is, path);
     g_assert(world.recording);
@@ -251,7 +258,9 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     }
     for (world.run = 1; world.run <= world.is.runs; world.run++)
         simulate_run(&world);
-    recording_note(world.recording)->end = &(End)END__INIT;
+    End end = END__INIT;
+    FIELD_SET(&end, cause, simulation->failed > 0 ? END__CAUSE__FAILED : END__CAUSE__FINISHED);
+    recording_note(world.recording)->end = &end;
     recording_put(world.recording);
     recording_free(world.recording);
     for (size_t size = 0; truth && size < (size_t)world.is.sizes; size++)

@@ -85,6 +85,12 @@ static void intervals_cover_for_whole_runs(void)
                    0.3);
 }
 
+static void intervals_cover_with_coarse_work(void)
+{
+    /* Half a unit in a window, at the largest size. */
+    check_coverage((struct simulation){.slowdown = 6, .cost_ns = 5e6, .sweeps = 200}, 0.3);
+}
+
 static void phases_count_by_their_work(void)
 {
     /* Visits of equal time would say about 2. */
@@ -121,6 +127,12 @@ static void verdicts_follow_the_bounds(void)
         {{.noise = 0.02}, VERDICT_INSENSITIVE, "up to 8 MiB"},
         {{.noise = 0.3, .sweeps = 10}, VERDICT_INCONCLUSIVE, "a longer run"},
         {{.noise = 0.02, .unsettled = 1}, VERDICT_INCONCLUSIVE, "settle"},
+        {{.untimed = 1}, VERDICT_INCONCLUSIVE, "physical cache"},
+        {{.by_io = 1, .trickle = 1, .cost_ns = 1e4}, VERDICT_INCONCLUSIVE, "from a timer"},
+        {{.by_io = 1, .silent_after = 42}, VERDICT_INCONCLUSIVE, "part of the job"},
+        {{.slowdown = 3, .phase_sweeps = 30, .sweeps = 80, .settling_grows_at = 38},
+         VERDICT_SENSITIVE,
+         "8 MiB"},
         {{.slowdown = 2, .apart = 1}, VERDICT_INCONCLUSIVE, "never shared"},
         {{.slowdown = 2, .sweeps = 1}, VERDICT_INCONCLUSIVE, "single sweep"},
         {{.slowdown = 2, .most_held_bytes = 1 << 20}, VERDICT_INCONCLUSIVE, "no point"},
@@ -196,13 +208,23 @@ static void the_hungry_function_tops_the_ranking(void)
 }
 
 CU_TestInfo TESTS[] = {
-    TEST(student_t_matches_the_tables),         TEST(intervals_cover_with_noise),
-    TEST(intervals_cover_with_few_sweeps),      TEST(intervals_cover_with_drift_and_outliers),
-    TEST(intervals_cover_with_unequal_phases),  TEST(intervals_cover_with_everything),
-    TEST(intervals_cover_for_whole_runs),       TEST(phases_count_by_their_work),
-    TEST(a_read_at_start_up_is_left_out),       TEST(bursts_are_no_work),
-    TEST(verdicts_follow_the_bounds),           TEST(the_knee_is_where_the_curve_crosses),
-    TEST(a_point_sits_at_what_was_held),        TEST(samples_apart_do_not_flatten_the_curve),
-    TEST(counters_give_their_ratios),           TEST(each_region_has_its_curve),
-    TEST(the_hungry_function_tops_the_ranking), CU_TEST_INFO_NULL,
+    TEST(student_t_matches_the_tables),
+    TEST(intervals_cover_with_noise),
+    TEST(intervals_cover_with_few_sweeps),
+    TEST(intervals_cover_with_drift_and_outliers),
+    TEST(intervals_cover_with_unequal_phases),
+    TEST(intervals_cover_with_everything),
+    TEST(intervals_cover_for_whole_runs),
+    TEST(intervals_cover_with_coarse_work),
+    TEST(phases_count_by_their_work),
+    TEST(a_read_at_start_up_is_left_out),
+    TEST(bursts_are_no_work),
+    TEST(verdicts_follow_the_bounds),
+    TEST(the_knee_is_where_the_curve_crosses),
+    TEST(a_point_sits_at_what_was_held),
+    TEST(samples_apart_do_not_flatten_the_curve),
+    TEST(counters_give_their_ratios),
+    TEST(each_region_has_its_curve),
+    TEST(the_hungry_function_tops_the_ranking),
+    CU_TEST_INFO_NULL,
 };

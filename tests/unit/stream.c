@@ -48,6 +48,15 @@ static void a_cut_at_any_byte_keeps_the_whole_frames(void)
     }
 }
 
+static void a_tail_of_zeros_is_a_cut(void)
+{
+    const char *path = scratch_path("zeros.pb");
+    simulate_to_file(&(struct simulation){0}, path, NULL);
+    CU_ASSERT(truncate(path, 8192) == 0 && truncate(path, 16384) == 0);
+    g_autoptr(Curve) curve = curve_open(path, &(struct analysis_options){0}, NULL);
+    CU_ASSERT(curve && !curve->complete && curve->samples_used > 40);
+}
+
 static void check_refusal(const char *bytes, size_t length, const char *said)
 {
     GError *error = NULL;
@@ -68,4 +77,5 @@ static void bad_files_are_refused_by_name_and_byte(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(a_cut_at_any_byte_keeps_the_whole_frames),
-                       TEST(bad_files_are_refused_by_name_and_byte), CU_TEST_INFO_NULL};
+                       TEST(a_tail_of_zeros_is_a_cut), TEST(bad_files_are_refused_by_name_and_byte),
+                       CU_TEST_INFO_NULL};

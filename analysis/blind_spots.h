@@ -1,0 +1,16 @@
+/* A flat curve is also what a failed measurement looks like. These say what may have flattened it.
+ */
+#pragma once
+
+#include "analysis/curve.h"
+
+/* NULL, or what may hide a slowdown and what would show it. */
+const char *blind_spot(const Curve *curve);
+
+/* The same for bytes that were taken for work unasked; whole runs are the cure. */
+const char *doubt_about_io(const Curve *curve);
+
+/* Whether the CPUs could have been under different caches without a check noticing. */
+bool sharing_is_unproven(const PerfHeader *header);
+
+bool seen_unsettled(const Curve *curve);

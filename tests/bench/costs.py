@@ -1,0 +1,128 @@
+"""What the pirates hold, and what measuring costs."""
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record, run,
+                   share_of_cache, show, timed, trusted)
+
+
+def cpu_time(*words: object) -> float:
+    before = children_cpu_s()
+    run(*words)
+    return children_cpu_s() - before
+
+
+def beside_stress_ng() -> float:
+    cpus = plan()
+    target = ["taskset", "-c", cpus["target_cpus"][0], "pirate-bench", "random", "-n4000"]
+    ratios = []
+    for _ in range(9):
+        alone = cpu_time(*target)
+        with subprocess.Popen(["stress-ng", "-q", "--cache=1", "--timeout=60",
+                               f"--taskset={cpus['pirate_cpus'][0]}"]) as rival:
+            time.sleep(0.2)
+            ratios.append(cpu_time(*target) / alone)
+            rival.terminate()
+    return statistics.median(ratios)
+
+
+def hold() -> None:
+    """Alternated, since the neighbours change within seconds."""
+    sizes = share_of_cache(*(step / 32 for step in range(8, 24)), 7 / 8)
+    found: dict[str, list[Json]] = {"auto": [], "plain": []}
+    for kernel in ("auto", "plain", "plain", "auto") * 2 + ("auto", "plain"):
+        found[kernel].append(record(sizes, f"--kernel={kernel}", "pirate-bench", "random", "-t5"))
+    held, cost, kept = {}, {}, {}
+    for kernel, reports in found.items():
+        tops = [trusted(one)[-1] for one in reports if trusted(one)]
+        held[kernel] = statistics.median(top["held_bytes"] for top in tops)
+        cost[kernel] = statistics.median(top["cost_per_work"] for top in tops)
+        kept[kernel] = statistics.median(
+            one["points"][-1]["held_bytes"] / max(each["held_bytes"] or 0 for each in one["points"])
+            for one in reports)
+        slowdown = statistics.median(top["slowdown"] for top in tops)
+        show(f"kernel {kernel} ({reports[0]['kernel']})",
+             f"holds {held[kernel] / MIB:.1f} MiB; the target slows by {slowdown:.2f}")
+    ratio, dearer = held["auto"] / held["plain"], cost["auto"] / cost["plain"]
+    show("held, over the plain loop", f"{ratio:.2f}x; the target's cost there is {dearer:.2f}x",
+         ratio >= 1.15 and dearer > 1)
+    show("held when asked for 7/8, of its peak",
+         f"{kept['auto']:.0%}; plain {kept['plain']:.0%}", kept["auto"] >= 0.85)
+    show("stress-ng --cache as the co-runner", f"the target slows by {beside_stress_ng():.2f}")
+
+
+def overhead() -> None:
+    pin = ["taskset", "-c", plan()["target_cpus"][0]]
+    units = round(6 * 20_000 / timed(*pin, "pirate-bench", "compute", "-n20000"))
+    job = ["pirate-bench", "compute", f"-n{units}"]
+    ratios = []
+    for turn in range(7):
+        order = [pin, ["pirate", "-q"]][::1 if turn % 2 else -1]
+        seconds = {str(prefix[0]): timed(*prefix, *job) for prefix in order}
+        ratios.append(seconds["pirate"] / seconds["taskset"])
+    ratio = statistics.median(ratios)
+    show("wall time of a 6 s computation",
+         f"{ratio:.3f}x (7 pairs: {min(ratios):.3f} to {max(ratios):.3f})", ratio <= 1.03)
+
+
+def interference() -> None:
+    worst = max(trusted(record("pirate-bench", "random", "-s256M", "-t40")),
+                key=lambda point: float(point["slowdown"]))
+    show("a 256 MiB target, at its worst trusted point", describe(worst), worst["slowdown"] <= 1.05)
+
+
+def cachegrind() -> None:
+    job = ["xz", "-6", "-c", make_text("short.txt", 600_000)]
+    began = time.monotonic()
+    found = record("--runs=1", *job)
+    ours, cache = time.monotonic() - began, found["cache"]
+    # Its sets must be a power of two, so each size is so many ways of 1/32 of the cache.
+    way = 1 << (cache["size_bytes"] // 32).bit_length() - 1
+    ways = [(cache["size_bytes"] - point["requested_bytes"]) // way for point in found["points"]]
+    theirs = sum(timed("valgrind", "--log-file=/dev/null", "--tool=cachegrind", "--cache-sim=yes",
+                       "--cachegrind-out-file=/dev/null", f"--LL={count * way},{count},64", *job)
+                 for count in ways)
+    show(f"time to a curve of {len(ways)} sizes, against Cachegrind",
+         f"{theirs / ours:.0f}x sooner ({ours:.1f} s)",
+         theirs / ours >= 30 and bool(trusted(found)))
+
+
+def reading() -> None:
+    sweeps = 500_000
+    run("simulate", "large.pb", f"sweeps={sweeps}", "sizes=10", "slowdown=2", "noise=0.05")
+    seconds, mib = peak_memory("pirate", "report", "large.pb")
+    show("report on 5 million samples", f"{seconds:.1f} s in {mib:.1f} MiB", mib < 64)
+    old_reader = Path(os.environ.get("PIRATE_OUTSIDE_FILES", "/absent")) / "tools/read_v1.py"
+    if old_reader.exists():
+        ratio = timed(sys.executable, old_reader, "large.pb") / seconds
+        show("the same, against read_v1.py", f"{ratio:.0f}x as fast", ratio >= 25)
+    else:
+        show("the same, against read_v1.py", "skipped: PIRATE_OUTSIDE_FILES is not set")
+    with open("large.pb", "r+b") as file:
+        file.seek(12 + int.from_bytes(file.read(12)[8:], "little"))
+        frames = file.read()
+        for _ in range(9):
+            file.write(frames)
+    ratio = peak_memory("pirate", "report", "large.pb")[1] / mib
+    show("its memory at ten times the size", f"{ratio:.2f}x", ratio < 1.1)
+    os.remove("large.pb")
+
+
+def recorder() -> None:
+    """As many samples as an hour gives, taken at a hundred times the rate."""
+    def resident(pid: int) -> int:
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+
+    with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h", "0", "-o", "long.pb",
+                           "pirate-bench", "compute", "-t600"]) as process:
+        time.sleep(3)
+        early = resident(process.pid)
+        while process.poll() is None and Path("long.pb").stat().st_size < 180_000 * 170:
+            time.sleep(1)
+        ratio = resident(process.pid) / early
+        process.terminate()
+    show("the recorder's memory after an hour's samples", f"{ratio:.3f}x", ratio < 1.02)

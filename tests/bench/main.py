@@ -1,0 +1,34 @@
+"""main.py BUILD [NAME...]: runs benchmarks in a temporary folder, and prints each figure."""
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import costs
+import curves
+
+BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
+    curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
+    costs.overhead, costs.interference, costs.cachegrind, costs.reading, costs.recorder)}
+
+
+def main() -> None:
+    build, names = Path(sys.argv[1]).resolve(), sys.argv[2:] or list(BENCHMARKS)
+    if not set(names) <= set(BENCHMARKS):
+        sys.exit(f"the benchmarks are: {' '.join(BENCHMARKS)}")
+    with tempfile.TemporaryDirectory(prefix="pirate-bench-") as folder:
+        # An unprivileged user runs the programs, and records, in here.
+        os.chmod(folder, 0o1777)
+        os.mkdir(f"{folder}/bin", 0o755)
+        for program in ("pirate/pirate", "target/pirate-bench", "tests/simulate"):
+            shutil.copy(build / program, f"{folder}/bin")
+        os.environ["PATH"] = f"{folder}/bin:{os.environ['PATH']}"
+        os.chdir(folder)
+        for name in names:
+            print(name, flush=True)
+            BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()
