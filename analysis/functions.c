@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCKS = 24, SHOWN = 15, NAME_CHARACTERS = 48 };
+enum { BLOCKS = 24, SHOWN = 10, NAME_CHARACTERS = 48 };
 enum side { BASELINE, PRESSED, SIDES };
 
 struct function {

@@ -5,9 +5,10 @@
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { MAX_COLUMNS = 24, PARAGRAPH_COLUMNS = 80 };
+enum { MAX_COLUMNS = 24 };
 
 struct table {
     size_t columns, rows;
@@ -153,6 +154,13 @@ void table_print_html(const Table *table, FILE *out)
     fputs("</table></div>\n", out);
 }
 
+int terminal_columns(FILE *out)
+{
+    struct winsize size = {0};
+    ioctl(fileno(out), TIOCGWINSZ, &size);
+    return size.ws_col ? CLAMP(size.ws_col, 40, 110) : 80;
+}
+
 void print_paragraph(FILE *out, bool colour, enum tone tone, const char *lead, const char *text)
 {
     g_autofree char *printable = text_printable(text);
@@ -160,9 +168,14 @@ void print_paragraph(FILE *out, bool colour, enum tone tone, const char *lead, c
     g_autoptr(GString) line = g_string_new(lead);
     int indent = display_width(lead), width = indent;
     /* A log is searched more often than it is read, so only a terminal gets folded lines. */
-    int limit = isatty(fileno(out)) ? PARAGRAPH_COLUMNS : G_MAXINT;
+    int limit = isatty(fileno(out)) ? terminal_columns(out) : G_MAXINT;
     for (char **word = words; *word; word++) {
-        if (width > indent && width + display_width(*word) > limit) {
+        /* A command to copy gets a line of its own, in one piece. */
+        bool command =
+            word > words && strcmp(*word, "pirate") == 0 && g_str_has_suffix(word[-1], ":");
+        if (limit < G_MAXINT && width > indent &&
+            (command || width + display_width(*word) > limit)) {
+            limit = command ? G_MAXINT : limit;
             print_line(out, colour, tone, line);
             g_string_printf(line, "%*s", indent, "");
             width = indent;

@@ -31,6 +31,9 @@ void table_print(const Table *table, FILE *out, bool colour);
 void table_print_markdown(const Table *table, FILE *out);
 void table_print_html(const Table *table, FILE *out);
 
+/* Within what reads well; 80 for what is no terminal. */
+int terminal_columns(FILE *out);
+
 /* Prints a paragraph folded to the width of a terminal, after a lead such as "warning: ". */
 void print_paragraph(FILE *out, bool colour, enum tone tone, const char *lead, const char *text);
 

@@ -177,7 +177,9 @@ static void weigh_points(Curve *curve)
             text_bytes(point_taken_bytes(doubtful)).text, doubtful->slowdown.value,
             doubtful->slowdown_low, doubtful->slowdown_high,
             curve->work == WORK_RUN ? "more runs (--runs, --budget) or a progress point"
-                                    : "a longer run, fewer sizes or --runs=auto");
+            : curve->header->t_setup->has_attached_pid
+                ? "a longer --duration or fewer sizes"
+                : "a longer run, fewer sizes or --runs=auto");
     } else if (curve->verdict == VERDICT_INCONCLUSIVE) {
         curve->safe_bytes = NAN;
         curve->sentence =

@@ -22,6 +22,7 @@ coz_preload = shared_module(
   'pirate-coz',
   'coz_preload.c',
   include_directories: root,
+  c_args: '-fno-sanitize=all',
   override_options: 'b_sanitize=none',
   install: true,
   install_dir: get_option('libdir') / 'pirate',

@@ -14,6 +14,7 @@ subject = executable(
   'targets/subject.c',
   include_directories: root,
   dependencies: [threads, cc.find_library('dl', required: false)],
+  c_args: '-fno-sanitize=all',
   override_options: 'b_sanitize=none',
 )
 

@@ -154,7 +154,19 @@ static void add_curve(Chart *chart, const GPtrArray *curves, size_t index, const
         return;
     double bytes = plan->cache_left ? curve->header->p_setup->cache_size - curve->knee_bytes
                                     : curve->knee_bytes;
-    trace->remark = g_strdup_printf("knee at %s", text_bytes(bytes).text);
+    /* Short of the first size, the line is a guess, and only that size is worth naming. */
+    const struct point *first = curve->points;
+    while (!point_counts(first))
+        first++;
+    bool early = curve->knee_bytes < point_taken_bytes(first);
+    double named_bytes = !early             ? bytes
+                         : plan->cache_left ? first->available_bytes
+                                            : point_taken_bytes(first);
+    trace->remark = g_strdup_printf("knee %s %s",
+                                    !early             ? "at"
+                                    : plan->cache_left ? "above"
+                                                       : "below",
+                                    text_bytes(named_bytes).text);
     struct rule knee = {bytes / plan->unit_bytes, alone ? g_strdup(trace->remark) : NULL,
                         (int)index};
     if (curves->len <= 3)

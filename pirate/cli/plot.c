@@ -1,11 +1,9 @@
 #include "analysis/plot/plot.h"
 
 #include "analysis/plot/canvas.h"
+#include "analysis/table.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/units.h"
-
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 enum { KEY_METRIC = 0x100, KEY_AXIS };
 
@@ -49,13 +47,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static int terminal_columns(void)
-{
-    struct winsize size = {0};
-    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return size.ws_col ? CLAMP(size.ws_col, 40, 120) : 80;
-}
-
 static int plot(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
@@ -68,7 +59,7 @@ static int plot(const void *parsed_arguments, GError **error)
     g_autoptr(Chart) chart = curve_chart(curves, &arguments->request, error);
     if (!chart)
         return EXIT_BAD_INPUT;
-    chart_print_terminal(chart, stdout, terminal_columns(), wants_colour(stdout));
+    chart_print_terminal(chart, stdout, terminal_columns(stdout), wants_colour(stdout));
     return 0;
 }
 
