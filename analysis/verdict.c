@@ -46,6 +46,9 @@ static char *why_no_samples(const Curve *curve)
         return g_strdup_printf("the command ended after %s, too soon to measure; give it a job "
                                "of a few seconds",
                                text_duration(curve->elapsed_ns).text);
+    if (curve->cpu_ns < IDLE_SHARE * curve->elapsed_ns &&
+        series->faults[FAULT_NONE] * 2 <= series->samples)
+        return g_strdup("the target was idle; measure it while it has work to do");
     if (series->samples == 0)
         return g_strdup("the recording holds no samples; measure a job of a few seconds");
     if (series->faults[FAULT_APART] == series->samples)

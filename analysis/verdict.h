@@ -5,6 +5,9 @@
 /* A target that uses less CPU time than this has ended before anything could be measured. */
 #define INSTANT_CPU_NS 20e6
 
+/* And one that uses less of its time than this is idle. */
+#define IDLE_SHARE 0.1
+
 /* Sets the verdict, its sentence and the knee from the points. */
 void reach_verdict(Curve *curve);
 

@@ -23,21 +23,47 @@ bool system_error(GError **error, const char *format, ...)
     return false;
 }
 
+G_GNUC_PRINTF(4, 0)
+static bool read_text(int *kept, char *text, size_t room, const char *format, va_list arguments)
+{
+    int fd = kept ? *kept : -1;
+    if (fd < 0) {
+        char path[PATH_MAX];
+        vsnprintf(path, sizeof path, format, arguments);
+        fd = open(path, O_RDONLY | O_CLOEXEC);
+    }
+    ssize_t length = fd < 0 ? 0 : pread(fd, text, room - 1, 0);
+    text[MAX(length, 0)] = '\0';
+    if (!kept || length <= 0)
+        close_kept_file(&fd);
+    if (kept)
+        *kept = fd;
+    return length > 0;
+}
+
 bool read_small_file(char *text, size_t room, const char *format, ...)
 {
-    char path[PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
+    bool read = read_text(NULL, text, room, format, arguments);
     va_end(arguments);
-    text[0] = '\0';
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, room - 1);
-    close(fd);
-    text[MAX(length, 0)] = '\0';
-    return length > 0;
+    return read;
+}
+
+bool reread_small_file(int *fd, char *text, size_t room, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    bool read = read_text(fd, text, room, format, arguments);
+    va_end(arguments);
+    return read;
+}
+
+void close_kept_file(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
 }
 
 uint64_t number_after(const char *text, const char *key)
@@ -48,10 +74,15 @@ uint64_t number_after(const char *text, const char *key)
 
 bool process_status(pid_t pid, struct process_status *status)
 {
+    return reread_process_status(NULL, pid, status);
+}
+
+bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
+{
     /* Field numbers are those of proc(5). */
     enum { PPID = 4, STIME = 15, CUTIME, CSTIME, THREADS = 20, START = 22, RSS = 24 };
     char text[1024];
-    if (!read_small_file(text, sizeof text, "/proc/%d/stat", pid))
+    if (!reread_small_file(fd, text, sizeof text, "/proc/%d/stat", pid))
         return false;
     char *at = strrchr(text, ')'); /* the name before it may hold anything */
     if (!at || strlen(at) < 3)

@@ -12,6 +12,12 @@ bool system_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Reads a small file, with no allocation, as a string; the path is a format. */
 bool read_small_file(char *text, size_t room, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same for a file that is read again and again: *fd is -1 at first, and then keeps it open,
+ * which saves most of the cost. With a NULL fd, nothing is kept. */
+bool reread_small_file(int *fd, char *text, size_t room, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+void close_kept_file(int *fd);
+
 /* The number after the key in such a text; 0 when the key is not there. */
 uint64_t number_after(const char *text, const char *key);
 
@@ -23,6 +29,7 @@ struct process_status {
 };
 
 bool process_status(pid_t pid, struct process_status *status);
+bool reread_process_status(int *fd, pid_t pid, struct process_status *status);
 
 /* A zombie whose other threads still run has not ended. */
 static inline bool process_has_ended(const struct process_status *status)

@@ -8,20 +8,35 @@
 /* A list of children can miss one that is changing, so no scan is trusted for long. */
 enum { MOST_SKIPPED_SCANS = 32 };
 
+/* With few files to spare, one that cannot be opened would look like a process that has gone. */
+enum { MEMBERS_WITH_FILES = 8, AMPLE_FILES = 256 };
+
 Tree *tree_new(void)
 {
     Tree *tree = g_new0(Tree, 1);
     tree->members = g_array_new(false, false, sizeof(struct member));
+    struct rlimit files;
+    tree->keeps_files = getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur >= AMPLE_FILES;
+    tree->newest_pid_fd = -1;
     tree->threads = pids_new();
     tree->known = g_hash_table_new(NULL, NULL);
     g_hash_table_add(tree->known, GINT_TO_POINTER(getpid()));
     return tree;
 }
 
+static void close_files(struct member *member)
+{
+    close_kept_file(&member->status_fd);
+    close_kept_file(&member->io_fd);
+}
+
 void tree_free(Tree *tree)
 {
     if (!tree)
         return;
+    for (size_t i = 0; i < tree->members->len; i++)
+        close_files(tree_member(tree, i));
+    close_kept_file(&tree->newest_pid_fd);
     g_array_unref(tree->members);
     g_array_unref(tree->threads);
     g_hash_table_unref(tree->known);
@@ -39,7 +54,11 @@ void tree_adopt_children(Tree *tree)
 
 bool tree_add(Tree *tree, pid_t pid)
 {
-    struct member member = {.pid = pid};
+    struct member member = {.pid = pid,
+                            .status_fd = -1,
+                            .io_fd = -1,
+                            .keeps_files =
+                                tree->keeps_files && tree->members->len < MEMBERS_WITH_FILES};
     struct process_status status;
     if (g_hash_table_contains(tree->known, GINT_TO_POINTER(pid)) || !process_status(pid, &status))
         return false;
@@ -58,22 +77,25 @@ static void add_children(Tree *tree, pid_t pid, pid_t thread, GArray *scratch)
         tree_add(tree, pid_at(scratch, i));
 }
 
-static uint64_t newest_pid(void)
+static uint64_t newest_pid(Tree *tree)
 {
     char text[128];
-    read_small_file(text, sizeof text, "/proc/loadavg");
+    reread_small_file(tree->keeps_files ? &tree->newest_pid_fd : NULL, text, sizeof text,
+                      "/proc/loadavg");
     const char *last = strrchr(text, ' ');
     return last ? strtoull(last, NULL, 10) : 0;
 }
 
-static bool is_still(const struct member *member, struct process_status *status)
+static bool is_still(struct member *member, struct process_status *status)
 {
-    return process_status(member->pid, status) && status->start_ticks == member->status.start_ticks;
+    return reread_process_status(member->keeps_files ? &member->status_fd : NULL, member->pid,
+                                 status) &&
+           status->start_ticks == member->status.start_ticks;
 }
 
 bool tree_scan(Tree *tree, bool always)
 {
-    uint64_t newest = newest_pid();
+    uint64_t newest = newest_pid(tree);
     if (!always && newest == tree->last_pid && tree->scans_skipped++ < MOST_SKIPPED_SCANS)
         return false;
     tree->last_pid = newest;
@@ -126,7 +148,8 @@ static bool account_member(Tree *tree, struct member *member, struct growth *gro
         return false;
     if (clock_getcpuclockid(member->pid, &clock) == 0)
         tree->usage.cpu_ns += advance(&member->cpu_ns, clock_ns(clock));
-    if (read_small_file(io, sizeof io, "/proc/%d/io", member->pid)) {
+    if (reread_small_file(member->keeps_files ? &member->io_fd : NULL, io, sizeof io, "/proc/%d/io",
+                          member->pid)) {
         tree->usage.has_io = true;
         for (int kind = 0; kind < IO_COUNTS; kind++)
             growth->io[kind] += advance(&member->io[kind], number_after(io, keys[kind]));
@@ -154,6 +177,7 @@ static void account(Tree *tree, struct growth growth)
         for (int kind = 0; kind < IO_COUNTS; kind++)
             tree->owed_io[kind] += member->io[kind];
         tree->usage.rough_steps++;
+        close_files(member);
         g_hash_table_remove(tree->known, GINT_TO_POINTER(member->pid));
     }
     g_array_set_size(tree->members, kept);
@@ -182,12 +206,13 @@ bool tree_reaped(Tree *tree, pid_t pid, const struct rusage *usage)
     bool stranger = g_hash_table_remove(tree->known, GINT_TO_POINTER(pid));
     uint64_t seen_cpu_ns = 0, seen_kernel_ns = 0;
     for (size_t i = 0; i < tree->members->len; i++) {
-        const struct member *member = tree_member(tree, i);
+        struct member *member = tree_member(tree, i);
         if (member->pid != pid)
             continue;
         stranger = false;
         seen_cpu_ns = member->cpu_ns + member->status.reaped_cpu_ns;
         seen_kernel_ns = member->status.kernel_ns + member->status.reaped_kernel_ns;
+        close_files(member);
         g_array_remove_index(tree->members, i);
         break;
     }
@@ -210,7 +235,7 @@ size_t tree_signal_outside(Tree *tree, int signal, pid_t group)
     tree_scan(tree, true);
     for (size_t i = 0; i < tree->members->len; i++) {
         struct process_status status;
-        const struct member *member = tree_member(tree, i);
+        struct member *member = tree_member(tree, i);
         if (is_still(member, &status) && !process_has_ended(&status) &&
             (!group || getpgid(member->pid) != group))
             alive += kill(member->pid, signal) == 0;

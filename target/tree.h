@@ -18,6 +18,8 @@ struct member {
     pid_t pid;
     struct process_status status;
     uint64_t cpu_ns, io[IO_COUNTS];
+    bool keeps_files;
+    int status_fd, io_fd;
     size_t first_thread, threads; /* in the tree's threads */
 };
 
@@ -26,7 +28,9 @@ typedef struct tree {
     GArray *threads; /* pid_t */
     struct usage usage;
 
-    GHashTable *known;                /* pids that are members, or never to become ones */
+    GHashTable *known; /* pids that are members, or never to become ones */
+    bool keeps_files;  /* of its first few members, open */
+    int newest_pid_fd;
     bool adopts;                      /* our own new children belong to it */
     uint64_t last_pid, scans_skipped; /* the machine's newest pid at the last scan */
     uint64_t owed_cpu_ns,

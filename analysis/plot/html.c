@@ -35,6 +35,7 @@ static const char HEAD[] =
     "font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.25em .6em;text-align:right;white-space:nowrap;border-bottom:1px solid "
     "#e2e2e2}\n"
+    "@media(max-width:600px){table{font-size:.66em}th,td{padding:.3em .25em}}\n"
     ".l{text-align:left}.doubt{background:#fff8e6}\n"
     "dl{display:grid;grid-template-columns:max-content 1fr;gap:.25em "
     "1em}dt{color:#666}dd{margin:0}\n"

@@ -67,7 +67,7 @@ static const struct argp_option OPTIONS[] = {
     {"target-raw-event", 'r', "raw:CODE", 0, "Also count this raw event for the target", 0},
     {NULL, 0, NULL, 0, "Sampling:", 4},
     {"sample-period", SAMPLE_PERIOD, "PERIOD", 0,
-     "A time (default 15ms), or a number of instructions; 0 is one sample for the run", 0},
+     "A time (default 20ms), or a number of instructions; 0 is one sample for the run", 0},
     {"sample-freq", SAMPLE_FREQ, "HZ", 0, "The same, as samples a second", 0},
     {"target-heat-time", 'h', "USEC", OPTION_ARG_OPTIONAL,
      "Time to settle at each size (default: as long as needed); a bare -h prints help", 0},

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STACK_BYTES = 256 << 10, NAP_US = 100 };
+enum { STACK_BYTES = 256 << 10, NAP_US = 100, WAKING_US = 300 };
 static const uint64_t SPIN_NS = 150000, PATIENCE_NS = 2000000000;
 
 struct crew {
@@ -92,6 +92,9 @@ Crew *crew_start(const Topology *topology, const struct placement *placement, ui
         ready = launch(&crew->pirates[crew->started], error);
         crew->started += ready;
     }
+    /* A host may take milliseconds to supply one huge page. With more pirates, they share it. */
+    if (ready && crew->count == 1)
+        memory_help_touch(&crew->pirates[0].memory, crew->pirates[0].walk_bytes);
     if (ready && calibrate(crew, placement, timing, error))
         return crew;
     crew_stop(crew);
@@ -238,6 +241,7 @@ bool crew_reunite(Crew *crew, uint64_t budget_ns)
         crew_park(crew);
         g_usleep(PARK_US[crew->parkings++ % G_N_ELEMENTS(PARK_US)]);
         crew_take(crew, crew->taken_bytes);
+        g_usleep(WAKING_US); /* rather than spin on the target's CPU */
         struct inspection found = crew_inspect(crew);
         together = crew_in_place(crew, &found);
     } while (!together && monotonic_ns() < end_ns);

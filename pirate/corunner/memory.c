@@ -44,6 +44,13 @@ void memory_touch(struct memory *memory, size_t bytes)
     }
 }
 
+void memory_help_touch(const struct memory *memory, size_t bytes)
+{
+    /* Backwards, to meet the owner wherever it has got to. Before Linux 5.14 it does nothing. */
+    for (size_t page = (MAX(bytes, 1) - 1) / HUGE_BYTES; page > bytes / HUGE_BYTES / 2; page--)
+        madvise(memory->data + page * HUGE_BYTES, HUGE_BYTES, MADV_POPULATE_WRITE);
+}
+
 uint64_t transparent_huge_bytes(void)
 {
     char text[2048];

@@ -17,5 +17,8 @@ void memory_unmap(struct memory *memory);
 /* Gives the first bytes pages of their own, on the calling thread's node. */
 void memory_touch(struct memory *memory, size_t bytes);
 
+/* Faults in the second half of the first bytes, while their owner touches them from the start. */
+void memory_help_touch(const struct memory *memory, size_t bytes);
+
 /* Transparent huge pages that this process has. */
 uint64_t transparent_huge_bytes(void);

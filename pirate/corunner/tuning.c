@@ -66,8 +66,9 @@ uint64_t measure_capacity(Crew *crew, const struct placement *placement, uint64_
         double held = held_in_trial(crew, placement, (uint64_t)asked);
         most = fmax(most, held);
         /* Past its limit a pirate holds less than it could, so the search comes back down. */
-        double next =
-            held > 0.95 * asked ? fmin(asked * 1.25, (double)largest_bytes) : (asked + most) / 2;
+        double next = held > 0.97 * asked   ? fmin(asked * 1.25, (double)largest_bytes)
+                      : held > 0.85 * asked ? asked
+                                            : (asked + most) / 2;
         if (fabs(next - asked) < 0.05 * asked)
             break;
         asked = next;

@@ -16,12 +16,23 @@ static cpu_set_t cpus_of(const Topology *topology, hwloc_const_cpuset_t set)
     return cpus;
 }
 
+/* They describe devices, and take longer to load than all the rest. */
+static bool init_without_plugins(hwloc_topology_t *hwloc)
+{
+    static const char VARIABLE[] = "HWLOC_PLUGINS_PATH";
+    bool ours = !getenv(VARIABLE) && !getenv("HWLOC_XMLFILE") && setenv(VARIABLE, "", true) == 0;
+    bool ready = hwloc_topology_init(hwloc) == 0;
+    if (ours)
+        unsetenv(VARIABLE);
+    return ready;
+}
+
 Topology *topology_load(GError **error)
 {
     g_autoptr(Topology) topology = g_new0(Topology, 1);
     const char *saved = getenv("HWLOC_XMLFILE");
     /* Left to itself, hwloc loads the real machine when the file is bad. */
-    if (hwloc_topology_init(&topology->hwloc) != 0 ||
+    if (!init_without_plugins(&topology->hwloc) ||
         (saved && hwloc_topology_set_xml(topology->hwloc, saved) != 0) ||
         hwloc_topology_load(topology->hwloc) != 0) {
         if (saved)

@@ -2,7 +2,7 @@
 
 #include "analysis/verdict.h"
 
-static const double IDLE_SHARE = 0.1, BUSY_SHARE = 0.5;
+static const double BUSY_SHARE = 0.5;
 static const uint64_t NEXT_TO_NOTHING_BYTES = 256 << 10;
 
 static double busy_share(const struct conduct *conduct)

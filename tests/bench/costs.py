@@ -76,7 +76,7 @@ def interference() -> None:
 
 
 def cachegrind() -> None:
-    job = ["xz", "-6", "-c", make_text("short.txt", 600_000)]
+    job = ["xz", "-6", "-c", make_text("short.txt", 500_000)]
     began = time.monotonic()
     found = record("--runs=1", *job)
     ours, cache = time.monotonic() - began, found["cache"]

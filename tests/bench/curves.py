@@ -1,11 +1,11 @@
 """Are the curves right?"""
 import json
 import random
+import statistics
 import subprocess
 from pathlib import Path
 
-from tools import (describe, make_text, record, report, run, share_of_cache, show, summarise,
-                   trusted)
+from tools import make_text, record, report, run, share_of_cache, show, summarise, trusted
 
 
 def known() -> None:
@@ -28,11 +28,15 @@ def sources() -> None:
     show("random reads by whole runs",
          summarise(record(sizes, "--counters=software", "--budget=20s", "pirate-bench", "random",
                           "-wnone", "-n4000")))
-    chase = [share_of_cache(1 / 4, 1 / 2), "pirate-bench", "chase", "-s4M", "-t15"]
-    for settling in (list[str](), ["-h", "300ms"]):
-        found = record(*settling, *chase)
-        show(f"pointer chase, settling {found['settle_ns'] / 1e6:.0f} ms",
-             "; ".join(map(describe, found["points"][1:])))
+    chase = [share_of_cache(1 / 4, 1 / 2), "pirate-bench", "chase", "-s4M", "-t8"]
+    settlings = {"by default": ["--seed=1"], "for 300 ms": ["-h", "300ms"]}
+    slowdowns: dict[str, list[float]] = {name: [] for name in settlings}
+    for turn in range(6):
+        for name in list(settlings)[::1 if turn % 2 else -1]:
+            slowdowns[name].append(record(*settlings[name], *chase)["points"][-1]["slowdown"])
+    for name, values in slowdowns.items():
+        show(f"pointer chase, settling {name}", f"{statistics.median(values):.2f} (6 recordings "
+             f"in turns: {min(values):.2f} to {max(values):.2f})")
 
 
 def make_lookups() -> list[str]:
@@ -69,7 +73,7 @@ def functions() -> None:
 
 
 def alarms() -> None:
-    hungry, small = "pirate-bench random -t0.5", "pirate-bench random -t0.5 -s256K"
+    hungry, small = "pirate-bench random -t0.6", "pirate-bench random -t0.6 -s256K"
     for what, baseline, count, wanted in (("a program against itself", hungry, 20, range(2)),
                                           ("a grown working set", small, 10, range(9, 11))):
         outcomes = [json.loads(run("pirate", "compare", "--record", "-q", "--json",

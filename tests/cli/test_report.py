@@ -1,7 +1,7 @@
 import unittest
 from pathlib import Path
 
-from harness import HOSTILE, MIB, Case, frames_of
+from harness import HOSTILE, MIB, ROOT, Case, frames_of
 
 
 class Report(Case):
@@ -44,6 +44,12 @@ class Report(Case):
             done = self.pirate(*command, "cut.pb")
             self.assertIn("cut short", done.stdout + done.stderr)
         self.assertFalse(self.report(path="cut.pb")["complete"])
+
+    def test_a_recording_of_each_revision_opens_whole(self):
+        report = self.report(path=ROOT / "tests/data/revision-1.pb")
+        self.assertEqual((report["complete"], report["work"], report["labels"]),
+                         (True, "progress", {"name": "fixture"}))
+        self.assertEqual([point["samples"] for point in report["points"]], [12, 11, 12])
 
     def test_dump_shows_every_frame(self):
         shown = self.pirate("dump", self.simulate("a.pb", sweeps=2)).stdout

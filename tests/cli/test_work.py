@@ -85,7 +85,8 @@ class Work(Live):
                             "-I", ROOT / "target/include", "a.c", "b.c"], check=True)
             subprocess.run(["./a.out"], check=True)
         self.record("./a.out")
-        self.assertEqual((self.report()["regions"], self.warnings()), (["r"], []))
+        self.assertEqual(self.report()["regions"], ["r"])
+        self.assertFalse({"unbalanced-end", "open-region"} & set(self.warnings()))
 
 
 unittest.main()

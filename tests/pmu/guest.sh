@@ -38,6 +38,13 @@ else
     try two-pirates root "pirate -w 2 -c 2 -j 2 --kernel=prefetch $cache -- ./bench"
     try original root "pirate -c 1 -C 3 -s 262144 -o pirate.pb --sample-period=10000000 -h 1000 \
         -e PERF_COUNT_HW_CPU_CYCLES -E PERF_COUNT_HW_CPU_CYCLES -r raw:0x08 $cache ./bench"
+    try two-cpus root "pirate -w 1 -c 0-1 $cache -- pirate-bench compute -j 2 -t 2"
+    try taskset root "taskset -c 0,3 pirate --dry-run --json $cache"
+    mount -t cgroup2 none /sys/fs/cgroup
+    echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
+    mkdir /sys/fs/cgroup/two
+    echo 2-3 >/sys/fs/cgroup/two/cpuset.cpus
+    try cpuset root "echo 0 >/sys/fs/cgroup/two/cgroup.procs; pirate --dry-run --json $cache"
     paranoid 2
     try paranoid-2 user "pirate -w 1 $cache -- ./bench"
     paranoid 3

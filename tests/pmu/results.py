@@ -1,5 +1,6 @@
 """Checks what the emulated machine printed. Its recordings are read by the native build."""
 import base64
+import json
 import os
 import statistics
 import unittest
@@ -42,6 +43,15 @@ class Emulated(Case):
             self.assertEqual(point["held_bytes"], None if point["ways"] else 0)
             for key in ("cpi", "slowdown", "pirate_cpi_ratio"):
                 self.assertAlmostEqual(point[key], 1, delta=0.01)
+
+    def test_taskset_and_a_cpuset_limit_the_choice(self):
+        for name, cpus in (("taskset", ([3], [0])), ("cpuset", ([2], [3]))):
+            plan = json.loads(self.case(name))
+            self.assertEqual((plan["target_cpus"], plan["pirate_cpus"]), cpus)
+
+    def test_a_target_on_two_cpus(self):
+        self.assertIn("target on CPU 0-1", self.case("two-cpus"))
+        self.assertGreater(self.total("target_PERF_COUNT_HW_INSTRUCTIONS"), 0)
 
     def test_two_pirates(self):
         self.case("two-pirates")

@@ -165,7 +165,10 @@ static void simulate_run(struct world *world)
     FIELD_SET(&run, monotonic_ns, (uint64_t)began_ns);
     FIELD_SET(&run, elapsed_ns, (uint64_t)(world->now_ns - began_ns));
     FIELD_SET(&run, cpu_ns, run.elapsed_ns);
-    run.before = run.after = &host;
+    HostState later = host;
+    later.load += is->load_rise;
+    run.before = &host;
+    run.after = &later;
     recording_note(world->recording)->finished_run = &run;
     recording_put(world->recording);
 }

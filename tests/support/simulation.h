@@ -15,7 +15,7 @@ struct simulation {
     double phase_sweeps;   /* about how long each of two alternating phases lasts */
     double other_slowdown; /* of the second phase */
     double apart;          /* the share of samples with the CPUs under different caches */
-    double most_held_bytes, cache_bytes, rss_bytes, load, cost_ns;
+    double most_held_bytes, cache_bytes, rss_bytes, load, load_rise, cost_ns;
     double untimed, trickle, silent_after, settling_grows_at, failed;
     double unsettled, whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
 

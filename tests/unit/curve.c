@@ -169,6 +169,13 @@ static void samples_apart_do_not_flatten_the_curve(void)
     CU_ASSERT(warns(curve, "apart"));
 }
 
+static void a_host_that_changed_is_named(void)
+{
+    g_autoptr(Curve) calm = simulate_curve(&(struct simulation){.load = 2}, NULL);
+    g_autoptr(Curve) changed = simulate_curve(&(struct simulation){.load_rise = 6}, NULL);
+    CU_ASSERT(!warns(calm, "host-changed") && warns(changed, "host-changed"));
+}
+
 static void counters_give_their_ratios(void)
 {
     g_autoptr(Curve) curve =
@@ -223,6 +230,7 @@ CU_TestInfo TESTS[] = {
     TEST(the_knee_is_where_the_curve_crosses),
     TEST(a_point_sits_at_what_was_held),
     TEST(samples_apart_do_not_flatten_the_curve),
+    TEST(a_host_that_changed_is_named),
     TEST(counters_give_their_ratios),
     TEST(each_region_has_its_curve),
     TEST(the_hungry_function_tops_the_ranking),
