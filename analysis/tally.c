@@ -81,6 +81,10 @@ Tally *tally_new(const PerfHeader *header, const struct analysis_options *option
     tally->runs = message_array_new();
     tally->notices = message_array_new();
     tally_restart(tally);
+    if (!tally->header) {
+        fail(error, "at byte %d: the header is damaged; copy the file again", STREAM_MAGIC_BYTES);
+        return NULL;
+    }
     return choose_work(tally, options->work, error) ? g_steal_pointer(&tally) : NULL;
 }
 
@@ -132,16 +136,23 @@ static void add_name(Tally *tally, const Name *name)
     }
 }
 
+static void keep_copy(GPtrArray *copies, const ProtobufCMessage *message)
+{
+    void *copy = message_copy(message);
+    if (copy)
+        g_ptr_array_add(copies, copy);
+}
+
 static void add_news(Tally *tally, const PerfCtrDump *frame)
 {
     for (size_t i = 0; i < frame->n_names; i++)
         add_name(tally, frame->names[i]);
     for (size_t i = 0; i < frame->n_notices && tally->notices->len < MAX_NOTICES; i++)
-        g_ptr_array_add(tally->notices, message_copy(&frame->notices[i]->base));
+        keep_copy(tally->notices, &frame->notices[i]->base);
     tally->marks += frame->n_marks;
     tally->peak_rss_bytes = MAX(tally->peak_rss_bytes, frame->rss_bytes);
     if (frame->finished_run && tally->runs->len < MAX_RUNS) {
-        g_ptr_array_add(tally->runs, message_copy(&frame->finished_run->base));
+        keep_copy(tally->runs, &frame->finished_run->base);
         tally->peak_rss_bytes = MAX(tally->peak_rss_bytes, frame->finished_run->peak_rss_bytes);
     }
     if (frame->end) {

@@ -31,7 +31,8 @@ bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Borrows a string as a bytes field. */
 ProtobufCBinaryData bytes_of(const char *text);
 
-/* A deep copy, the way to free one, and an array that owns such copies. */
+/* A deep copy, the way to free one, and an array that owns such copies. The copy is NULL for a
+ * message from a damaged file, whose unknown fields may not survive being written again. */
 void *message_copy(const ProtobufCMessage *message);
 void message_free(void *message);
 GPtrArray *message_array_new(void);

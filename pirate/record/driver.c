@@ -17,7 +17,7 @@ struct campaign {
     Job *const *jobs;
     size_t count;
     const struct settings *settings;
-    struct conduct conduct[MAX_JOBS]; /* in the latest turn */
+    struct conduct *conduct; /* of each job, in the latest turn */
     unsigned turns, measured_turns, rejected_in_a_row;
     uint64_t began_ns;
     uint64_t limit_ns; /* on a run that the user did not ask for */
@@ -252,7 +252,8 @@ static void warm_up(struct campaign *campaign)
 void drive_jobs(Job *const *jobs, size_t count)
 {
     const struct settings *settings = jobs[0]->rig->settings;
-    struct campaign campaign = {.jobs = jobs, .count = count, .settings = settings};
+    struct conduct conduct[MAX_JOBS] = {{0}};
+    struct campaign campaign = {jobs, count, settings, conduct};
     if (!run_hook(jobs[0], "--setup", settings->setup, "before the first run"))
         return;
     warm_up(&campaign);

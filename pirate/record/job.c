@@ -19,7 +19,7 @@ int check_command(const struct settings *settings, char *const *argv, GError **e
         fail(error, "cannot run %s: it is not an executable file; check its permissions", argv[0]);
         return EXIT_CANNOT_RUN;
     }
-    if (exists)
+    if (g_file_test(argv[0], G_FILE_TEST_IS_EXECUTABLE))
         fail(error, "%s: command not found; for the file in this folder, write ./%s", argv[0],
              argv[0]);
     else if (strchr(argv[0], ' '))

@@ -100,6 +100,11 @@ static void tune(Rig *rig)
         choose_kernel(rig->crew, &rig->placement, largest_bytes);
     if (settings->sizes.kind == SIZES_DEFAULT) {
         rig->capacity_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
+        /* A neighbour's burst lasts longer than one search, and would narrow the whole run. */
+        if (rig->capacity_bytes < rig->placement.cache.size_bytes / 2) {
+            uint64_t again_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
+            rig->capacity_bytes = MAX(rig->capacity_bytes, again_bytes);
+        }
         if (rig->capacity_bytes)
             rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
     }

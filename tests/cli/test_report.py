@@ -51,6 +51,9 @@ class Report(Case):
                          (True, "progress", {"name": "fixture"}))
         self.assertEqual([point["samples"] for point in report["points"]], [12, 11, 12])
 
+    def test_a_field_number_that_cannot_exist_is_refused(self):
+        self.refused("header is damaged", "report", ROOT / "tests/data/damaged-header.pb")
+
     def test_dump_shows_every_frame(self):
         shown = self.pirate("dump", self.simulate("a.pb", sweeps=2)).stdout
         self.assertEqual(shown.count("\nframe "), len(frames_of("a.pb")) - 1)
