@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record, run,
@@ -34,7 +35,7 @@ def hold() -> None:
     """Alternated, since the neighbours change within seconds."""
     sizes = share_of_cache(*(step / 32 for step in range(8, 24)), 7 / 8)
     found: dict[str, list[Json]] = {"auto": [], "plain": []}
-    for kernel in ("auto", "plain", "plain", "auto") * 2 + ("auto", "plain"):
+    for kernel in ("auto", "plain", "plain", "auto") * 10:
         found[kernel].append(record(sizes, f"--kernel={kernel}", "pirate-bench", "random", "-t5"))
     held, cost, kept = {}, {}, {}
     for kernel, reports in found.items():
@@ -45,7 +46,7 @@ def hold() -> None:
             one["points"][-1]["held_bytes"] / max(each["held_bytes"] or 0 for each in one["points"])
             for one in reports)
         slowdown = statistics.median(top["slowdown"] for top in tops)
-        show(f"kernel {kernel} ({reports[0]['kernel']})",
+        show(f"kernel {kernel}, {dict(Counter(one['kernel'] for one in reports))}",
              f"holds {held[kernel] / MIB:.1f} MiB; the target slows by {slowdown:.2f}")
     ratio, dearer = held["auto"] / held["plain"], cost["auto"] / cost["plain"]
     show("held, over the plain loop", f"{ratio:.2f}x; the target's cost there is {dearer:.2f}x",
@@ -113,15 +114,15 @@ def reading() -> None:
 
 
 def recorder() -> None:
-    """As many samples as an hour gives, taken at a hundred times the rate."""
+    """As many samples as an hour gives, taken as fast as they can be."""
     def resident(pid: int) -> int:
         return int(Path(f"/proc/{pid}/statm").read_text().split()[1])
 
     with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h", "0", "-o", "long.pb",
-                           "pirate-bench", "compute", "-t600"]) as process:
+                           "nice", "-n19", "pirate-bench", "compute", "-t600"]) as process:
         time.sleep(3)
         early = resident(process.pid)
-        while process.poll() is None and Path("long.pb").stat().st_size < 180_000 * 170:
+        while process.poll() is None and Path("long.pb").stat().st_size < 144_000 * 170:
             time.sleep(1)
         ratio = resident(process.pid) / early
         process.terminate()
