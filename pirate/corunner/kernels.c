@@ -23,7 +23,25 @@ UNINSTRUMENTED static void walk_prefetch(const char *from, size_t lines, size_t 
         prefetch_line(from + i * line_bytes);
 }
 
-/* For CPUs that drop prefetches, or do not count them as a use of the line. */
+/* A CPU drops the prefetches that come faster than its cache can serve them, at best 32 bytes a
+ * cycle, and a line whose turn is dropped ages twice as long. A chain of one-cycle steps that each
+ * address waits for holds the loop just under that rate, whatever the clock. */
+UNINSTRUMENTED static void walk_paced(const char *from, size_t lines, size_t line_bytes)
+{
+    enum { BURST_LINES = 4, BURST_CYCLES = 9 };
+    size_t i = 0, zero = 0;
+    for (; i + BURST_LINES <= lines; i += BURST_LINES) {
+#pragma GCC unroll 16
+        for (int cycle = 0; cycle < BURST_CYCLES; cycle++) {
+            __asm__ volatile("" : "+r"(zero));
+            zero >>= 1;
+        }
+        walk_prefetch(from + i * line_bytes + zero, BURST_LINES, line_bytes);
+    }
+    walk_prefetch(from + i * line_bytes, lines - i, line_bytes);
+}
+
+/* For CPUs that do not count a prefetch as a use of the line. */
 UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t line_bytes)
 {
     enum { AHEAD_BYTES = 4096 };
@@ -35,9 +53,8 @@ UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t lin
 }
 
 const struct kernel KERNELS[KERNEL_COUNT] = {
-    [KERNEL_PREFETCH] = {"prefetch", walk_prefetch},
-    [KERNEL_MIXED] = {"mixed", walk_mixed},
-    [KERNEL_LOADS] = {"loads", walk_loads},
+    [KERNEL_PACED] = {"paced", walk_paced}, [KERNEL_PREFETCH] = {"prefetch", walk_prefetch},
+    [KERNEL_MIXED] = {"mixed", walk_mixed}, [KERNEL_LOADS] = {"loads", walk_loads},
     [KERNEL_PLAIN] = {"plain", walk_plain},
 };
 
@@ -48,5 +65,6 @@ bool kernel_parse(const char *name, const struct kernel **kernel, GError **error
         if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0)
             *kernel = &KERNELS[i];
     return *kernel || g_ascii_strcasecmp(name, "auto") == 0 ||
-           fail(error, "unknown kernel `%s`; use auto, prefetch, mixed, loads or plain", name);
+           fail(error, "unknown kernel `%s`; use auto, paced, prefetch, mixed, loads or plain",
+                name);
 }

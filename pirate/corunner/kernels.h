@@ -10,7 +10,14 @@ struct kernel {
 };
 
 /* Best first: where they hold the same, the earlier one is taken. */
-enum kernel_id { KERNEL_PREFETCH, KERNEL_MIXED, KERNEL_LOADS, KERNEL_PLAIN, KERNEL_COUNT };
+enum kernel_id {
+    KERNEL_PACED,
+    KERNEL_PREFETCH,
+    KERNEL_MIXED,
+    KERNEL_LOADS,
+    KERNEL_PLAIN,
+    KERNEL_COUNT
+};
 
 extern const struct kernel KERNELS[KERNEL_COUNT];
 
