@@ -2,8 +2,6 @@
 #pragma once
 
 #include "analysis/curve.h"
-#include "analysis/table.h"
-#include "analysis/value.h"
 
 /* Times are nanoseconds per unit of work. */
 struct function_gain {
@@ -22,8 +20,3 @@ typedef struct ranking {
 Ranking *rank_functions(const Curve *curve, GError **error);
 void ranking_free(Ranking *ranking);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ranking, ranking_free)
-
-char *ranking_caption(const Ranking *ranking);
-Table *ranking_table(const Ranking *ranking);
-void ranking_print(const Ranking *ranking, FILE *out, bool colour);
-json_t *ranking_json(const Ranking *ranking);

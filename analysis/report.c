@@ -150,7 +150,7 @@ static char *describe_baseline(const Curve *curve)
 static char *describe_samples(const Curve *curve)
 {
     const struct series *series = curve->series;
-    bool whole = series == curve->tally->whole_runs;
+    bool whole = series->whole_runs;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%" PRIu64 " of %" PRIu64 " %s used", series->faults[FAULT_NONE],
                     series->samples, whole ? "whole runs" : "visits");

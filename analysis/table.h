@@ -1,11 +1,8 @@
 /* A small table of printable text, for the terminal, Markdown or HTML. */
 #pragma once
 
-#include "proto/stream.h"
+#include "analysis/printing.h"
 
-#include <stdio.h>
-
-enum tone { TONE_PLAIN, TONE_STRONG, TONE_DOUBT, TONE_BAD, TONE_GOOD };
 enum align { ALIGN_RIGHT, ALIGN_LEFT };
 
 typedef struct table Table;
@@ -30,13 +27,3 @@ void table_interval(Table *table, const char *heading, bool signs, double low, d
 void table_print(const Table *table, FILE *out, bool colour);
 void table_print_markdown(const Table *table, FILE *out);
 void table_print_html(const Table *table, FILE *out);
-
-/* Within what reads well; 80 for what is no terminal. */
-int terminal_columns(FILE *out);
-
-/* Prints a paragraph folded to the width of a terminal, after a lead such as "warning: ". */
-void print_paragraph(FILE *out, bool colour, enum tone tone, const char *lead, const char *text);
-
-/* Print any text so that it stays text. */
-void print_markdown(FILE *out, const char *text);
-void print_markup(FILE *out, const char *text);

@@ -2,44 +2,9 @@
 
 #include "analysis/text.h"
 
-#include <math.h>
 #include <string.h>
 
 enum { MAX_NOTICES = 64 };
-
-static struct series *series_new(void)
-{
-    struct series *series = g_new0(struct series, 1);
-    series->at[series->sizes++] = g_new0(struct size_tally, 1);
-    return series;
-}
-
-static void series_free(struct series *series)
-{
-    if (!series)
-        return;
-    for (size_t i = 0; i < series->sizes; i++)
-        g_free(series->at[i]);
-    for (enum work kind = 0; kind < WORK_COUNT; kind++)
-        blocks_clear(&series->blocks[kind]);
-    g_free(series);
-}
-
-/* -1 past the limit. */
-static int size_index(struct series *series, uint32_t requested_bytes)
-{
-    if (requested_bytes == 0)
-        return 0;
-    size_t slot = (requested_bytes * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SIZE_SLOTS;
-    for (; series->index_by_hash[slot]; slot = (slot + 1) % SIZE_SLOTS)
-        if (series->at[series->index_by_hash[slot]]->requested_bytes == requested_bytes)
-            return series->index_by_hash[slot];
-    if (series->sizes == MAX_SIZES)
-        return -1;
-    series->at[series->sizes] = g_new0(struct size_tally, 1);
-    series->at[series->sizes]->requested_bytes = requested_bytes;
-    return series->index_by_hash[slot] = series->sizes++;
-}
 
 static bool choose_work(Tally *tally, const char *asked, GError **error)
 {
@@ -92,8 +57,8 @@ void tally_restart(Tally *tally)
 {
     series_free(tally->visits);
     series_free(tally->whole_runs);
-    tally->visits = series_new();
-    tally->whole_runs = series_new();
+    tally->visits = series_new(false);
+    tally->whole_runs = series_new(true);
     tally->lingers_used = 0;
 }
 
@@ -172,106 +137,6 @@ static uint32_t sweep_of(Tally *tally, const PerfCtrDump *frame)
     return tally->original_sweep;
 }
 
-/* What counters are set against: cost or, in a file that counted none, instructions. */
-static double sample_exposure(const Tally *tally, const PerfCtrDump *frame)
-{
-    int instructions = tally->scope.roles.target[ROLE__INSTRUCTIONS];
-    if (cost_is_cycles(&tally->scope) || frame->has_cpu_ns || instructions < 0)
-        return window_cost(&tally->scope, frame);
-    return (double)frame->t_sample->ctr[instructions];
-}
-
-static void add_totals(const Tally *tally, struct totals *totals, const PerfCtrDump *frame)
-{
-    double exposure = sample_exposure(tally, frame);
-    totals->samples++;
-    totals->exposure += exposure;
-    totals->cpu_ns += (double)frame->cpu_ns;
-    totals->elapsed_ns += (double)frame->elapsed_ns;
-    for (size_t i = 0; i < frame->t_sample->n_ctr; i++) {
-        if (!sample_counted(frame->t_sample, (int)i))
-            continue;
-        totals->counters[i].sum += (double)frame->t_sample->ctr[i];
-        totals->counters[i].exposure += exposure;
-    }
-    const int *index_of = tally->scope.roles.pirate;
-    if (index_of[ROLE__CYCLES] < 0)
-        return;
-    for (size_t pirate = 0; pirate < frame->n_p_sample; pirate++)
-        for (int role = 0; role < ROLE_COUNT; role++)
-            if (sample_counted(frame->p_sample[pirate], index_of[role]))
-                totals->pirate[role] += (double)frame->p_sample[pirate]->ctr[index_of[role]];
-    if (sample_counted(frame->p_sample[0], index_of[ROLE__LLC_MISSES]))
-        totals->pirate_lines += (double)frame->pirate_lines;
-}
-
-/* One sample on its way into a series. */
-struct entry {
-    const PerfCtrDump *frame;
-    size_t size;
-    struct totals *totals; /* NULL for a rejected sample */
-    bool start_up;
-    double cost;
-};
-
-static void add_work(const Tally *tally, struct series *series, const struct entry *entry,
-                     enum work kind)
-{
-    double work = sample_work(&tally->scope, entry->frame, kind);
-    work_census_add(&series->census[kind], work);
-    if (!entry->start_up)
-        blocks_spend(&series->blocks[kind], entry->cost);
-    if (!entry->totals || isnan(work))
-        return;
-    entry->totals->work[kind].sum += work;
-    entry->totals->work[kind].exposure +=
-        entry->cost > 0 ? entry->cost : sample_exposure(tally, entry->frame);
-    if (!entry->start_up)
-        blocks_add(&series->blocks[kind], entry->size, (struct cell){entry->cost, work});
-}
-
-static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
-{
-    if (series->sweep_key == key + 1)
-        return;
-    series->sweep_key = key + 1;
-    for (enum work kind = 0; kind < WORK_COUNT; kind++)
-        blocks_begin_sweep(&series->blocks[kind], settle_ns);
-}
-
-static void add_sample(Tally *tally, struct series *series, size_t size, const PerfCtrDump *frame)
-{
-    bool whole = series == tally->whole_runs;
-    uint32_t sweep = sweep_of(tally, frame);
-    struct entry entry = {frame, size, NULL, !whole && sweep == 0,
-                          sample_cost(&tally->scope, frame)};
-    enum fault fault = sample_fault(tally->header, &tally->scope.roles, frame);
-    if (tally->scope.region != WHOLE_PROGRAM && entry.cost <= 0 && fault != FAULT_IDLE)
-        return;
-
-    struct size_tally *at = series->at[size];
-    series->samples++;
-    series->faults[fault]++;
-    series->multiplexed += sample_multiplexed(frame->t_sample);
-    series->cpu_ns += (double)frame->cpu_ns;
-    series->kernel_ns += (double)frame->kernel_ns;
-    series->trickles += io_is_a_trickle(frame);
-    if (fault == FAULT_NONE) {
-        at->probes += frame->held_probes;
-        at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
-        entry.totals = entry.start_up ? &at->start_up : &at->later;
-        add_totals(tally, entry.totals, frame);
-    } else {
-        at->rejected++;
-    }
-    if (fault == FAULT_IDLE)
-        return;
-    if (!entry.start_up)
-        open_sweep(series, (uint64_t)(whole ? 0 : frame->run) << 31 ^ sweep, frame->settle_ns);
-    for (enum work kind = whole ? WORK_RUN : 0; kind < (whole ? WORK_COUNT : WORK_RUN); kind++)
-        add_work(tally, series, &entry, kind);
-}
-
 bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
 {
     add_news(tally, frame);
@@ -290,11 +155,8 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
         return true;
     }
     struct series *series = whole ? tally->whole_runs : tally->visits;
-    int size = size_index(series, frame_requested_bytes(frame));
-    if (size < 0)
-        return fail(error, "more than %d sizes, which is the limit", MAX_SIZES);
-    add_sample(tally, series, size, frame);
-    return true;
+    return series_add(series, tally->header, &tally->scope, frame, sweep_of(tally, frame)) ||
+           fail(error, "more than %d sizes, which is the limit", MAX_SIZES);
 }
 
 /* A compressor reads evenly and writes in lumps; a generator only writes. */

@@ -3,6 +3,13 @@
 
 #include "proto/stream.h"
 
+/* In a function like printf: declares its formatted text, which is freed on return. */
+#define DECLARE_FORMATTED(text, format)                                                            \
+    va_list text##_arguments;                                                                      \
+    va_start(text##_arguments, format);                                                            \
+    g_autofree char *(text) = g_strdup_vprintf(format, text##_arguments);                          \
+    va_end(text##_arguments)
+
 /* Valid UTF-8, with U+FFFD for each bad byte. NULL gives "". */
 char *text_valid(const char *text);
 char *text_from_bytes(ProtobufCBinaryData bytes);

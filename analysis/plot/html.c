@@ -1,6 +1,6 @@
 #include "analysis/plot/html.h"
 
-#include "analysis/functions.h"
+#include "analysis/functions_report.h"
 #include "analysis/plot/canvas.h"
 #include "analysis/plot/timeline.h"
 #include "analysis/report.h"
@@ -53,10 +53,7 @@ static void print_element(FILE *out, const char *tag, const char *class, const c
 G_GNUC_PRINTF(3, 4)
 static void print_fact(FILE *out, const char *heading, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    DECLARE_FORMATTED(text, format);
     print_element(out, "dt", NULL, heading);
     print_element(out, "dd", NULL, text);
 }

@@ -1,6 +1,6 @@
 #include "pirate/cli/command.h"
 
-#include "analysis/table.h"
+#include "analysis/printing.h"
 #include "analysis/text.h"
 
 #include <errno.h>

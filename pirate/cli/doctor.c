@@ -15,10 +15,7 @@ enum { KEY_JSON = 0x100, KEY_CACHE_SIZE };
 G_GNUC_PRINTF(4, 5)
 static void find(json_t *document, const char *topic, const char *advice, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    DECLARE_FORMATTED(text, format);
     json_array_append_new(json_object_get(document, "findings"),
                           json_pack("{ss sb so so}", "topic", topic, "ok", advice == NULL, "text",
                                     json_text(text), "advice", json_text(advice)));

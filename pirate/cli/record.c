@@ -1,6 +1,6 @@
 #include "pirate/cli/record.h"
 
-#include "analysis/functions.h"
+#include "analysis/functions_report.h"
 #include "analysis/report.h"
 #include "analysis/text.h"
 #include "pirate/cli/command.h"

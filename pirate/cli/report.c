@@ -1,6 +1,6 @@
 #include "analysis/report.h"
 
-#include "analysis/functions.h"
+#include "analysis/functions_report.h"
 #include "analysis/suite.h"
 #include "pirate/cli/command.h"
 

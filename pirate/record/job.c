@@ -1,6 +1,7 @@
 #include "pirate/record/job.h"
 
-#include "analysis/table.h"
+#include "analysis/printing.h"
+#include "analysis/text.h"
 #include "pirate/record/coz.h"
 #include "pirate/record/header.h"
 
@@ -143,9 +144,6 @@ void job_say(const Job *job, const char *format, ...)
 {
     if (job->rig->settings->quiet)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    DECLARE_FORMATTED(text, format);
     print_paragraph(stderr, false, TONE_PLAIN, "pirate: ", text);
 }

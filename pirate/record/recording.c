@@ -142,10 +142,7 @@ void recording_notice(Recording *recording, const char *code, const char *advice
 {
     if (!g_hash_table_add(recording->notified, (char *)code))
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    DECLARE_FORMATTED(text, format);
     g_autofree char *short_text = text_shortened(text, NOTICE_CHARACTERS);
     g_autofree char *short_advice = text_shortened(advice, NOTICE_CHARACTERS);
     Notice notice = NOTICE__INIT;

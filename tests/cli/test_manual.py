@@ -6,6 +6,8 @@ import unittest
 from harness import ROOT, Case
 
 COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "check", "doctor"]
+PARTS = {"analysis": ["", "plot", "export", "compare"],
+         "pirate": ["machine", "corunner", "counters", "record", "cli", ""]}
 USES = {"proto": set(), "target": set(), "analysis": {"proto"},
         "pirate": {"proto", "target", "analysis"}}
 
@@ -45,6 +47,13 @@ class Manual(Case):
         for folder, allowed in USES.items():
             text = "".join(path.read_text() for path in (ROOT / folder).rglob("*.[ch]"))
             self.assertEqual(set(re.findall(r'#include "(\w+)/', text)) - {folder}, allowed)
+
+    def test_a_part_of_a_folder_uses_only_earlier_parts(self):
+        for folder, parts in PARTS.items():
+            for place, part in enumerate(parts):
+                text = "".join(path.read_text() for path in (ROOT / folder / part).glob("*.[ch]"))
+                used = set(re.findall(rf'#include "{folder}/(?:(\w+)/)?\w+\.h"', text))
+                self.assertTrue(used and used <= set(parts[:place + 1]), (folder, part, used))
 
 
 unittest.main()
