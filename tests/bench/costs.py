@@ -7,14 +7,18 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record, run,
-                   share_of_cache, show, timed, trusted)
+from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record,
+                   report, run, share_of_cache, show, timed, trusted)
 
 
 def cpu_time(*words: object) -> float:
     before = children_cpu_s()
     run(*words)
     return children_cpu_s() - before
+
+
+def main_thread_ns(pid: int) -> int:
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
 
 
 def beside_stress_ng() -> float:
@@ -61,13 +65,21 @@ def overhead() -> None:
     units = round(6 * 20_000 / timed(*pin, "pirate-bench", "compute", "-n20000"))
     job = ["pirate-bench", "compute", f"-n{units}"]
     ratios = []
-    for turn in range(7):
+    for turn in range(15):
         order = [pin, ["pirate", "-q"]][::1 if turn % 2 else -1]
         seconds = {str(prefix[0]): timed(*prefix, *job) for prefix in order}
         ratios.append(seconds["pirate"] / seconds["taskset"])
     ratio = statistics.median(ratios)
     show("wall time of a 6 s computation",
-         f"{ratio:.3f}x (7 pairs: {min(ratios):.3f} to {max(ratios):.3f})", ratio <= 1.03)
+         f"{ratio:.3f}x ({len(ratios)} pairs: {min(ratios):.3f} to {max(ratios):.3f})",
+         ratio <= 1.03)
+    start_up = statistics.median(timed("pirate", "-q", "true") for _ in range(9))
+    with subprocess.Popen(["pirate", "-q", *map(str, job)]) as process:
+        time.sleep(0.5)
+        sampler_ns = -main_thread_ns(process.pid)
+        time.sleep(4)
+        sampler_ns += main_thread_ns(process.pid)
+    show("of that", f"start-up {start_up / 6:.1%}, the sampler {sampler_ns / 4e9:.1%}")
 
 
 def interference() -> None:
@@ -118,12 +130,19 @@ def recorder() -> None:
     def resident(pid: int) -> int:
         return int(Path(f"/proc/{pid}/statm").read_text().split()[1])
 
-    with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h", "0", "-o", "long.pb",
-                           "nice", "-n19", "pirate-bench", "compute", "-t600"]) as process:
-        time.sleep(3)
-        early = resident(process.pid)
-        while process.poll() is None and Path("long.pb").stat().st_size < 144_000 * 170:
-            time.sleep(1)
-        ratio = resident(process.pid) / early
+    def samples() -> int:
+        return int(report()["samples"]["total"])
+
+    hour = 144_000  # at the default 25 ms a visit
+    # In the idle class, the target gives way to the sampler at once.
+    with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h0", "chrt", "--idle", "0",
+                           "pirate-bench", "compute", "-t3600"]) as process:
+        time.sleep(2)
+        early, early_samples = resident(process.pid), samples()
+        while process.poll() is None and samples() < early_samples + hour:
+            time.sleep(5)
+        late = resident(process.pid)
         process.terminate()
-    show("the recorder's memory after an hour's samples", f"{ratio:.3f}x", ratio < 1.02)
+    show(f"the recorder's memory, from sample {early_samples} to {samples()}",
+         f"{late / early:.3f}x of {early * os.sysconf('SC_PAGESIZE') / MIB:.1f} MiB",
+         late / early < 1.02)

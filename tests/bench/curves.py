@@ -20,23 +20,25 @@ def known() -> None:
          furthest < 0.03 and found["verdict"] == "insensitive")
 
 
-def sources() -> None:
-    sizes = share_of_cache(3 / 8)
-    for signal in ("progress", "io"):
-        show(f"random reads by {signal}",
-             summarise(record(sizes, "pirate-bench", "random", "-w", signal)))
-    show("random reads by whole runs",
-         summarise(record(sizes, "--counters=software", "--budget=20s", "pirate-bench", "random",
-                          "-wnone", "-n4000")))
-    chase = [share_of_cache(1 / 4, 1 / 2), "pirate-bench", "chase", "-s4M", "-t8"]
-    settlings = {"by default": ["--seed=1"], "for 300 ms": ["-h", "300ms"]}
-    slowdowns: dict[str, list[float]] = {name: [] for name in settlings}
-    for turn in range(6):
-        for name in list(settlings)[::1 if turn % 2 else -1]:
-            slowdowns[name].append(record(*settlings[name], *chase)["points"][-1]["slowdown"])
+def in_turns(what: str, ways: dict[str, list[str]]) -> None:
+    """Each way to measure one thing, alternated so that all meet the same neighbours."""
+    slowdowns: dict[str, list[float]] = {name: [] for name in ways}
+    for turn in range(8):
+        for name in list(ways)[::1 if turn % 2 else -1]:
+            slowdown = record(*ways[name])["points"][-1]["slowdown"]
+            slowdowns[name] += [slowdown] if slowdown else []
     for name, values in slowdowns.items():
-        show(f"pointer chase, settling {name}", f"{statistics.median(values):.2f} (6 recordings "
-             f"in turns: {min(values):.2f} to {max(values):.2f})")
+        show(f"{what} {name}", f"{statistics.median(values):.2f} ({len(values)} recordings in "
+             f"turns: {min(values):.2f} to {max(values):.2f})")
+
+
+def sources() -> None:
+    reads = [share_of_cache(3 / 8), "pirate-bench", "random"]
+    in_turns("random reads by", {
+        "progress": [*reads, "-t3", "-wprogress"], "bytes": [*reads, "-t3", "-wio"],
+        "whole runs": ["--counters=software", "--runs=15", *reads, "-wnone", "-n4000"]})
+    chase = [share_of_cache(1 / 4, 1 / 2), "pirate-bench", "chase", "-s4M", "-t8"]
+    in_turns("pointer chase, settling", {"by default": chase, "for 300 ms": ["-h300ms", *chase]})
 
 
 def make_lookups() -> list[str]:
