@@ -7,7 +7,7 @@ import unittest
 from contextlib import closing
 from pathlib import Path
 
-from harness import HOSTILE, Case
+from harness import HOSTILE, ROOT, Case
 
 
 def query(sql, path="data.db"):
@@ -62,6 +62,22 @@ class Export(Case):
         self.assertEqual([query(f"SELECT count(*) FROM {table}")[0][0] for table in tables],
                          [2, 10, 500, 2500])
         self.assertEqual(query("PRAGMA user_version"), [(1,)])
+
+    def test_a_database_of_each_schema_takes_more_and_keeps_its_rows(self):
+        with closing(sqlite3.connect("data.db")) as database:
+            database.executescript((ROOT / "tests/data/schema-1.sql").read_text())
+        columns = {table: ", ".join(row[1] for row in query(f"PRAGMA table_info({table})"))
+                   for (table,) in query("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+        def stored():
+            return {table: set(query(f"SELECT {names} FROM {table}"))
+                    for table, names in columns.items()}
+
+        before = stored()
+        self.pirate("export", self.simulate("new.pb", seed=1, mark="new"), "-o", "data.db")
+        self.assertEqual(len(before), 6)
+        for table, rows in stored().items():
+            self.assertTrue(set() < before[table] < rows, table)
 
     def test_other_files_are_not_harmed(self):
         data = Path(self.simulate("a.pb")).read_bytes()
