@@ -68,7 +68,8 @@ static enum trust judge(const Curve *curve, const struct point *point)
         return TRUST_HELD_TOO_LITTLE;
     if (point->pirate_miss_ratio > MOST_PIRATE_MISSES)
         return TRUST_PIRATE_MISSED;
-    if (isnan(point->held_bytes) && isnan(point->pirate_cpi_ratio))
+    if (isnan(point->held_bytes) &&
+        (isnan(point->pirate_cpi_ratio) || curve->header->p_setup->never_waits))
         return TRUST_NO_EVIDENCE;
     if (isnan(point->held_bytes) && point->pirate_cpi_ratio > MOST_PIRATE_CPI)
         return TRUST_PIRATE_SLOWED;

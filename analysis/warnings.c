@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 
 static void clear_warning(void *element)
 {
@@ -19,10 +18,7 @@ static void clear_warning(void *element)
 G_GNUC_PRINTF(4, 5)
 static void warn(GArray *warnings, const char *code, const char *advice, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    DECLARE_FORMATTED(text, format);
     struct warning warning = {text_printable(code), text_printable(text), text_printable(advice)};
     g_array_append_val(warnings, warning);
 }
@@ -82,9 +78,14 @@ static void about_the_pirates(const Curve *curve, GArray *warnings)
              "pirates with -j.",
              "The pirates could not hold all of %s.", text_bytes(slipped->requested_bytes).text);
     if (blind)
-        warn(warnings, "no-evidence", "Measure where loads can be timed or cycles counted.",
-             "There is no evidence of what the pirates held: loads could not be timed, and there "
-             "is no reference CPI.");
+        warn(warnings, "no-evidence",
+             curve->header->p_setup->never_waits
+                 ? "Use --kernel=auto, where loads can be timed or cycles counted."
+                 : "Measure where loads can be timed or cycles counted.",
+             "There is no evidence of what the pirates held: loads were not timed, and %s.",
+             curve->header->p_setup->never_waits
+                 ? "a kernel that only prefetches is as fast when it misses"
+                 : "there is no reference CPI");
     if (sharing_is_unproven(curve->header) && curve_worst_point(curve))
         warn(warnings, "sharing-unproven",
              "The true slowdowns may be higher. One target CPU (-c), with load timing, is checked "

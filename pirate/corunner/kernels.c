@@ -53,8 +53,10 @@ UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t lin
 }
 
 const struct kernel KERNELS[KERNEL_COUNT] = {
-    [KERNEL_PACED] = {"paced", walk_paced}, [KERNEL_PREFETCH] = {"prefetch", walk_prefetch},
-    [KERNEL_MIXED] = {"mixed", walk_mixed}, [KERNEL_LOADS] = {"loads", walk_loads},
+    [KERNEL_PACED] = {"paced", walk_paced, true},
+    [KERNEL_PREFETCH] = {"prefetch", walk_prefetch, true},
+    [KERNEL_MIXED] = {"mixed", walk_mixed},
+    [KERNEL_LOADS] = {"loads", walk_loads},
     [KERNEL_PLAIN] = {"plain", walk_plain},
 };
 

@@ -7,6 +7,7 @@ struct kernel {
     const char *name;
     /* Touches each line once. A kernel may also prefetch up to a page past the end. */
     void (*walk)(const char *from, size_t lines, size_t line_bytes);
+    bool never_waits; /* for a lost line, so that its CPI is no evidence */
 };
 
 /* Best first: where they hold the same, the earlier one is taken. */

@@ -110,6 +110,7 @@ static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__Pirate
     for (; pirates->n_sizes_bytes < rig->sizes.count; pirates->n_sizes_bytes++)
         pirates->sizes_bytes[pirates->n_sizes_bytes] = rig->sizes.bytes[pirates->n_sizes_bytes];
     pirates->kernel = (char *)crew_kernel(rig->crew)->name;
+    FIELD_SET(pirates, never_waits, crew_kernel(rig->crew)->never_waits);
     FIELD_SET(pirates, private_bytes, rig->placement.extra_bytes);
     FIELD_SET(pirates, huge_pages, rig->huge_pages);
     FIELD_SET(pirates, sibling, rig->placement.sibling);

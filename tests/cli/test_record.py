@@ -27,6 +27,15 @@ class Record(Live):
         self.assertEqual(orders[0], orders[1])
         self.assertEqual([sorted(orders[0][i:i + 4]) for i in (0, 4, 8)], [[0, 1, 2, 3]] * 3)
 
+    def test_each_kernel_walks_a_size_that_is_no_round_number_of_lines(self):
+        for kernel in ("paced", "prefetch", "mixed", "loads", "plain"):
+            self.pirate("--allow-sibling", "--cache-size=4M", "--load-timing=off", "-s", 65 * 1027,
+                        f"--kernel={kernel}", "--sample-period=0", SUBJECT, "steps", 0.1)
+            shown = self.pirate("dump", "pirate.pb").stdout
+            self.assertEqual(self.report()["kernel"], kernel)
+            self.assertRegex(shown, r"pirate_lines: [1-9]")
+            self.assertEqual("never_waits: true" in shown, kernel in ("paced", "prefetch"))
+
     def test_the_target_keeps_its_streams_signals_and_status(self):
         script = "cat; echo err >&2; grep SigBlk /proc/self/status; exit 7"
         done = self.record("-q", "sh", "-c", script, input=b"in\n", status=7)

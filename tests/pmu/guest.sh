@@ -35,7 +35,7 @@ else
     cache='--cache-size=1M --cache-ways=16 --runs=1'
     try no-geometry root 'pirate -w 4 -c 2 -- ./bench'
     try main root "BENCH_S=25 pirate -w 4 -c 2 $cache -- ./bench"
-    try two-pirates root "pirate -w 2 -c 2 -j 2 --kernel=prefetch $cache -- ./bench"
+    try two-pirates root "pirate -w 2 -c 2 -j 2 --kernel=paced $cache -- ./bench"
     try original root "pirate -c 1 -C 3 -s 262144 -o pirate.pb --sample-period=10000000 -h 1000 \
         -e PERF_COUNT_HW_CPU_CYCLES -E PERF_COUNT_HW_CPU_CYCLES -r raw:0x08 $cache ./bench"
     try two-cpus root "pirate -w 1 -c 0-1 $cache -- pirate-bench compute -j 2 -t 2"

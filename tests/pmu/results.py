@@ -55,6 +55,8 @@ class Emulated(Case):
 
     def test_two_pirates(self):
         self.case("two-pirates")
+        # Their kernel only prefetches, so its CPI is no evidence.
+        self.assertIn("no-evidence", self.warnings())
         line = self.pirate("export", "pirate.pb", "--format=legacy").stdout.splitlines()[-1]
         self.assertEqual([int(count) > 0 for count in line.split()], [True] * 7)
 

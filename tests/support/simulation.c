@@ -46,7 +46,7 @@ static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apa
     FIELD_SET(frame, previous_bytes, SIMULATED_STEP_BYTES);
     FIELD_SET(frame, settled, world->is.unsettled == 0);
     FIELD_SET(frame, pirate_lines, 20000000);
-    if (bytes == 0)
+    if (bytes == 0 || world->is.by_cpi > 0)
         return;
     FIELD_SET(frame, held_probes, PROBES);
     FIELD_SET(frame, held_hits, lround(PROBES * fmin(1, world->is.most_held_bytes / bytes)));
@@ -206,6 +206,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, ways, pirates.cache_size / SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, stride, 64);
     FIELD_SET(&pirates, load_batch, is->untimed == 0);
+    FIELD_SET(&pirates, never_waits, is->never_waits > 0);
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
     pirates.cpu = (uint32_t[]){0};
     pirates.sizes_bytes = (uint64_t[]){0};
@@ -216,7 +217,11 @@ static Recording *begin(const struct simulation *is, const char *path)
     header.t_setup = &target;
     header.p_setup = &pirates;
     header.tool_version = "simulated";
-    FIELD_SET(&header, no_reference, true);
+    FIELD_SET(&header, no_reference, is->by_cpi == 0);
+    PerfCtrSample reference = PERF_CTR_SAMPLE__INIT;
+    reference.ctr = (uint64_t[COUNTERS]){1000, 1000};
+    reference.n_ctr = pirates.n_ctr;
+    header.reference = header.no_reference ? NULL : &reference;
     FIELD_SET(&header, revision, STREAM_REVISION);
     FIELD_SET(&header, seed, (uint64_t)(is->side > 0 ? is->host_seed : is->seed));
     FIELD_SET(&header, monotonic_ns, (uint64_t)(BEGINNING_NS - is->side));

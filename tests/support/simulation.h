@@ -17,6 +17,7 @@ struct simulation {
     double apart;          /* the share of samples with the CPUs under different caches */
     double most_held_bytes, cache_bytes, rss_bytes, load, load_rise, cost_ns;
     double untimed, trickle, silent_after, settling_grows_at, failed;
+    double by_cpi, never_waits; /* the pirate's CPI is all the evidence; its kernel prefetches */
     double unsettled, whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
 
     /* Between runs, in log slowdown. */

@@ -136,6 +136,10 @@ static void verdicts_follow_the_bounds(void)
         {{.slowdown = 2, .apart = 1}, VERDICT_INCONCLUSIVE, "never shared"},
         {{.slowdown = 2, .sweeps = 1}, VERDICT_INCONCLUSIVE, "single sweep"},
         {{.slowdown = 2, .most_held_bytes = 1 << 20}, VERDICT_INCONCLUSIVE, "no point"},
+        {{.slowdown = 2, .hardware = 1, .by_cpi = 1}, VERDICT_SENSITIVE, "8 MiB"},
+        {{.slowdown = 2, .hardware = 1, .by_cpi = 1, .never_waits = 1},
+         VERDICT_INCONCLUSIVE,
+         "no point"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Curve) curve = simulate_curve(&cases[i].simulation, NULL);
