@@ -63,3 +63,10 @@ const char *blind_spot(const Curve *curve)
                "longer run, or give a longer -h";
     return doubt_about_io(curve);
 }
+
+const char *why_understated(const Curve *curve)
+{
+    if (seen_unsettled(curve))
+        return "the target did not settle between sizes; give a longer -h";
+    return curve->verdict == VERDICT_SENSITIVE ? NULL : blind_spot(curve);
+}

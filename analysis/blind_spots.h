@@ -7,7 +7,10 @@
 /* NULL, or what may hide a slowdown and what would show it. */
 const char *blind_spot(const Curve *curve);
 
-/* The same for bytes that were taken for work unasked; whole runs are the cure. */
+/* NULL, or why a gate must not pass the curve as it stands: its slowdowns may be too low. */
+const char *why_understated(const Curve *curve);
+
+/* What may hide one in bytes that were taken for work unasked; whole runs are the cure. */
 const char *doubt_about_io(const Curve *curve);
 
 /* Whether the CPUs could have been under different caches without a check noticing. */

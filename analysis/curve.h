@@ -102,3 +102,8 @@ const struct point *curve_point_at(const Curve *curve, double requested_bytes);
 char *curve_label(const Curve *curve, const char *key);
 
 bool run_was_measured(const Run *run);
+
+static inline bool job_failed(const Curve *curve)
+{
+    return curve->tally->end.cause == END__CAUSE__FAILED;
+}

@@ -36,12 +36,10 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
         return not_met(
             g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
                             text_bytes(at_bytes).text));
-    if (!allow_untrusted &&
-        (curve->tally->end.cause == END__CAUSE__FAILED || seen_unsettled(curve)))
-        return not_met(g_strdup_printf("%s, so the slowdown may be understated; record again, or "
-                                       "accept it with --allow-untrusted",
-                                       seen_unsettled(curve) ? "the target did not settle"
-                                                             : "the job failed"));
+    const char *doubt = job_failed(curve) ? "the job failed; record again" : why_understated(curve);
+    if (doubt && !allow_untrusted)
+        return not_met(g_strdup_printf(
+            "the slowdown may be understated: %s; or accept it with --allow-untrusted", doubt));
     struct short_text size = text_bytes(point->requested_bytes);
     if (point->trust != TRUST_YES && !allow_untrusted)
         return not_met(g_strdup_printf(
@@ -59,11 +57,14 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
                         point->trust == TRUST_YES ? "" : "; the point is not trusted")};
 }
 
-struct budget_result check_memory(const Curve *curve, double most_bytes)
+struct budget_result check_memory(const Curve *curve, double most_bytes, bool allow_untrusted)
 {
     double bytes = curve->peak_rss_bytes;
     if (isnan(bytes))
         return not_met(g_strdup("the recording has no figure for memory"));
+    if (bytes <= most_bytes && job_failed(curve) && !allow_untrusted)
+        return not_met(g_strdup("the job failed, so its memory may be understated; record again, "
+                                "or accept it with --allow-untrusted"));
     return (struct budget_result){
         bytes <= most_bytes, bytes,
         g_strdup_printf("peak memory %s is %s the budget of %s", text_bytes(bytes).text,

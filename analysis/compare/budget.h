@@ -13,4 +13,4 @@ struct budget_result {
 struct budget_result check_slowdown(const Curve *curve, double most, double at_bytes,
                                     bool allow_untrusted);
 
-struct budget_result check_memory(const Curve *curve, double most_bytes);
+struct budget_result check_memory(const Curve *curve, double most_bytes, bool allow_untrusted);

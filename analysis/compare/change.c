@@ -112,6 +112,13 @@ struct change estimate_change(const struct runs_at_size sides[SIDE_COUNT], bool 
     return change;
 }
 
+/* Few runs make the strict margin so wide that it would pass nearly any rise. */
+static bool is_unsure(struct slowdown rise, double threshold)
+{
+    enum { FEWEST_RUNS = 4 };
+    return rise.blocks < FEWEST_RUNS || slowdown_bound(rise, INTERVAL_MISS, -1) > 1 + threshold;
+}
+
 void judge_change(struct change *change, double threshold, size_t tests)
 {
     double miss = FALSE_ALARM / (double)tests, ratio = change->ratio.value;
@@ -122,6 +129,8 @@ void judge_change(struct change *change, double threshold, size_t tests)
         change->finding = CHANGE_BY_ORDER;
     else if (ratio > 1 + threshold && ratio > margin)
         change->finding = CHANGE_RISE;
+    else if (ratio > 1 + threshold && is_unsure(change->ratio, threshold))
+        change->finding = CHANGE_UNSURE;
     else if (1 / ratio > 1 + threshold && 1 / ratio > margin)
         change->finding = CHANGE_FALL;
 }

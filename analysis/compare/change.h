@@ -21,7 +21,7 @@ struct change {
     bool spread_known;
     /* The ratio with an effect of order taken out; the same as the ratio where none shows. */
     double ratio_without_order;
-    enum { CHANGE_NONE, CHANGE_FALL, CHANGE_RISE, CHANGE_BY_ORDER } finding;
+    enum { CHANGE_NONE, CHANGE_FALL, CHANGE_RISE, CHANGE_BY_ORDER, CHANGE_UNSURE } finding;
 };
 
 /* `alternated`: run i of one side was made next to run i of the other. `later` is the side that

@@ -28,6 +28,14 @@ static char *why_machines_differ(const PerfHeader *a, const PerfHeader *b)
                : g_strdup("a pirate shared the target's core in one of them only");
 }
 
+char *why_unusable(const Curve *curve)
+{
+    if (!curve_worst_point(curve) || later_runs_did_less(curve->tally))
+        return g_strdup_printf("%s has no trusted slowdown; `pirate report` on it says why",
+                               curve->name);
+    return job_failed(curve) ? g_strdup_printf("the job in %s failed", curve->name) : NULL;
+}
+
 char *why_incomparable(Curve *const sides[SIDE_COUNT])
 {
     const Curve *a = sides[BASELINE_SIDE], *b = sides[CANDIDATE_SIDE];
@@ -35,12 +43,8 @@ char *why_incomparable(Curve *const sides[SIDE_COUNT])
     if (reason)
         return reason;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!curve_worst_point(sides[side]) || later_runs_did_less(sides[side]->tally))
-            return g_strdup_printf("%s has no trusted slowdown; `pirate report` on it says why",
-                                   sides[side]->name);
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (sides[side]->tally->end.cause == END__CAUSE__FAILED)
-            return g_strdup_printf("the job in %s failed", sides[side]->name);
+        if ((reason = why_unusable(sides[side])))
+            return reason;
     if (!work_is_alike(a->work, b->work) || g_strcmp0(a->tally->work.name, b->tally->work.name))
         return g_strdup_printf(
             "they measure different kinds of work (%s, and %s); choose one with --work",

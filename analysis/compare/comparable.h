@@ -2,6 +2,9 @@
 
 #include "analysis/compare/change.h"
 
+/* NULL when it has a curve to go by; else the reason, to be freed. */
+char *why_unusable(const Curve *curve);
+
 /* NULL when the two can be compared; else the reason, to be freed. */
 char *why_incomparable(Curve *const sides[SIDE_COUNT]);
 

@@ -1,5 +1,6 @@
 #include "analysis/compare/comparison.h"
 
+#include "analysis/blind_spots.h"
 #include "analysis/compare/comparable.h"
 #include "analysis/text.h"
 
@@ -98,7 +99,8 @@ static void conclude(Comparison *comparison, struct comparison_rules rules)
     static const enum outcome_of_comparison outcomes[] = {[CHANGE_NONE] = COMPARED_SAME,
                                                           [CHANGE_FALL] = COMPARED_BETTER,
                                                           [CHANGE_RISE] = COMPARED_WORSE,
-                                                          [CHANGE_BY_ORDER] = COMPARED_ORDER};
+                                                          [CHANGE_BY_ORDER] = COMPARED_ORDER,
+                                                          [CHANGE_UNSURE] = COMPARED_UNDECIDED};
     const struct change *telling = comparison->changes;
     double highest = 0;
     for (struct change *change = comparison->changes;
@@ -121,6 +123,10 @@ static void conclude(Comparison *comparison, struct comparison_rules rules)
         comparison->sentence =
             g_strdup_printf("Regression: %s, past the threshold of %g%% and the noise.", move,
                             100 * rules.threshold);
+    else if (comparison->outcome == COMPARED_UNDECIDED)
+        comparison->sentence = g_strdup_printf("Undecided: %s, but there are too few runs to tell "
+                                               "that from noise; raise --runs or --budget.",
+                                               move);
     else if (comparison->outcome == COMPARED_ORDER)
         comparison->sentence = g_strdup_printf(
             "No regression claimed: %s, but the order of the runs could explain that; "
@@ -136,6 +142,22 @@ static void conclude(Comparison *comparison, struct comparison_rules rules)
             100 * rules.threshold, 100 * fmax(highest - 1, 0));
 }
 
+/* Two sensitive curves that are understated alike still show a change between them. */
+static void withhold_a_blind_pass(Comparison *comparison)
+{
+    const Curve *candidate = comparison->sides[CANDIDATE_SIDE];
+    const char *doubt = why_understated(candidate);
+    if (!doubt || comparison->outcome >= COMPARED_UNDECIDED ||
+        (candidate->verdict == VERDICT_SENSITIVE &&
+         why_understated(comparison->sides[BASELINE_SIDE])))
+        return;
+    comparison->outcome = COMPARED_UNDECIDED;
+    g_free(comparison->sentence);
+    comparison->sentence = g_strdup_printf(
+        "Undecided: no regression showed, but the candidate's slowdown may be understated: %s.",
+        doubt);
+}
+
 static void add_caveats(Comparison *comparison)
 {
     const Machine *a = comparison->sides[0]->header->machine,
@@ -149,6 +171,10 @@ static void add_caveats(Comparison *comparison)
         g_ptr_array_add(comparison->caveats,
                         "The two were recorded one after the other, so drift of the host can pass "
                         "for a change. `pirate compare --record` alternates them.");
+    if (why_understated(comparison->sides[BASELINE_SIDE]))
+        g_ptr_array_add(
+            comparison->caveats,
+            "The baseline's slowdown may be understated; `pirate report` on it says why.");
     if (a && b && g_strcmp0(a->host, b->host) != 0)
         g_ptr_array_add(comparison->caveats,
                         "They were recorded on hosts of one kind but of different names.");
@@ -164,6 +190,8 @@ Comparison *compare_curves(Curve *baseline, Curve *candidate, struct comparison_
     comparison->alternated = were_alternated(baseline->header, candidate->header);
     if (comparison->alternated && !agree_on_whole_runs(comparison, error))
         return NULL;
+    g_autofree char *flaw = why_unusable(comparison->sides[CANDIDATE_SIDE]);
+    comparison->candidate_unusable = flaw != NULL;
     g_autofree char *reason = why_incomparable(comparison->sides);
     if (!reason && !comparison->alternated)
         reason = why_host_differed(comparison->sides);
@@ -176,6 +204,7 @@ Comparison *compare_curves(Curve *baseline, Curve *candidate, struct comparison_
                  : "they have no trusted size in common; record both with the same -w or --sizes");
     } else {
         conclude(comparison, rules);
+        withhold_a_blind_pass(comparison);
         add_caveats(comparison);
     }
     return g_steal_pointer(&comparison);

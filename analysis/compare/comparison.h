@@ -9,6 +9,7 @@ enum outcome_of_comparison {
     COMPARED_SAME,
     COMPARED_BETTER,
     COMPARED_ORDER,
+    COMPARED_UNDECIDED,
     COMPARED_WORSE
 };
 
@@ -18,6 +19,7 @@ typedef struct comparison {
     char *sentence;
     GPtrArray *caveats;
     bool alternated, spread_known;
+    bool candidate_unusable; /* so that no other pair's pass can stand for this one */
     size_t count;
     struct change changes[MAX_SIZES];
 } Comparison;

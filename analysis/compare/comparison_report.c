@@ -10,7 +10,8 @@ static const char *const SIDE_NAMES[] = {"baseline", "candidate"};
 static const char *const FINDINGS[] = {[CHANGE_NONE] = "",
                                        [CHANGE_FALL] = "fall",
                                        [CHANGE_RISE] = "regression",
-                                       [CHANGE_BY_ORDER] = "order effect"};
+                                       [CHANGE_BY_ORDER] = "order effect",
+                                       [CHANGE_UNSURE] = "undecided"};
 
 /* Something beside the slowdown that the change may have moved. */
 struct shift {
@@ -58,9 +59,9 @@ static Table *changes_table(const Comparison *comparison)
     Table *table = table_new();
     for (const struct change *change = comparison->changes;
          change < comparison->changes + comparison->count; change++) {
-        table_row(table, change->finding == CHANGE_RISE       ? TONE_BAD
-                         : change->finding == CHANGE_BY_ORDER ? TONE_DOUBT
-                                                              : TONE_PLAIN);
+        table_row(table, change->finding == CHANGE_RISE  ? TONE_BAD
+                         : change->finding > CHANGE_RISE ? TONE_DOUBT
+                                                         : TONE_PLAIN);
         table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(change->requested_bytes).text);
         for (enum side side = 0; side < SIDE_COUNT; side++)
             table_number(table, SIDE_NAMES[side], 2, change->slowdown[side]);
@@ -162,8 +163,8 @@ static json_t *shifts_json(const Comparison *comparison)
 
 json_t *comparison_json(const Comparison *comparison)
 {
-    static const char *const outcomes[] = {"skipped", "unchanged", "improvement", "order-effect",
-                                           "regression"};
+    static const char *const outcomes[] = {"skipped",      "unchanged", "improvement",
+                                           "order-effect", "undecided", "regression"};
     json_t *json = json_object(), *points = json_array(), *warnings = json_array();
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const Curve *curve = comparison->sides[side];

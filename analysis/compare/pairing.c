@@ -46,17 +46,25 @@ static bool same_bytes(ProtobufCBinaryData a, ProtobufCBinaryData b)
 
 static bool has_label(const Curve *curve, const Label *label)
 {
-    for (size_t i = 0; curve && i < curve->header->n_labels; i++)
+    for (size_t i = 0; i < curve->header->n_labels; i++)
         if (same_bytes(curve->header->labels[i]->key, label->key) &&
             same_bytes(curve->header->labels[i]->value, label->value))
             return true;
     return false;
 }
 
+static bool are_named_apart(const Curve *curve, const Curve *other)
+{
+    g_autofree char *name = curve_label(curve, "name"), *other_name = curve_label(other, "name");
+    return name && other_name && strcmp(name, other_name) != 0;
+}
+
 static bool is_alike(const Curve *curve, const Curve *other, enum likeness likeness,
                      const Label *label)
 {
-    if (!other || label)
+    if (!other || are_named_apart(curve, other))
+        return false;
+    if (label)
         return has_label(other, label);
     g_autofree char *file = g_path_get_basename(curve->name),
                     *other_file = g_path_get_basename(other->name);

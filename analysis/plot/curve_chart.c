@@ -76,20 +76,27 @@ static bool refuse_metric(const GPtrArray *curves, const char *metric, GError **
                 metric, known->len ? known->str : "nothing");
 }
 
+static char *own_title(const Curve *curve)
+{
+    char *name = curve_label(curve, "name");
+    name = name ? name : g_strdup(curve->command);
+    if (!curve->tally->region_name)
+        return name;
+    char *title = g_strdup_printf("%s, in %s", curve->tally->region_name, name);
+    g_free(name);
+    return title;
+}
+
 char *curve_title(const GPtrArray *curves, size_t index)
 {
     const Curve *curve = curves->pdata[index];
-    if (curve->tally->region_name)
-        return g_strdup_printf("%s, in %s", curve->tally->region_name, curve->command);
-    char *name = curve_label(curve, "name");
-    bool shared = false;
-    for (size_t i = 0; i < curves->len; i++)
-        shared |=
-            i != index && strcmp(((const Curve *)curves->pdata[i])->command, curve->command) == 0;
-    if (name)
-        return name;
-    return shared ? g_strdup_printf("%s: %s", curve->name, curve->command)
-                  : g_strdup(curve->command);
+    g_autofree char *title = own_title(curve);
+    for (size_t i = 0; i < curves->len; i++) {
+        g_autofree char *other = own_title(curves->pdata[i]);
+        if (i != index && strcmp(title, other) == 0)
+            return g_strdup_printf("%s: %s", curve->name, title);
+    }
+    return g_steal_pointer(&title);
 }
 
 static char *point_tip(const struct point *point, const char *metric, double value,

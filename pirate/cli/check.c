@@ -17,15 +17,22 @@ static const struct argp_option OPTIONS[] = {
     {"max-slowdown", KEY_SLOWDOWN, "FACTOR", 0, "The most slowdown, as in 1.2", 0},
     {"at", KEY_AT, "SIZE", 0, "With so much cache taken (default: at any trusted size)", 0},
     {"max-rss", KEY_MEMORY, "SIZE", 0, "The most resident memory", 0},
-    {"allow-untrusted", KEY_UNTRUSTED, NULL, 0, "Go by a size that was not held, too", 0},
+    {"allow-untrusted", KEY_UNTRUSTED, NULL, 0, "Go by figures that are not trusted, too", 0},
     {"json", KEY_JSON, NULL, 0, "As JSON", 0},
     {0},
 };
 
+/* The last one would otherwise win, and the other budget pass unchecked. */
+static bool is_first(const char *option, double value, GError **error)
+{
+    return isnan(value) ||
+           fail(error, "%s is given twice; run `pirate check` once for each budget", option);
+}
+
 static error_t parse_bytes(const char *option, const char *text, double *value, GError **error)
 {
     uint64_t bytes = 0;
-    bool well = parse_size(option, text, &bytes, error);
+    bool well = is_first(option, *value, error) && parse_size(option, text, &bytes, error);
     *value = (double)bytes;
     return parsed(well &&
                   (bytes >= 4096 ||
@@ -40,6 +47,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     switch (key) {
     case KEY_SLOWDOWN:
         return parsed(
+            is_first("--max-slowdown", arguments->most_slowdown, error) &&
             parse_real("--max-slowdown", text, "x", 0.01, 1e6, &arguments->most_slowdown, error));
     case KEY_AT:
         return parse_bytes("--at", text, &arguments->at_bytes, error);
@@ -94,7 +102,9 @@ static int check(const void *parsed_arguments, GError **error)
                                        arguments->allow_untrusted),
                         list);
         if (!isnan(arguments->most_bytes))
-            met &= show(arguments, curve, "rss", check_memory(curve, arguments->most_bytes), list);
+            met &=
+                show(arguments, curve, "rss",
+                     check_memory(curve, arguments->most_bytes, arguments->allow_untrusted), list);
     }
     if (arguments->json)
         json_print(stdout,

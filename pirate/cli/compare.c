@@ -153,11 +153,12 @@ static bool plot_compared(const GPtrArray *comparisons, const char *path, GError
 static int show(const struct arguments *arguments, const GPtrArray *comparisons)
 {
     json_auto_t *list = json_array();
-    bool regression = false, compared = false;
+    bool regression = false, compared = false, open = false;
     for (size_t i = 0; i < comparisons->len; i++) {
         const Comparison *comparison = comparisons->pdata[i];
         regression |= comparison->outcome == COMPARED_WORSE;
         compared |= comparison->outcome != COMPARED_SKIPPED;
+        open |= comparison->outcome == COMPARED_UNDECIDED || comparison->candidate_unusable;
         if (arguments->json) {
             json_array_append_new(list, comparison_json(comparison));
             continue;
@@ -168,15 +169,18 @@ static int show(const struct arguments *arguments, const GPtrArray *comparisons)
                          : wants_colour(stdout) ? STYLE_COLOUR
                                                 : STYLE_PLAIN);
     }
+    bool decided = regression || (compared && !open);
     if (arguments->json)
         json_print(stdout,
                    json_pack("{si sf so sO}", "schema", REPORT_SCHEMA, "threshold",
                              arguments->threshold, "regression",
-                             value_json(value_flag(compared, regression)), "comparisons", list),
+                             value_json(value_flag(decided, regression)), "comparisons", list),
                    true);
-    if (!compared)
-        fputs("pirate: nothing could be compared\n", stderr);
-    return regression ? EXIT_REGRESSION : compared ? 0 : EXIT_BAD_INPUT;
+    if (!decided)
+        fputs(compared ? "pirate: a regression could be neither shown nor ruled out\n"
+                       : "pirate: nothing could be compared\n",
+              stderr);
+    return regression ? EXIT_REGRESSION : decided ? 0 : EXIT_BAD_INPUT;
 }
 
 static int compare(struct arguments *arguments)
@@ -196,7 +200,7 @@ static int compare(struct arguments *arguments)
     int status = comparisons ? show(arguments, comparisons) : EXIT_BAD_INPUT;
     if (comparisons && arguments->plot)
         plot_compared(comparisons, arguments->plot, error);
-    return *error ? complain(*error, EXIT_BAD_INPUT) : status;
+    return *error ? complain(*error, status == EXIT_REGRESSION ? status : EXIT_BAD_INPUT) : status;
 }
 
 int compare_main(int argc, char **argv)
@@ -206,7 +210,7 @@ int compare_main(int argc, char **argv)
     static const struct argp argp = {OPTIONS, parse,
                                      "BASELINE CANDIDATE\n--record 'COMMAND A' 'COMMAND B'",
                                      "Did the candidate come to depend on cache more? Exits 1 for "
-                                     "a regression, and 2 when nothing could be compared.",
+                                     "a regression, and 2 when it cannot tell.",
                                      .children = children};
     struct arguments arguments = {.threshold = 0.05};
     int status = parse_arguments(&argp, argc, argv, &arguments, &arguments.error)

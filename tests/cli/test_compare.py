@@ -1,7 +1,8 @@
+import subprocess
 import unittest
 from pathlib import Path
 
-from harness import HOSTILE, MIB, Case
+from harness import HOSTILE, MIB, PIRATE, Case
 
 
 class Compare(Case):
@@ -56,9 +57,45 @@ class Compare(Case):
                                (0, "--max-rss=11M"), (1, "--max-rss=9M"), (2,)):
             self.pirate("check", "c.pb", *words, status=status)
 
-    def test_a_failed_or_unsettled_job_meets_no_budget(self):
-        for flaw in ("failed", "unsettled"):
-            self.pirate("check", self.simulate("c.pb", **{flaw: 1}), "--max-slowdown=9", status=1)
+    def test_a_flawed_recording_passes_no_gate(self):
+        self.simulate("old/good.pb", slowdown=1.2, label="good")
+        self.simulate("new/good.pb", slowdown=1.2, label="good", seed=1)
+        for flaw in ({"failed": 1}, {"unsettled": 1}, {"untimed": 1},
+                     {"by_io": 1, "trickle": 1, "cost_ns": 1e4}):
+            self.simulate("old/x.pb", label="x", slowdown=2, by_io=flaw.get("by_io", 0),
+                          cost_ns=flaw.get("cost_ns", 0))
+            self.simulate("new/x.pb", label="x", seed=1, **flaw)
+            self.pirate("check", "new/x.pb", "--max-slowdown=9", status=1)
+            self.pirate("check", "new/x.pb", "--max-slowdown=9", "--allow-untrusted")
+            self.pirate("compare", "old/x.pb", "new/x.pb", status=2)
+            self.assertIsNone(self.json("compare", "old", "new", "--json", status=2)["regression"])
+        self.pirate("check", self.simulate("c.pb", failed=1), "--max-rss=1G", status=1)
+
+    def test_a_large_rise_over_few_runs_is_never_a_pass(self):
+        noisy = {"noise": 0.02, "run_noise": 0.03}
+        for runs in (2, 3):
+            self.simulate("old.pb", slowdown=1.1, runs=runs, seed=1, **noisy)
+            for seed in range(2, 12):
+                self.simulate("new.pb", slowdown=2, runs=runs, seed=seed, **noisy)
+                done = subprocess.run([PIRATE, "compare", "old.pb", "new.pb"], capture_output=True)
+                self.assertIn((done.returncode, done.stdout.splitlines()[-1].split()[0]),
+                              ((1, b"Regression:"), (2, b"Undecided:")))
+
+    def test_recordings_of_different_names_are_no_pair(self):
+        self.simulate("old/1.pb", label="small")
+        self.simulate("new/1.pb", label="large")
+        self.assertIn("--label=name", self.pirate("compare", "old", "new", status=2).stdout)
+
+    def test_a_plot_tells_namesakes_apart_and_its_failure_hides_no_regression(self):
+        self.simulate("a.pb", slowdown=1.2, label="join")
+        self.simulate("b.pb", slowdown=2, label="join", seed=1)
+        self.pirate("compare", "a.pb", "b.pb", "--plot=both.svg", status=1)
+        self.assertIn("b.pb: join", Path("both.svg").read_text())
+        self.refused("cannot write", "compare", "a.pb", "b.pb", "--plot=no/x.svg", status=1)
+
+    def test_a_repeated_budget_is_refused(self):
+        for words in (["--max-slowdown=9"], ["--at=8M", "--at=2M"], ["--max-rss=1M"] * 2):
+            self.refused("given twice", "check", "a.pb", "--max-slowdown=1.1", *words)
 
 
 unittest.main()

@@ -20,7 +20,7 @@ static bool set(struct simulation *is, const char *setting)
         MEMBER(cache_bytes), MEMBER(rss_bytes),  MEMBER(load),         MEMBER(cost_ns),
         MEMBER(by_io),       MEMBER(hardware),   MEMBER(functions),    MEMBER(regions),
         MEMBER(run_noise),   MEMBER(whole_runs), MEMBER(phase_sweeps), MEMBER(failed),
-        MEMBER(unsettled)};
+        MEMBER(unsettled),   MEMBER(untimed),    MEMBER(trickle)};
     const struct {
         const char *prefix, **member;
     } texts[] = {MEMBER(command), MEMBER(label), MEMBER(mark)};
