@@ -4,22 +4,24 @@
 
 #include <errno.h>
 #include <linux/hw_breakpoint.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Once the function is found somewhere, mappings are read again only this often. */
 enum { FOLLOWS_PER_SEARCH = 16 };
 
-struct breakpoint {
-    uint64_t address;
-    unsigned since; /* the search that set it, in this process or in an ancestor */
+/* Where the function is in one process. */
+struct site {
+    uint64_t pid, address;
 };
 
 struct calls {
     const char *symbol;
     Symbols *symbols;
-    GArray *fds;
-    GHashTable *by_process; /* struct breakpoint */
+    GArray *sites, *fds;
+    uint64_t earlier_calls; /* of breakpoints that are closed */
     unsigned follows;
+    bool found;
 };
 
 static int open_breakpoint(uint64_t address, pid_t thread)
@@ -50,22 +52,34 @@ bool calls_check(GError **error)
     return fd >= 0 ? close(fd) == 0 : refuse(error);
 }
 
+static GArray *sites_new(void)
+{
+    return g_array_new(false, false, sizeof(struct site));
+}
+
 Calls *calls_new(const char *symbol, Symbols *symbols)
 {
     Calls *calls = g_new(Calls, 1);
-    *calls = (Calls){symbol, symbols, g_array_new(false, false, sizeof(int)),
-                     g_hash_table_new_full(NULL, NULL, NULL, g_free), 0};
+    *calls = (Calls){symbol, symbols, sites_new(), g_array_new(false, false, sizeof(int))};
     return calls;
+}
+
+/* Closing a breakpoint also takes it from every thread and child that inherited it. */
+static void disarm(Calls *calls)
+{
+    calls->earlier_calls = calls_read(calls);
+    for (size_t i = 0; i < calls->fds->len; i++)
+        close(g_array_index(calls->fds, int, i));
+    g_array_set_size(calls->fds, 0);
 }
 
 void calls_free(Calls *calls)
 {
     if (!calls)
         return;
-    for (size_t i = 0; i < calls->fds->len; i++)
-        close(g_array_index(calls->fds, int, i));
+    disarm(calls);
     g_array_unref(calls->fds);
-    g_hash_table_unref(calls->by_process);
+    g_array_unref(calls->sites);
     g_free(calls);
 }
 
@@ -82,51 +96,57 @@ static bool arm(Calls *calls, const Tree *tree, const struct member *member, uin
     return true;
 }
 
-static bool follow_member(Calls *calls, const Tree *tree, const struct member *member,
-                          GError **error)
+static bool has_a_live_site(const Calls *calls, const Tree *tree)
 {
-    void *key = GINT_TO_POINTER(member->pid);
-    const struct breakpoint *own = g_hash_table_lookup(calls->by_process, key);
-    const struct breakpoint *parents =
-        g_hash_table_lookup(calls->by_process, GINT_TO_POINTER(member->status.parent));
-    symbols_forget_process(calls->symbols, member->pid);
-    struct breakpoint found = {symbols_address(calls->symbols, member->pid, calls->symbol),
-                               calls->follows};
-    if (!found.address || (own && own->address == found.address))
-        return true;
-    /* A child that was forked after its parent was armed is counted already. */
-    if (parents && parents->address == found.address && parents->since < calls->follows)
-        found = *parents;
-    else if (!arm(calls, tree, member, found.address, error))
-        return false;
-    g_hash_table_insert(calls->by_process, key, g_memdup2(&found, sizeof found));
-    return true;
+    for (size_t i = 0; i < calls->sites->len; i++) {
+        struct site site = g_array_index(calls->sites, struct site, i);
+        if (site.address && g_hash_table_contains(tree->known, GINT_TO_POINTER(site.pid)))
+            return true;
+    }
+    return false;
 }
 
-static gboolean has_left(void *pid, G_GNUC_UNUSED void *breakpoint, void *members)
+/* One for each member, at address 0 where it has no such function. */
+static GArray *find_sites(Calls *calls, const Tree *tree)
 {
-    return !g_hash_table_contains(members, pid);
+    GArray *sites = sites_new();
+    for (size_t i = 0; i < tree->members->len; i++) {
+        pid_t pid = tree_member(tree, i)->pid;
+        symbols_forget_process(calls->symbols, pid);
+        struct site site = {pid, symbols_address(calls->symbols, pid, calls->symbol)};
+        g_array_append_val(sites, site);
+    }
+    return sites;
 }
 
+/* Nothing tells which processes inherited a breakpoint, so any change sets them all anew. */
 bool calls_follow(Calls *calls, const Tree *tree, GError **error)
 {
-    g_hash_table_foreach_remove(calls->by_process, has_left, tree->known);
-    if (calls->follows++ % FOLLOWS_PER_SEARCH && g_hash_table_size(calls->by_process))
+    if (calls->follows++ % FOLLOWS_PER_SEARCH && has_a_live_site(calls, tree))
         return true;
-    for (size_t i = 0; i < tree->members->len; i++)
-        if (!follow_member(calls, tree, tree_member(tree, i), error))
+    g_autoptr(GArray) earlier = calls->sites;
+    const GArray *sites = calls->sites = find_sites(calls, tree);
+    if (sites->len == earlier->len && sites->len &&
+        !memcmp(sites->data, earlier->data, sites->len * sizeof(struct site)))
+        return true;
+    disarm(calls);
+    for (size_t i = 0; i < sites->len; i++) {
+        uint64_t address = g_array_index(sites, struct site, i).address;
+        if (address && !arm(calls, tree, tree_member(tree, i), address, error))
             return false;
+    }
+    calls->found |= calls->fds->len > 0;
     return true;
 }
 
 bool calls_found(const Calls *calls)
 {
-    return calls->fds->len > 0;
+    return calls->found;
 }
 
 uint64_t calls_read(const Calls *calls)
 {
-    uint64_t sum = 0, count;
+    uint64_t sum = calls->earlier_calls, count;
     for (size_t i = 0; i < calls->fds->len; i++)
         if (read(g_array_index(calls->fds, int, i), &count, sizeof count) == sizeof count)
             sum += count;

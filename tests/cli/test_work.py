@@ -56,6 +56,18 @@ class Work(Live):
         self.record("--work=function:absent", SUBJECT, "steps", 0.1)
         self.assertIn("no-such-function", self.warnings())
 
+    def test_calls_of_an_orphan_count_once_and_of_many_programs_need_few_files(self):
+        self.need_breakpoints()
+        self.record("--work=function:counted_step", "--runs=1", SUBJECT, "orphan", 1)
+        rows = [row for row in self.rows("samples") if row["calls"]]
+        steps = sum(int(row["progress_progress"] or 0) for row in rows)
+        self.assertTrue(0 < self.total("calls") < 1.1 * steps + 2 * len(rows))
+        script = f"for i in $(seq 40); do {SUBJECT} steps 0.03; done; ls /proc/$PPID/fd | wc -l"
+        done = self.record("--work=function:counted_step", "--sample-period=2ms", "-h0", "--runs=1",
+                           "sh", "-c", script)
+        self.assertGreater(self.total("calls"), 0)
+        self.assertLess(int(done.stdout), 30)
+
     def test_calls_in_a_library_that_are_too_frequent(self):
         self.need_breakpoints()
         self.record("--work=function:clock_gettime", SUBJECT, "silent", 0.3)

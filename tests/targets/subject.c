@@ -66,6 +66,21 @@ static void step_in_children(double seconds)
     }
 }
 
+/* The steps are a grandchild's, whose parent has gone before anyone could see it. */
+static void step_in_an_orphan(double seconds)
+{
+    int ends[2];
+    char byte;
+    burn(0.2);
+    if (pipe(ends) == 0 && fork() == 0) {
+        if (fork() == 0)
+            step_for(&seconds);
+        _exit(0);
+    }
+    close(ends[1]);
+    _exit((int)read(ends[0], &byte, 1));
+}
+
 static void stray(double seconds)
 {
     cpu_set_t all;
@@ -134,6 +149,7 @@ int main(int argc, char **argv)
                       {"steps", steps},
                       {"threads", step_in_threads},
                       {"children", step_in_children},
+                      {"orphan", step_in_an_orphan},
                       {"stray", stray},
                       {"scribble", scribble},
                       {"regions", mark_regions},
