@@ -66,7 +66,9 @@ bool event_parse(const struct pmu *pmu, const char *name, struct event *event, G
         errno = 0;
         uint64_t config = strtoull(digits, &end, 0);
         *event = event_of(pmu, name, ROLE__OTHER, PERF_TYPE_RAW, config);
-        return (g_ascii_isdigit(*digits) && !*end && !errno) ||
+        bool octal =
+            *digits == '0' && g_ascii_isdigit(digits[1]); /* hex without its 0x, no doubt */
+        return (g_ascii_isdigit(*digits) && !octal && !*end && !errno) ||
                fail(error, "`%s` is not a raw event; write it as raw:0x412e", name);
     }
     *event = (struct event){.name = name, .role = role_of_event(name)};

@@ -42,6 +42,8 @@ static GPtrArray *cgroup_folders(const char *root)
         g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
         if (*parts[1] && !g_strv_contains((const char *const *)controllers, "cpu"))
             continue;
+        if (strcmp(parts[2], "/") == 0)
+            *parts[2] = '\0';
         for (char *end = strchr(parts[2], '\0'); end; end = strrchr(parts[2], '/')) {
             *end = '\0';
             g_ptr_array_add(folders,
@@ -51,6 +53,7 @@ static GPtrArray *cgroup_folders(const char *root)
     return folders;
 }
 
+/* Each level counts only what its own quota did. */
 static void read_throttling(const char *root, HostState *state)
 {
     g_autoptr(GPtrArray) folders = cgroup_folders(root);
@@ -60,7 +63,7 @@ static void read_throttling(const char *root, HostState *state)
             continue;
         uint64_t ns =
             number_after(text, "throttled_usec") * 1000 + number_after(text, "throttled_time");
-        FIELD_SET(state, throttled_ns, MAX(state->throttled_ns, ns));
+        FIELD_SET(state, throttled_ns, state->throttled_ns + ns);
     }
 }
 

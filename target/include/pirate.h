@@ -15,6 +15,7 @@
 #ifndef PIRATE_H
 #define PIRATE_H
 
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -123,10 +124,12 @@ static inline struct pirate_file *pirate_file_(void)
 {
     struct pirate_process_ *process = &pirate_process_1_;
     if (!__atomic_load_n(&process->looked, __ATOMIC_ACQUIRE)) {
+        int programs_errno = errno;
         struct pirate_file *none = NULL, *mapped = pirate_map_();
         if (mapped && !__atomic_compare_exchange_n(&process->file, &none, mapped, 0,
                                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
             munmap(mapped, sizeof *mapped);
+        errno = programs_errno;
         __atomic_store_n(&process->looked, 1, __ATOMIC_RELEASE);
     }
     return __atomic_load_n(&process->file, __ATOMIC_ACQUIRE);

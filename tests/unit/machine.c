@@ -36,6 +36,7 @@ static void events_go_to_the_pmu_of_their_core(void)
     struct event event;
     CU_ASSERT(event_parse(&pmu, "instructions", &event, NULL));
     CHECK_EQUAL(event.attr.config, UINT64_C(10) << 32 | PERF_COUNT_HW_INSTRUCTIONS);
+    CU_ASSERT_FALSE(event_parse(&pmu, "raw:0151", &event, NULL));
     CU_ASSERT(event_parse(&pmu, "raw:0x412e", &event, NULL));
     CU_ASSERT(event.attr.type == 10 && event.attr.config == 0x412e && event.attr.exclude_kernel);
 }
@@ -93,6 +94,18 @@ static void the_tightest_quota_above_us_counts(void)
     CHECK_EQUAL(host_cpu_quota(scratch_path("v1")), 0.5);
 }
 
+static void throttling_at_any_level_shows(void)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    scratch_file("nested/proc/self/cgroup", "0::/a\n");
+    scratch_file("nested/sys/fs/cgroup/cpu.stat", "throttled_usec 900\n");
+    scratch_file("nested/sys/fs/cgroup/a/cpu.stat", "throttled_usec 5\n");
+    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0).throttled_ns, 905000);
+    scratch_file("nested/proc/self/cgroup", "0::/\n");
+    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0).throttled_ns, 900000);
+}
+
 static void the_host_state_covers_our_cpus(void)
 {
     cpu_set_t cpus;
@@ -126,6 +139,7 @@ CU_TestInfo TESTS[] = {
     TEST(counters_that_mislead_fail_their_trial),
     TEST(a_coarse_timer_is_not_believed),
     TEST(the_tightest_quota_above_us_counts),
+    TEST(throttling_at_any_level_shows),
     TEST(the_host_state_covers_our_cpus),
     TEST(energy_survives_a_wrap),
     CU_TEST_INFO_NULL,

@@ -32,6 +32,22 @@ static void observe(void (*target)(void), struct observed *observed)
     observed->elapsed_ns = monotonic_ns() - began_ns;
 }
 
+static void keep_errno_with_no_file(void)
+{
+    setenv(PIRATE_FILE_VARIABLE, "/absent/progress", true);
+    errno = EAGAIN;
+    PIRATE_PROGRESS();
+    _exit(errno != EAGAIN);
+}
+
+static void the_programs_errno_is_kept(void)
+{
+    static struct observed observed;
+    observe(keep_errno_with_no_file, &observed);
+    CHECK_EQUAL(observed.counts.point[0], 0);
+    progress_free(observed.progress);
+}
+
 static void *count_rows(void *unused)
 {
     for (int i = 0; i < 10000; i++)
@@ -136,6 +152,9 @@ static void scribbles_stay_within_bounds(void)
     }
 }
 
-CU_TestInfo TESTS[] = {
-    TEST(points_add_up_by_name), TEST(regions_nest_and_an_unbalanced_end_spoils_nothing),
-    TEST(marks_are_cut_and_losses_counted), TEST(scribbles_stay_within_bounds), CU_TEST_INFO_NULL};
+CU_TestInfo TESTS[] = {TEST(points_add_up_by_name),
+                       TEST(regions_nest_and_an_unbalanced_end_spoils_nothing),
+                       TEST(marks_are_cut_and_losses_counted),
+                       TEST(scribbles_stay_within_bounds),
+                       TEST(the_programs_errno_is_kept),
+                       CU_TEST_INFO_NULL};
