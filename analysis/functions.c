@@ -184,7 +184,13 @@ Ranking *rank_functions(const Curve *curve, GError **error)
         fail(error, "%s has no samples of functions; record it with --functions", curve->name);
         return NULL;
     }
+    if (curve->tally->region_name) {
+        fail(error, "samples of functions do not say which region they fell in; leave out --region "
+                    "or --functions");
+        return NULL;
+    }
     g_autoptr(Ranking) ranking = g_new0(Ranking, 1);
+    ranking->beyond_regions = curve->tally->scope.region == ANY_REGION;
     ranking->work = curve->work;
     ranking->functions = g_array_new(false, false, sizeof(struct function_gain));
     g_array_set_clear_func(ranking->functions, clear_gain);

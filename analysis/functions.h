@@ -14,6 +14,7 @@ typedef struct ranking {
     double least_bytes, most_bytes; /* the trusted sizes that make up "pressed" */
     double baseline_ns;             /* of all functions */
     enum work work;
+    bool beyond_regions; /* the curve is of regions, and the samples are not */
 } Ranking;
 
 /* Reads the curve's recording again. Fails when it was made without --functions. */

@@ -13,8 +13,10 @@ char *ranking_caption(const Ranking *ranking)
     g_autofree char *from = ranking->least_bytes < ranking->most_bytes
                                 ? g_strconcat(text_bytes(ranking->least_bytes).text, " to ", NULL)
                                 : g_strdup("");
-    return g_strdup_printf("Time per %s by function, at the baseline and with %s%s taken:",
-                           work_unit(ranking->work), from, text_bytes(ranking->most_bytes).text);
+    return g_strdup_printf(
+        "Time per %s by function%s, at the baseline and with %s%s taken:", work_unit(ranking->work),
+        ranking->beyond_regions ? " (outside regions too)" : "", from,
+        text_bytes(ranking->most_bytes).text);
 }
 
 Table *ranking_table(const Ranking *ranking)

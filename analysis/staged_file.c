@@ -2,20 +2,52 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool is_recording(const char *path)
+/* What the file is, if no output may replace it; else NULL. */
+static const char *kept_kind(const char *path)
 {
-    char magic[STREAM_MAGIC_BYTES];
+    char start[sizeof "SQLite format 3"] = "";
     FILE *file = fopen(path, "re");
-    bool found = file && fread(magic, sizeof magic, 1, file) == 1 &&
-                 !memcmp(magic, STREAM_MAGIC, sizeof magic);
+    if (file && !fgets(start, sizeof start, file))
+        *start = '\0';
     if (file)
         fclose(file);
-    return found;
+    return g_str_has_prefix(start, STREAM_MAGIC)        ? "a recording"
+           : g_str_has_prefix(start, "SQLite format 3") ? "a database"
+                                                        : NULL;
+}
+
+/* Such a name leads to whatever the shell opened, perhaps a log to append to. */
+static bool names_a_descriptor(const char *path)
+{
+    return g_str_has_prefix(path, "/dev/std") || g_str_has_prefix(path, "/dev/fd/") ||
+           g_pattern_match_simple("/proc/*/fd/*", path);
+}
+
+/* Files are staged one at a time. */
+static _Atomic(const char *) unfinished;
+
+static void remove_unfinished(int number)
+{
+    const char *path = unfinished;
+    if (path)
+        unlink(path);
+    raise(number);
+}
+
+void staged_remove_on_signals(void)
+{
+    static const int ENDING[] = {SIGINT, SIGTERM, SIGHUP};
+    struct sigaction action = {.sa_handler = remove_unfinished, .sa_flags = SA_RESETHAND}, earlier;
+    for (size_t i = 0; i < G_N_ELEMENTS(ENDING); i++)
+        if (sigaction(ENDING[i], NULL, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+            sigaction(ENDING[i], &action, NULL);
 }
 
 static bool cannot_write(const char *path, GError **error)
@@ -30,6 +62,7 @@ static FILE *open_temporary(StagedFile *file, const struct stat *earlier)
                             earlier ? (int)(earlier->st_mode & 0777) : 0666);
     if (fd < 0)
         g_clear_pointer(&file->temporary, g_free);
+    unfinished = file->temporary;
     return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
@@ -41,14 +74,16 @@ StagedFile *staged_open(const char *path, GError **error)
         file->stream = stdout;
         return g_steal_pointer(&file);
     }
-    bool exists = stat(path, &status) == 0, special = exists && !S_ISREG(status.st_mode);
-    if (exists && !special && is_recording(path)) {
-        fail(error, "%s is a recording, and would be lost; choose another name", path);
+    bool exists = stat(path, &status) == 0;
+    bool special = exists && (!S_ISREG(status.st_mode) || names_a_descriptor(path));
+    const char *kept = exists && !special ? kept_kind(path) : NULL;
+    if (kept) {
+        fail(error, "%s is %s, and would be lost; choose another name", path, kept);
         return NULL;
     }
     g_autofree char *real = exists && !special ? realpath(path, NULL) : NULL;
     file->path = g_strdup(real ? real : path);
-    file->stream = special ? fopen(path, "we") : open_temporary(file, exists ? &status : NULL);
+    file->stream = special ? fopen(path, "ae") : open_temporary(file, exists ? &status : NULL);
     if (file->stream)
         return g_steal_pointer(&file);
     cannot_write(path, error);
@@ -63,6 +98,7 @@ bool staged_commit(StagedFile *file, GError **error)
     written &= fclose(g_steal_pointer(&file->stream)) == 0;
     if (!written || (file->temporary && rename(file->temporary, file->path) != 0))
         return cannot_write(file->path, error);
+    unfinished = NULL;
     g_clear_pointer(&file->temporary, g_free);
     return true;
 }
@@ -73,8 +109,10 @@ void staged_free(StagedFile *file)
         return;
     if (file->stream && file->stream != stdout)
         fclose(file->stream);
-    if (file->temporary)
+    if (file->temporary) {
         unlink(file->temporary);
+        unfinished = NULL;
+    }
     g_free(file->temporary);
     g_free(file->path);
     g_free(file);

@@ -30,7 +30,7 @@ DEFINE_COLUMNS(columns_of_recordings, COLUMNS)
 
 static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
 {
-    const Curve *curve = source->curve;
+    const Curve *curve = source->whole;
     const PerfHeader__PirateSetup *cache = curve->header->p_setup;
     const Machine *machine = curve->header->machine;
     g_autofree char *host = machine && machine->host ? text_valid(machine->host) : NULL;

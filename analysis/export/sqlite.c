@@ -204,7 +204,9 @@ static bool fill(const char *file, const char *path, const struct dataset *only,
     if (opened != SQLITE_OK)
         return database_error(&database, error);
     sqlite3_busy_timeout(handle, PATIENCE_MS);
-    if (!open_schema(&database, error))
+    /* A staged file needs no journal, which an interrupt would leave behind. */
+    if ((file != path && !execute(&database, "PRAGMA journal_mode = MEMORY", error)) ||
+        !open_schema(&database, error))
         return false;
     for (size_t i = 0; i < sources.count; i++) {
         const struct source *source = &sources.list[i];

@@ -100,7 +100,7 @@ static void print_evidence(FILE *out, const Curve *curve)
 
 static bool print_functions(FILE *out, const Curve *curve, GError **error)
 {
-    if (!curve->header->t_setup->profile_hz)
+    if (!curve->header->t_setup->profile_hz || curve->tally->region_name)
         return true;
     g_autoptr(Ranking) ranking = rank_functions(curve, error);
     if (!ranking)

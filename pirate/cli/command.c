@@ -1,6 +1,7 @@
 #include "pirate/cli/command.h"
 
 #include "analysis/printing.h"
+#include "analysis/staged_file.h"
 #include "analysis/text.h"
 
 #include <errno.h>
@@ -123,6 +124,7 @@ int run_on_files(const struct argp *argp, int argc, char **argv, struct inputs *
     int status = EXIT_BAD_INPUT;
     /* A file size limit is then an error like any other, and the partial file is removed. */
     signal(SIGXFSZ, SIG_IGN);
+    staged_remove_on_signals();
     if (parse_arguments(argp, argc, argv, arguments, error)) {
         status = run(arguments, error);
         if (*error)

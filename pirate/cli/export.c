@@ -65,18 +65,22 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
+/* UNSAID for a name that promises some other format. */
 static enum format format_of(const struct arguments *arguments)
 {
-    const char *path = arguments->output;
+    static const struct {
+        const char *extension;
+        enum format format;
+    } known[] = {{"csv", CSV},           {"txt", CSV},         {"jsonl", JSON_LINES},
+                 {"ndjson", JSON_LINES}, {"json", JSON_LINES}, {"db", SQLITE},
+                 {"sqlite", SQLITE},     {"sqlite3", SQLITE}};
+    const char *path = arguments->output, *dot = path ? strrchr(path, '.') : NULL;
     if (arguments->format != UNSAID)
         return arguments->format;
-    if (has_extension(path, "jsonl") || has_extension(path, "ndjson") ||
-        has_extension(path, "json"))
-        return JSON_LINES;
-    return has_extension(path, "db") || has_extension(path, "sqlite") ||
-                   has_extension(path, "sqlite3")
-               ? SQLITE
-               : CSV;
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        if (has_extension(path, known[i].extension))
+            return known[i].format;
+    return dot && !strchr(dot, '/') ? UNSAID : CSV;
 }
 
 static bool write_legacy(const struct arguments *arguments, const GPtrArray *curves, GError **error)
@@ -122,6 +126,9 @@ static int export(const void *parsed_arguments, GError **error)
     const struct arguments *arguments = parsed_arguments;
     const struct legacy_style *legacy = &arguments->legacy;
     enum format format = format_of(arguments);
+    if (format == UNSAID)
+        return misuse(error, "cannot tell the format from -o; end its name in .csv, .jsonl or .db, "
+                             "or give --format");
     if (format == SQLITE && !arguments->output)
         return misuse(error, "a database needs a file; add -o FILE.db");
     if (format != LEGACY && (legacy->separator || legacy->no_header || legacy->no_aggregate))
@@ -137,7 +144,8 @@ static int export(const void *parsed_arguments, GError **error)
     struct sources sources = {g_new0(struct source, curves->len), curves->len};
     bool well = true;
     for (size_t i = 0; well && i < sources.count; i++)
-        well = source_open(&sources.list[i], curves->pdata[i], error);
+        well =
+            source_open(&sources.list[i], curves->pdata[i], arguments->inputs.analysis.work, error);
     well = well && write_dataset(arguments, sources, error);
     for (size_t i = 0; i < sources.count; i++)
         source_clear(&sources.list[i]);

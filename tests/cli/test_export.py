@@ -3,11 +3,12 @@ import json
 import os
 import resource
 import sqlite3
+import subprocess
 import unittest
 from contextlib import closing
 from pathlib import Path
 
-from harness import HOSTILE, ROOT, Case
+from harness import HOSTILE, PIRATE, ROOT, Case, wait_for
 
 
 def query(sql, path="data.db"):
@@ -83,7 +84,14 @@ class Export(Case):
         data = Path(self.simulate("a.pb")).read_bytes()
         query("CREATE TABLE mine (x)")
         self.refused("other program's database", "export", "a.pb", "-o", "data.db")
-        self.refused("is a recording", "export", "a.pb", "-o", "a.pb")
+        self.refused("is a recording", "export", "a.pb", "--format=csv", "-o", "a.pb")
+        self.refused("is a database", "export", "a.pb", "--format=csv", "-o", "data.db")
+        self.refused("cannot tell the format", "export", "a.pb", "-o", "a.xlsx")
+        Path("log").write_text("earlier\n")
+        for name in ("/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"):
+            self.pirate("export", "a.pb", "-o", name, before=["sh", "-c", '"$@" 2>>log', "-"])
+        self.assertEqual(Path("log").read_text(), "earlier\n" + 3 * self.pirate(
+            "export", "a.pb").stdout.replace("\r", ""))
         self.refused("not a database", "export", "a.pb", "--format=sqlite", "-o", "a.pb")
         self.assertEqual(Path("a.pb").read_bytes(), data)
 
@@ -94,6 +102,23 @@ class Export(Case):
                      preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)))
         self.assertEqual(Path("out.csv").read_text(), "earlier")
         self.assertEqual(sorted(os.listdir()), ["a.pb", "out.csv"])
+
+    def test_an_interrupt_leaves_no_part_of_a_file(self):
+        self.simulate("a.pb", sweeps=20000)
+        for name in ("out.jsonl", "out.db"):
+            with subprocess.Popen([PIRATE, "export", "a.pb", "--table=samples", "-o", name]) as job:
+                wait_for(lambda: any(path.stat().st_size for path in Path().glob("*.part-*")))
+                job.terminate()
+            self.assertEqual((job.returncode, os.listdir()), (-15, ["a.pb"]))
+
+    def test_a_region_changes_only_the_curve_table(self):
+        self.simulate("pirate.pb", regions=1, functions=1, slowdown=2)
+        for table in ("recordings", "samples"):
+            for words in (["--region=arithmetic"], ["--region"]):
+                self.assertEqual(self.rows(table, *words), self.rows(table))
+        self.refused("which region", "report", "pirate.pb", "--region", "--functions")
+        self.assertIn("outside regions too",
+                      self.pirate("report", "pirate.pb", "--functions").stdout)
 
     def test_legacy_numbers_its_columns(self):
         self.simulate("a.pb", sweeps=2)

@@ -17,7 +17,7 @@ static void export_all(const Curve *curve, FILE *out, bool slow_ones)
 {
     struct source source;
     struct sources sources = {&source, 1};
-    g_assert(source_open(&source, curve, NULL));
+    g_assert(source_open(&source, curve, NULL, NULL));
     for (size_t id = 0; id < DATASET_COUNT; id++) {
         g_assert(print_csv(DATASETS[id], sources, out, NULL));
         g_assert(print_json_lines(DATASETS[id], sources, out, NULL));
