@@ -2,6 +2,7 @@
 
 #include "analysis/functions_report.h"
 #include "analysis/report.h"
+#include "analysis/staged_file.h"
 #include "analysis/text.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/record_options.h"
@@ -36,6 +37,19 @@ static const char HELP[] =
     "  pirate doctor             what this machine can measure\n\n"
     "Try: pirate -w 4 -- pirate-bench random";
 
+static bool check_output(const char *path, GError **error)
+{
+    static const char *const results[] = {"html", "svg",  "png",   "pdf",
+                                          "csv",  "json", "jsonl", "db"};
+    for (size_t i = 0; i < G_N_ELEMENTS(results); i++)
+        if (has_extension(path, results[i]))
+            return fail(error,
+                        "-o names the recording, which is no .%s file; record to FILE.pb, then use "
+                        "`pirate plot` or `pirate export`",
+                        results[i]);
+    return true;
+}
+
 static bool check_arguments(struct arguments *arguments)
 {
     GError **error = &arguments->error;
@@ -43,6 +57,8 @@ static bool check_arguments(struct arguments *arguments)
     if (arguments->json && !arguments->dry_run)
         return fail(error,
                     "--json goes with --dry-run; for results, use `pirate report FILE --json`");
+    if (!check_output(arguments->record.settings.output, error))
+        return false;
     if (pid && arguments->argv)
         return fail(error, "give either -p or a command, not both");
     return pid || arguments->argv || arguments->dry_run ||

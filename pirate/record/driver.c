@@ -188,7 +188,9 @@ static bool needs_whole_runs(const struct campaign *campaign)
         const struct series *visits = curve->tally->visits;
         /* Steady work that a few more sweeps would serve, or pirates that no run can use. */
         bool promising = settings->runs != RUNS_UNASKED && curve->work_steady &&
-                         curve->work != WORK_RUN && visits->blocks[curve->work].count > 1;
+                         curve->work != WORK_RUN &&
+                         (visits->blocks[curve->work].count > 1 ||
+                          2 * visits->faults[FAULT_NONE] < visits->samples);
         bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FAULT_NONE] &&
                         settings->runs == RUNS_UNASKED;
         needed |= !curve->estimate.has_curve && !promising && !hopeless;

@@ -1,6 +1,7 @@
 #include "pirate/record/output.h"
 
 #include "pirate/record/signals.h"
+#include "target/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -52,7 +53,14 @@ static int open_special(const char *path, bool is_pipe)
     return fd;
 }
 
-/* errno is EBUSY when another recording has the name. */
+static bool holds_something_else(const char *path)
+{
+    char start[STREAM_MAGIC_BYTES + 1];
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           read_small_file(start, sizeof start, "%s", path) && strcmp(start, STREAM_MAGIC) != 0;
+}
+
+/* errno is EBUSY when another recording has the name, and EEXIST when FILE.old must stay. */
 static int replace(const char *path)
 {
     struct stat status;
@@ -66,6 +74,10 @@ static int replace(const char *path)
     }
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *old = g_strconcat(real, ".old", NULL);
+    if (real && holds_something_else(old)) {
+        errno = EEXIST;
+        return -1;
+    }
     return real && access(real, W_OK) == 0 && rename(real, old) == 0 ? create(real) : -1;
 }
 
@@ -102,6 +114,9 @@ int output_open(const char *pattern, char **path, GError **error)
         fail(error,
              "another recording is being written to %s; give -o another name, or a "
              "numbered one such as run-%%d.pb",
+             *path);
+    else if (fd < 0 && errno == EEXIST && strcmp(*path, pattern) == 0)
+        fail(error, "%s.old is no recording, and would be lost; move it, or give -o another name",
              *path);
     else if (fd < 0)
         fail(error, "cannot write %s: %s; choose another place with -o", *path, g_strerror(errno));

@@ -82,14 +82,25 @@ static void put_whole_run(struct execution *run)
     recording_put(job->recording);
 }
 
+/* Another run would be no longer. */
+static void stop_within_delay(Job *job)
+{
+    recording_notice(job->recording, "delay-too-long", "Give a shorter --delay, or a longer job.",
+                     "The target ended before --delay was over.");
+    job_stop(job, END__CAUSE__FINISHED, 0);
+}
+
 static void measure(struct execution *run)
 {
     const struct settings *settings = run->job->rig->settings;
     struct measurement *measurement = &run->measurement;
     /* A whole run is the unit of work, so none of it can be skipped. */
     if (settings->delay_ns && (run->order.kind == RUN__KIND__SWEEPING || run->order.round == 0)) {
-        if (!watch_sleep(&measurement->watch, settings->delay_ns))
+        if (!watch_sleep(&measurement->watch, settings->delay_ns)) {
+            if (measurement->watch.target->outcome.ended)
+                stop_within_delay(run->job);
             return;
+        }
         sampler_begin(measurement->sampler);
     }
     if (settings->duration_ns || run->order.limit_ns)

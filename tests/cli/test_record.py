@@ -54,7 +54,8 @@ class Record(Live):
                              ("not available", "-c", "1000"), ("unknown kernel", "--kernel=x"),
                              ("rules it out", "--counters=clock", "-e", "page-faults"),
                              ("cannot read --input", "--input=absent"), ("unrecognized", "--nope"),
-                             ("KEY=VALUE", "--label=x"), ("needs a name", "--work=function")):
+                             ("KEY=VALUE", "--label=x"), ("needs a name", "--work=function"),
+                             ("no .html file", "-o", "report.html")):
             self.refused(said, *QUICK, *words, "touch", "ran", status=125)
         self.refused("not found", *QUICK, "./absent", status=127)
         self.refused("not an executable", *QUICK, "./pirate.pb", status=126)
@@ -65,7 +66,12 @@ class Record(Live):
         for words in ([], ["-o", "n%03d.pb"], ["-o", "n%03d.pb"]):
             self.record(*words, "true")
         self.assertEqual(sorted(os.listdir()), ["n001.pb", "n002.pb", "pirate.pb", "pirate.pb.old"])
+        self.refused("pirate.pb.old is no recording", *QUICK, "true", status=125)
         self.assertEqual(Path("pirate.pb.old").read_text(), "earlier")
+
+    def test_a_delay_that_outlasts_the_job_is_named_and_nothing_is_repeated(self):
+        self.record("--delay=100s", SUBJECT, "steps", 0.1)
+        self.assertEqual((self.report()["runs"], "delay-too-long" in self.warnings()), (1, True))
 
     def test_the_original_tools_flags(self):
         self.pirate("--allow-sibling", "--cache-size=4M", "-s", "1048576", "-h", "1000",
