@@ -48,6 +48,8 @@ static bool runs_for_a_set_time(const Curve *curve)
 
 const char *blind_spot(const Curve *curve)
 {
+    if (curve_speed_up(curve))
+        return "it ran faster with less cache, so something slowed the baseline; measure again";
     if (header_is_original(curve->header))
         return NULL;
     if (sharing_is_unproven(curve->header))
@@ -68,5 +70,5 @@ const char *why_understated(const Curve *curve)
 {
     if (seen_unsettled(curve))
         return "the target did not settle between sizes; give a longer -h";
-    return curve->verdict == VERDICT_SENSITIVE ? NULL : blind_spot(curve);
+    return curve->verdict == VERDICT_SENSITIVE && !curve_speed_up(curve) ? NULL : blind_spot(curve);
 }

@@ -205,6 +205,24 @@ const struct point *curve_worst_point(const Curve *curve)
     return worst;
 }
 
+const struct point *curve_speed_up(const Curve *curve)
+{
+    const double PLAINLY_FASTER = 0.9;
+    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+        if (point_counts(point) && point->slowdown.value < PLAINLY_FASTER &&
+            point->slowdown_high < 1)
+            return point;
+    return NULL;
+}
+
+const struct point *curve_point_past_knee(const Curve *curve)
+{
+    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+        if (point_counts(point))
+            return curve->knee_bytes < point_taken_bytes(point) ? point : NULL;
+    return NULL;
+}
+
 const struct point *curve_point_at(const Curve *curve, double requested_bytes)
 {
     struct point wanted = {.requested_bytes = requested_bytes};

@@ -17,6 +17,8 @@ enum trust {
     TRUST_PIRATE_SLOWED,
     TRUST_NO_EVIDENCE,
     TRUST_UNSTEADY_WORK,
+    TRUST_FEW_SAMPLES,
+    TRUST_SHARED_COST,
 };
 
 struct point {
@@ -95,6 +97,13 @@ bool point_counts(const struct point *point);
 
 /* Of the points that count, the one with the highest slowdown; NULL when there is none. */
 const struct point *curve_worst_point(const Curve *curve);
+
+/* A point that counts and is plainly faster than the baseline, which no loss of cache explains. */
+const struct point *curve_speed_up(const Curve *curve);
+
+/* Where the knee lies short of the first point that counts, that point; else NULL. The line up to
+ * it is a guess, so only its size is worth naming. */
+const struct point *curve_point_past_knee(const Curve *curve);
 
 const struct point *curve_point_at(const Curve *curve, double requested_bytes);
 

@@ -73,6 +73,10 @@ static enum trust judge(const Curve *curve, const struct point *point)
         return TRUST_NO_EVIDENCE;
     if (isnan(point->held_bytes) && point->pirate_cpi_ratio > MOST_PIRATE_CPI)
         return TRUST_PIRATE_SLOWED;
+    if (curve->estimate.has_curve && isnan(point->slowdown.value))
+        return TRUST_FEW_SAMPLES;
+    if (curve->tally->region_name && regions_share_their_cost(curve->series))
+        return TRUST_SHARED_COST;
     return curve->work_steady || isnan(point->slowdown.value) ? TRUST_YES : TRUST_UNSTEADY_WORK;
 }
 
@@ -123,6 +127,8 @@ const char *trust_text(enum trust trust)
         [TRUST_PIRATE_SLOWED] = "pirate slowed",
         [TRUST_NO_EVIDENCE] = "no evidence",
         [TRUST_UNSTEADY_WORK] = "work in bursts",
+        [TRUST_FEW_SAMPLES] = "few good samples",
+        [TRUST_SHARED_COST] = "threads waited",
     };
     return texts[trust];
 }

@@ -125,6 +125,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     series->kernel_ns += (double)frame->kernel_ns;
     series->trickles += io_is_a_trickle(frame);
     if (fault == FAULT_NONE) {
+        series->waits += waited_in_regions(frame);
         at->probes += frame->held_probes;
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
         entry.totals = entry.start_up ? &at->start_up : &at->later;

@@ -36,6 +36,7 @@ struct series {
     uint64_t samples, faults[FAULT_COUNT], multiplexed;
     double cpu_ns, kernel_ns;
     uint64_t trickles; /* samples with no more I/O than a timer might cause */
+    uint64_t waits;    /* samples in which threads waited inside regions */
     struct work_census census[WORK_COUNT];
     struct blocks blocks[WORK_COUNT];
     uint64_t sweep_key; /* of the sweep that the last block is open for, plus one */
@@ -43,6 +44,11 @@ struct series {
 
 struct series *series_new(bool whole_runs);
 void series_free(struct series *series);
+
+static inline bool regions_share_their_cost(const struct series *series)
+{
+    return series->waits * 5 > series->faults[FAULT_NONE];
+}
 
 /* False past the limit on sizes. */
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,

@@ -116,7 +116,7 @@ static char *obstacle(const Curve *curve)
 static void find_knee(Curve *curve)
 {
     double bytes = 0, slowdown = 1;
-    bool safe = true;
+    bool safe = !curve_speed_up(curve);
     curve->safe_bytes = 0;
     for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
         if (!point_counts(point))
@@ -175,10 +175,11 @@ static void weigh_points(Curve *curve)
         curve->sentence = sensitive_sentence(curve, surest);
     } else if (doubtful) {
         curve->sentence = g_strdup_printf(
-            "Inconclusive: with %s taken the slowdown is %.2f (%.2f to %.2f), too uncertain to "
+            "Inconclusive: with %s taken the slowdown is %.2f (%.2f to %.2f%s), too uncertain to "
             "put on either side of 5%%; %s would narrow it.",
             text_bytes(point_taken_bytes(doubtful)).text, doubtful->slowdown.value,
-            doubtful->slowdown_low, doubtful->slowdown_high,
+            slowdown_bound(doubtful->slowdown, miss, -1), highest_high,
+            miss < INTERVAL_MISS ? ", allowing for the number of sizes" : "",
             curve->work == WORK_RUN ? "more runs (--runs, --budget) or a progress point"
             : curve->header->t_setup->has_attached_pid
                 ? "a longer --duration or fewer sizes"

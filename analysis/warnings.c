@@ -154,9 +154,24 @@ static void about_the_work(const Curve *curve, GArray *warnings)
              "Use --counters=software, or set kernel.perf_event_paranoid to 1.",
              "%.0f%% of the target's time was in the kernel, which the counters left out.",
              100 * series->kernel_ns / series->cpu_ns);
+    if (tally->scope.region != WHOLE_PROGRAM && regions_share_their_cost(series))
+        warn(warnings, "waits-in-regions",
+             "Give -c a CPU for each busy thread, and keep waits out of regions.",
+             "Threads slept or queued for a CPU inside regions, so each region bears cost from "
+             "outside it.");
     if (!curve->estimate.has_curve)
         return;
-    if (curve->estimate.cleaning.covered < 0.9)
+    if (curve_speed_up(curve))
+        warn(warnings, "faster",
+             "Something slowed the baseline, so every slowdown may be too low. Measure again.",
+             "The target ran faster with %s taken than with none.",
+             text_bytes(point_taken_bytes(curve_speed_up(curve))).text);
+    if (curve->estimate.cleaning.covered < 0.9 &&
+        series->faults[FAULT_NONE] + series->faults[FAULT_IDLE] < series->samples / 2)
+        warn(warnings, "partial-work", "Measure again when fewer are rejected.",
+             "The curve covers %.0f%% of the target's time, as most samples were rejected.",
+             100 * curve->estimate.cleaning.covered);
+    else if (curve->estimate.cleaning.covered < 0.9)
         warn(warnings, "partial-work", "Use --work=run for the whole job.",
              "The curve covers %.0f%% of the target's time; the rest had no steady %s.",
              100 * curve->estimate.cleaning.covered, work_description(curve->work));

@@ -75,6 +75,13 @@ static double share_inside(const struct work_scope *scope, const PerfCtrDump *fr
     return frame->cpu_ns ? fmin(1, inside_ns / (double)frame->cpu_ns) : 0;
 }
 
+bool waited_in_regions(const PerfCtrDump *frame)
+{
+    const double CLEARLY_MORE = 1.2;
+    return element(frame->region_ns, frame->n_region_ns, ANY_REGION) >
+           CLEARLY_MORE * (double)frame->cpu_ns;
+}
+
 double window_cost(const struct work_scope *scope, const PerfCtrDump *frame)
 {
     int cycles = scope->roles.target[ROLE__CYCLES];

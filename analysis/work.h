@@ -73,3 +73,6 @@ struct work_census {
 };
 void work_census_add(struct work_census *census, double work);
 bool work_is_steady(const struct work_census *census, enum work kind);
+
+/* Whether threads slept or queued inside regions, so that no region's share of the CPU is known. */
+bool waited_in_regions(const PerfCtrDump *frame);

@@ -9,6 +9,11 @@
 static const struct point *point_to_judge(const Curve *curve, double at_bytes, bool allow_untrusted)
 {
     const struct point *worst = NULL;
+    /* A size that was swept and lost its samples may be the worst. */
+    for (size_t i = 0; isnan(at_bytes) && !allow_untrusted && i < curve->count; i++)
+        if (curve->points[i].trust == TRUST_NO_SAMPLES ||
+            curve->points[i].trust == TRUST_FEW_SAMPLES)
+            return &curve->points[i];
     if (isnan(at_bytes) && !allow_untrusted)
         return curve_worst_point(curve);
     for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
@@ -32,7 +37,11 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
     if (!curve->estimate.has_curve || later_runs_did_less(curve->tally) ||
         (!point && isnan(at_bytes)))
         return not_met(g_strconcat("there is no trusted slowdown. ", curve->sentence, NULL));
-    if (!point || isnan(point->slowdown.value))
+    if (point && isnan(point->slowdown.value))
+        return not_met(g_strdup_printf(
+            "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
+            text_bytes(point->requested_bytes).text));
+    if (!point)
         return not_met(
             g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
                             text_bytes(at_bytes).text));
@@ -42,10 +51,9 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
             "the slowdown may be understated: %s; or accept it with --allow-untrusted", doubt));
     struct short_text size = text_bytes(point->requested_bytes);
     if (point->trust != TRUST_YES && !allow_untrusted)
-        return not_met(g_strdup_printf(
-            "%s was not held, or not shown to be (%s); use more pirates, or accept it with "
-            "--allow-untrusted",
-            size.text, trust_text(point->trust)));
+        return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
+                                       "report`, or accept it with --allow-untrusted",
+                                       size.text, trust_text(point->trust)));
     bool met = point->slowdown.value <= most,
          close = point->slowdown_low <= most && most < point->slowdown_high;
     return (struct budget_result){

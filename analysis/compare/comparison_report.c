@@ -18,6 +18,7 @@ struct shift {
     const char *key, *heading; /* no key for a counter per unit of work */
     double values[SIDE_COUNT];
     struct short_text (*show)(double value);
+    const struct point *under[SIDE_COUNT]; /* where only a bound is worth showing */
 };
 
 static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
@@ -28,8 +29,11 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
     const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);
     bool cycles = cost_is_cycles(&a->tally->scope);
     size_t count = 0;
-    shifts[count++] =
-        (struct shift){"knee_bytes", "knee", {a->knee_bytes, b->knee_bytes}, text_bytes};
+    shifts[count++] = (struct shift){"knee_bytes",
+                                     "knee",
+                                     {a->knee_bytes, b->knee_bytes},
+                                     text_bytes,
+                                     {curve_point_past_knee(a), curve_point_past_knee(b)}};
     shifts[count++] =
         (struct shift){"baseline_cost_per_work",
                        cycles ? "baseline cycles per unit" : "baseline time per unit",
@@ -87,9 +91,14 @@ static Table *shifts_table(const Comparison *comparison)
         table_row(table, TONE_PLAIN);
         table_cell(table, "", ALIGN_LEFT, "%s%s", heading, shift->key ? "" : " per unit");
         for (enum side side = 0; side < SIDE_COUNT; side++)
-            table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s",
-                       shift->show(shift->values[side]).text);
-        table_cell(table, "change", ALIGN_RIGHT, isfinite(change) ? "%+.1f%%" : "-", change);
+            table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s",
+                       shift->under[side] ? "below " : "",
+                       shift
+                           ->show(shift->under[side] ? point_taken_bytes(shift->under[side])
+                                                     : shift->values[side])
+                           .text);
+        bool known = isfinite(change) && !shift->under[0] && !shift->under[1];
+        table_cell(table, "change", ALIGN_RIGHT, known ? "%+.1f%%" : "-", change);
     }
     return table;
 }

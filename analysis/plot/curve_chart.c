@@ -161,14 +161,10 @@ static void add_curve(Chart *chart, const GPtrArray *curves, size_t index, const
         return;
     double bytes = plan->cache_left ? curve->header->p_setup->cache_size - curve->knee_bytes
                                     : curve->knee_bytes;
-    /* Short of the first size, the line is a guess, and only that size is worth naming. */
-    const struct point *first = curve->points;
-    while (!point_counts(first))
-        first++;
-    bool early = curve->knee_bytes < point_taken_bytes(first);
+    const struct point *early = curve_point_past_knee(curve);
     double named_bytes = !early             ? bytes
-                         : plan->cache_left ? first->available_bytes
-                                            : point_taken_bytes(first);
+                         : plan->cache_left ? early->available_bytes
+                                            : point_taken_bytes(early);
     trace->remark = g_strdup_printf("knee %s %s",
                                     !early             ? "at"
                                     : plan->cache_left ? "above"

@@ -13,7 +13,7 @@ class Compare(Case):
 
     def test_a_regression_exits_1_and_says_what_is_unknown(self):
         shown = self.pirate("compare", "a.pb", "b.pb", "--plot=both.svg", status=1).stdout
-        for part in ("Regression:", "spread between runs is unknown", "knee", "+100.0%"):
+        for part in ("Regression:", "spread between runs is unknown", "below 2 MiB", "+100.0%"):
             self.assertIn(part, shown)
         self.assertIn("b.pb", Path("both.svg").read_text())
         (comparison,) = self.json("compare", "a.pb", "b.pb", "--json", status=1)["comparisons"]
@@ -60,7 +60,7 @@ class Compare(Case):
     def test_a_flawed_recording_passes_no_gate(self):
         self.simulate("old/good.pb", slowdown=1.2, label="good")
         self.simulate("new/good.pb", slowdown=1.2, label="good", seed=1)
-        for flaw in ({"failed": 1}, {"unsettled": 1}, {"untimed": 1},
+        for flaw in ({"failed": 1}, {"unsettled": 1}, {"untimed": 1}, {"slowdown": 0.8},
                      {"by_io": 1, "trickle": 1, "cost_ns": 1e4}):
             self.simulate("old/x.pb", label="x", slowdown=2, by_io=flaw.get("by_io", 0),
                           cost_ns=flaw.get("cost_ns", 0))
@@ -70,6 +70,13 @@ class Compare(Case):
             self.pirate("compare", "old/x.pb", "new/x.pb", status=2)
             self.assertIsNone(self.json("compare", "old", "new", "--json", status=2)["regression"])
         self.pirate("check", self.simulate("c.pb", failed=1), "--max-rss=1G", status=1)
+
+    def test_a_size_that_lost_its_samples_meets_no_budget(self):
+        self.simulate("pirate.pb", slowdown=2, lost_size=8 * MIB)
+        self.assertFalse(self.report()["points"][-1]["trusted"])
+        for words in ([], ["--at=8M"]):
+            done = self.pirate("check", "pirate.pb", "--max-slowdown=9", *words, status=1)
+            self.assertIn("8 MiB has too few good samples", done.stdout)
 
     def test_a_large_rise_over_few_runs_is_never_a_pass(self):
         noisy = {"noise": 0.02, "run_noise": 0.03}

@@ -59,6 +59,12 @@ class Report(Case):
         self.assertEqual(shown.count("\nframe "), len(frames_of("a.pb")) - 1)
         self.assertIn("cache_size: 33554432", shown)
 
+    def test_a_region_in_which_threads_queue_gets_no_verdict(self):
+        self.simulate("pirate.pb", slowdown=2, regions=1, queued_threads=3)
+        self.assertEqual(self.report("--region=arithmetic")["verdict"], "inconclusive")
+        self.assertEqual(self.report()["verdict"], "sensitive")
+        self.assertIn("waits-in-regions", self.warnings())
+
     def test_regions_by_name_or_each(self):
         self.simulate("pirate.pb", slowdown=2, regions=1)
         self.assertEqual(self.report("--region", "arithmetic")["verdict"], "insensitive")

@@ -118,7 +118,8 @@ static void visit(struct world *world, uint32_t bytes)
     FIELD_SET(frame, io_calls, is->trickle > 0 ? 15 : 1000);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
-    add_evidence(world, frame, apart);
+    add_evidence(world, frame,
+                 apart || (is->lost_size > 0 && bytes == is->lost_size && world->sweep > 2));
     add_counters(world, frame, (double)units, slowdown);
 
     /* Half of the baseline's time is arithmetic, which no cache changes. */
@@ -129,8 +130,10 @@ static void visit(struct world *world, uint32_t bytes)
     frame->function_ids = (uint32_t[]){0, 1};
     frame->function_samples = samples;
     frame->n_function_ids = frame->n_function_samples = is->functions > 0 ? 2 : 0;
-    frame->region_ns = (uint64_t[]){(uint64_t)window_ns, (uint64_t)(window_ns - computing_ns),
-                                    (uint64_t)computing_ns};
+    double threads = 1 + is->queued_threads;
+    frame->region_ns = (uint64_t[]){(uint64_t)(threads * window_ns),
+                                    (uint64_t)(threads * (window_ns - computing_ns)),
+                                    (uint64_t)(threads * computing_ns)};
     frame->region_ends = (uint64_t[]){2 * units, units, units};
     frame->n_region_ns = frame->n_region_ends = is->regions > 0 ? 3 : 0;
     recording_put(world->recording);

@@ -18,6 +18,8 @@ struct simulation {
     double most_held_bytes, cache_bytes, rss_bytes, load, load_rise, cost_ns;
     double untimed, trickle, silent_after, settling_grows_at, failed;
     double by_cpi, never_waits; /* the pirate's CPI is all the evidence; its kernel prefetches */
+    double queued_threads;      /* that wait inside regions */
+    double lost_size;           /* whose samples are rejected after the first few */
     double unsettled, whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
 
     /* Between runs, in log slowdown. */
