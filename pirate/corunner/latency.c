@@ -26,6 +26,9 @@ static void time_tokens(struct tokens *tokens, size_t batch, bool flushed, doubl
         size_t first = trial * batch % TOKEN_COUNT;
         if (first == 0)
             tokens_lay(tokens);
+        /* A batch is read on a scale from hit to miss, so its hits must be the shared cache's. */
+        if (batch > 1 && !flushed)
+            tokens_push_all(tokens);
         for (size_t i = 0; first == 0 && flushed && i < TOKEN_COUNT; i++)
             flush_line(tokens->in_shared[i]);
         times[trial] = time_chain(tokens->in_shared + first, batch);

@@ -34,3 +34,10 @@ UNINSTRUMENTED void tokens_lay(struct tokens *tokens)
     for (size_t i = 0; i < TOKEN_COUNT; i++)
         ++*(volatile char *)tokens->in_private[i];
 }
+
+UNINSTRUMENTED void tokens_push_all(const struct tokens *tokens)
+{
+    const char *pushing = tokens->memory.data + (size_t)TOKEN_PAGES * PAGE_BYTES;
+    for (size_t at = 0; at < tokens->pushing_pages * PAGE_BYTES; at += 64)
+        TOUCH(pushing + at);
+}

@@ -17,3 +17,6 @@ bool tokens_map(struct tokens *tokens, uint64_t private_bytes, uint64_t cache_by
 
 /* Writes them, so that no other cache keeps a copy, and pushes the shared ones out of this core. */
 void tokens_lay(struct tokens *tokens);
+
+/* Sweeps this core's caches in full. A CPU that hashes its sets keeps some tokens through a lay. */
+void tokens_push_all(const struct tokens *tokens);
