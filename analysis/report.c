@@ -208,7 +208,7 @@ GPtrArray *report_facts(const Curve *curve)
     return facts;
 }
 
-void report_print_warnings(const Curve *curve, FILE *out, bool colour)
+static void report_print_warnings(const Curve *curve, FILE *out, bool colour)
 {
     for (size_t i = 0; i < curve->warnings->len; i++) {
         const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);

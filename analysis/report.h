@@ -8,7 +8,6 @@
 enum { REPORT_SCHEMA = 1 };
 
 void report_print(const Curve *curve, FILE *out, bool colour);
-void report_print_warnings(const Curve *curve, FILE *out, bool colour);
 
 /* The pieces that the HTML report shares. Facts are pairs of a heading and a text. */
 Table *report_points(const Curve *curve, bool with_bars);

@@ -29,7 +29,8 @@ bool later_runs_did_less(const Tally *tally)
     return first && dearest < FAR_LESS * (double)first->cpu_ns;
 }
 
-enum fault commonest_fault(const struct series *series)
+/* The fault that rejected the most samples; FAULT_NONE when none was rejected. */
+static enum fault commonest_fault(const struct series *series)
 {
     enum fault commonest = FAULT_NONE;
     for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
@@ -132,7 +133,7 @@ static void find_knee(Curve *curve)
         bytes = taken;
         slowdown = value;
     }
-    if (curve->verdict != VERDICT_SENSITIVE)
+    if (curve->verdict != VERDICT_SENSITIVE || curve_speed_up(curve))
         curve->knee_bytes = NAN;
 }
 

@@ -13,6 +13,3 @@ void reach_verdict(Curve *curve);
 
 /* Whether repeats cost so much less than the first run that they did another job, as with make. */
 bool later_runs_did_less(const Tally *tally);
-
-/* The fault that rejected the most samples; FAULT_NONE when none was rejected. */
-enum fault commonest_fault(const struct series *series);

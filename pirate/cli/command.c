@@ -36,7 +36,7 @@ bool wants_colour(FILE *stream)
            g_strcmp0(getenv("TERM"), "dumb") != 0;
 }
 
-void inputs_clear(struct inputs *inputs)
+static void inputs_clear(struct inputs *inputs)
 {
     g_clear_pointer(&inputs->files, g_ptr_array_unref);
     g_clear_error(&inputs->error);

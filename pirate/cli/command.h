@@ -36,8 +36,6 @@ struct inputs {
     GError *error;
 };
 
-void inputs_clear(struct inputs *inputs);
-
 /* Children for argp, whose input is a struct inputs: FILE..., and --work with --region. */
 extern const struct argp FILES_ARGP, ANALYSIS_ARGP;
 extern const struct argp_child FILES_AND_ANALYSIS[];

@@ -13,7 +13,8 @@ static int take_signal(const struct watch *watch, uint64_t deadline_ns, bool ove
     return arrival.signal;
 }
 
-bool watch_goes_on(const struct watch *watch)
+/* Whether there is still something to measure, time to do it and a place to put it. */
+static bool watch_goes_on(const struct watch *watch)
 {
     const Job *job = watch->job;
     /* A launched target decides for itself what an interrupt means. */

@@ -10,9 +10,6 @@ struct watch {
     uint64_t deadline_ns; /* of --duration; UINT64_MAX for none */
 };
 
-/* Whether there is still something to measure, time to do it and a place to put it. */
-bool watch_goes_on(const struct watch *watch);
-
 /* These return watch_goes_on. */
 bool watch_sleep(const struct watch *watch, uint64_t ns);
 bool watch_next_overflow(const struct watch *watch, uint64_t most_ns);
