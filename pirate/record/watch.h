@@ -10,7 +10,7 @@ struct watch {
     uint64_t deadline_ns; /* of --duration; UINT64_MAX for none */
 };
 
-/* These return watch_goes_on. */
+/* These return whether there is still something to measure, time to do it and a place for it. */
 bool watch_sleep(const struct watch *watch, uint64_t ns);
 bool watch_next_overflow(const struct watch *watch, uint64_t most_ns);
 

@@ -82,5 +82,5 @@ def alarms() -> None:
                                    share_of_cache(3 / 16, 3 / 8), baseline, hungry,
                                    check=False).stdout)["regression"] for _ in range(count)]
         raised, skipped = outcomes.count(True), outcomes.count(None)
-        show(what, f"{raised} alarms in {count} comparisons, {skipped} skipped",
+        show(what, f"{raised} alarms in {count} comparisons, {skipped} not decided",
              raised in wanted and skipped < count / 2)
