@@ -60,7 +60,8 @@ bool tree_add(Tree *tree, pid_t pid)
                             .keeps_files =
                                 tree->keeps_files && tree->members->len < MEMBERS_WITH_FILES};
     struct process_status status;
-    if (g_hash_table_contains(tree->known, GINT_TO_POINTER(pid)) || !process_status(pid, &status))
+    if (g_hash_table_contains(tree->known, GINT_TO_POINTER(pid)) || !process_status(pid, &status) ||
+        clock_getcpuclockid(pid, &member.clock) != 0)
         return false;
     member.status.start_ticks = status.start_ticks;
     member.status.parent = status.parent;
@@ -141,13 +142,11 @@ struct growth {
 static bool account_member(Tree *tree, struct member *member, struct growth *growth)
 {
     struct process_status now, *last = &member->status;
-    clockid_t clock;
     static const char *const keys[IO_COUNTS] = {"rchar:", "wchar:", "syscr:", "syscw:"};
     char io[512];
     if (!is_still(member, &now))
         return false;
-    if (clock_getcpuclockid(member->pid, &clock) == 0)
-        tree->usage.cpu_ns += advance(&member->cpu_ns, clock_ns(clock));
+    tree->usage.cpu_ns += advance(&member->cpu_ns, clock_ns(member->clock));
     if (reread_small_file(member->keeps_files ? &member->io_fd : NULL, io, sizeof io, "/proc/%d/io",
                           member->pid)) {
         tree->usage.has_io = true;

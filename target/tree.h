@@ -16,6 +16,7 @@ struct usage {
 
 struct member {
     pid_t pid;
+    clockid_t clock;
     struct process_status status;
     uint64_t cpu_ns, io[IO_COUNTS];
     bool keeps_files;

@@ -36,26 +36,27 @@ static double held_in_trial(Crew *crew, const struct placement *placement, uint6
     return probes > 0 ? fmax(0, cached / probes - (double)placement->extra_bytes) : 0;
 }
 
-/* Neighbours make any one trial noisy, so a challenger must win every round. */
-static bool holds_more(Crew *crew, const struct placement *placement, uint64_t bytes,
-                       enum kernel_id challenger, enum kernel_id best)
+static double held_by(Crew *crew, const struct placement *placement, uint64_t bytes,
+                      enum kernel_id id)
 {
-    for (int round = 0; round < KERNEL_ROUNDS; round++) {
-        crew_use_kernel(crew, &KERNELS[best]);
-        double to_beat = CLEARLY_MORE * held_in_trial(crew, placement, bytes);
-        crew_use_kernel(crew, &KERNELS[challenger]);
-        if (to_beat > (double)bytes || held_in_trial(crew, placement, bytes) <= to_beat)
-            return false;
-    }
-    return true;
+    crew_use_kernel(crew, &KERNELS[id]);
+    return held_in_trial(crew, placement, bytes);
 }
 
 void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
 {
+    uint64_t bytes = tuning_bytes(placement, largest_bytes);
     enum kernel_id best = crew_latency(crew)->batch ? 0 : KERNEL_LOADS;
-    for (enum kernel_id id = best + 1; id < KERNEL_PLAIN; id++)
-        if (holds_more(crew, placement, tuning_bytes(placement, largest_bytes), id, best))
-            best = id;
+    double held = best == 0 ? held_by(crew, placement, bytes, best) : 0;
+    for (enum kernel_id id = best + 1; id < KERNEL_PLAIN; id++) {
+        /* Neighbours make any one trial noisy, so a challenger must win every round. */
+        int wins = 0;
+        while (wins < KERNEL_ROUNDS && CLEARLY_MORE * held <= (double)bytes &&
+               held_by(crew, placement, bytes, id) > CLEARLY_MORE * held) {
+            best = ++wins == KERNEL_ROUNDS ? id : best;
+            held = held_by(crew, placement, bytes, best);
+        }
+    }
     crew_use_kernel(crew, &KERNELS[best]);
 }
 
