@@ -1,4 +1,5 @@
 """What the pirates hold, and what measuring costs."""
+import json
 import os
 import statistics
 import subprocess
@@ -7,8 +8,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record,
-                   report, run, share_of_cache, show, timed, trusted)
+from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record, run,
+                   share_of_cache, show, timed, trusted)
 
 
 def cpu_time(*words: object) -> float:
@@ -83,9 +84,15 @@ def overhead() -> None:
 
 
 def interference() -> None:
-    worst = max(trusted(record("pirate-bench", "random", "-s256M", "-t40")),
-                key=lambda point: float(point["slowdown"]))
+    large = ["pirate-bench", "random", "-s256M"]
+    worst = max(trusted(record(*large, "-t80")), key=lambda point: float(point["slowdown"]))
     show("a 256 MiB target, at its worst trusted point", describe(worst), worst["slowdown"] <= 1.05)
+    # At the first size a pirate works as hard as at any, and takes next to nothing.
+    sizes = share_of_cache(1 / 512, 1 / 4, 1 / 2)
+    for what, words in (("the same", [*large, "-t20"]),
+                        ("the same beside the plain loop", ["--kernel=plain", *large, "-t20"]),
+                        ("loads of flushed lines", ["subject", "flushed", "15"])):
+        show(what, "; ".join(map(describe, record(sizes, *words)["points"][1:])))
 
 
 def cachegrind() -> None:
@@ -131,11 +138,12 @@ def recorder() -> None:
         return int(Path(f"/proc/{pid}/statm").read_text().split()[1])
 
     def samples() -> int:
-        return int(report()["samples"]["total"])
+        shown = subprocess.run(["pirate", "report", "pirate.pb", "--json"], capture_output=True)
+        return int(json.loads(shown.stdout)["samples"]["total"])
 
     hour = 144_000  # at the default 25 ms a visit
-    # In the idle class, the target gives way to the sampler at once.
-    with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h0", "chrt", "--idle", "0",
+    sizes = share_of_cache(*(step / 128 for step in range(1, 41)))  # for few stays at the baseline
+    with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h0", sizes,
                            "pirate-bench", "compute", "-t3600"]) as process:
         time.sleep(2)
         early, early_samples = resident(process.pid), samples()

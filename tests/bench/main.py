@@ -20,10 +20,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="pirate-bench-") as folder:
         # An unprivileged user runs the programs, and records, in here.
         os.chmod(folder, 0o1777)
-        os.mkdir(f"{folder}/bin", 0o755)
-        for program in ("pirate/pirate", "target/pirate-bench", "tests/simulate"):
-            shutil.copy(build / program, f"{folder}/bin")
-        os.environ["PATH"] = f"{folder}/bin:{os.environ['PATH']}"
+        for file in ("pirate/pirate", "target/pirate-bench", "target/libpirate-coz.so",
+                     "tests/simulate", "tests/subject"):
+            Path(folder, file).parent.mkdir(0o755, exist_ok=True)
+            shutil.copy(build / file, Path(folder, file))
+        os.environ["PATH"] = f"{folder}/pirate:{folder}/target:{folder}/tests:{os.environ['PATH']}"
         os.chdir(folder)
         for name in names:
             print(name, flush=True)

@@ -1,4 +1,5 @@
 /* subject BEHAVIOUR [ARG...]: targets that are awkward in one way each. */
+#include "pirate/corunner/cpu.h"
 #include "target/include/pirate.h"
 
 #include <dlfcn.h>
@@ -118,6 +119,25 @@ static void as_for_coz(double seconds)
         __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
 }
 
+/* Every load goes to memory, and so few pages need no walk of page tables: no cache can help. */
+static void load_flushed_lines(double seconds)
+{
+    enum { PAGES = 256, PAGE_BYTES = 4096 };
+    static char pages[PAGES * PAGE_BYTES];
+    char *lines[PAGES];
+    memset(pages, 1, sizeof pages);
+    for (size_t i = 0; i < PAGES; i++)
+        lines[i] = pages + i * (i + 1) / 2 % PAGES * PAGE_BYTES + i * i * 64 % PAGE_BYTES;
+    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;) {
+        for (size_t i = 0; i < PAGES; i++)
+            flush_line(lines[i]);
+        PIRATE_BEGIN("loads");
+        for (size_t i = 0, zero = 0; i < PAGES; i++)
+            zero = load_as_zero(lines[i] + zero);
+        PIRATE_END("loads");
+    }
+}
+
 static void steps(double seconds)
 {
     step_for(&seconds);
@@ -153,6 +173,7 @@ int main(int argc, char **argv)
                       {"stray", stray},
                       {"scribble", scribble},
                       {"regions", mark_regions},
+                      {"flushed", load_flushed_lines},
                       {"coz", as_for_coz}};
     if (argc > 2 && strcmp(argv[1], "without-perf") == 0)
         return run_without_perf(argv + 2);
