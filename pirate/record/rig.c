@@ -7,7 +7,8 @@
 
 #include <errno.h>
 
-static const uint64_t USUAL_PERIOD_NS = 20000000, REFERENCE_NS = 1000000;
+static const uint64_t USUAL_PERIOD_NS = 20000000, LATER_PERIOD_NS = 40000000,
+                      REFERENCE_NS = 1000000;
 
 static bool attached_cpus(pid_t pid, cpu_set_t *cpus, GError **error)
 {
@@ -147,6 +148,9 @@ static void choose_sampling(Rig *rig)
     bool by_the_tick = rig->plan.backend == BACKEND_CLOCK && CPU_COUNT(&rig->placement.target) > 1;
     if (!sampling->period_ns)
         sampling->period_ns = by_the_tick ? 3 * USUAL_PERIOD_NS : USUAL_PERIOD_NS;
+    /* A short job needs its sweeps soon; a longer one is better off woken less often. */
+    sampling->later_period_ns =
+        MAX(sampling->period_ns, rig->settings->sampling.period_ns ? 0 : LATER_PERIOD_NS);
     if (!sampling->settle_given)
         sampling->settle_ns = first_settle_ns(rig->placement.cache.size_bytes);
     rig->seed = rig->settings->seed_given ? rig->settings->seed : g_random_int();

@@ -11,9 +11,10 @@
 enum { RUNS_UNASKED = 0, RUNS_AUTO = -1 };
 
 struct sampling {
-    uint64_t period_ns;    /* 0 to choose */
-    uint64_t instructions; /* 0 to sample by time */
-    bool once;             /* one sample for the run */
+    uint64_t period_ns;       /* 0 to choose */
+    uint64_t later_period_ns; /* once a run is under way; set by the rig */
+    uint64_t instructions;    /* 0 to sample by time */
+    bool once;                /* one sample for the run */
     bool settle_given;
     uint64_t settle_ns;
 };

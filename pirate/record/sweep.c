@@ -4,11 +4,12 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-enum { SWEEPS_PER_LINGER = 3, LINGER_SETTLES = 4 };
+enum { SWEEPS_PER_LINGER = 3, LINGER_SETTLES = 4, QUICK_SWEEPS = 6 };
 static const uint64_t SHORTEST_LINGER_NS = 80000000;
 static const uint64_t CHECK_EVERY_NS = 20000000; /* where one size is held */
 static const uint64_t REUNITE_NS = 250000000;    /* before a visit is made, and rejected, anyway */
 static const uint64_t LONGEST_OVERFLOW_NS = 1000000000;
+static const uint64_t QUICK_NS = 1000000000;
 static const uint64_t WORK_PATIENCE_NS = 3000000000;
 
 struct sweep {
@@ -17,6 +18,7 @@ struct sweep {
     Job *job;
     Crew *crew;
     uint32_t number, previous_bytes;
+    uint64_t period_ns;
     struct inspection last;
     enum settling settled;
     bool baseline_counted; /* the latest baseline visit went into the settling test */
@@ -57,7 +59,7 @@ static bool measure_window(const struct sweep *sweep)
         return false;
     sampler_begin(sweep->measurement->sampler);
     if (sampling->instructions ? !watch_next_overflow(sweep->watch, LONGEST_OVERFLOW_NS)
-                               : !watch_sleep(sweep->watch, sampling->period_ns))
+                               : !watch_sleep(sweep->watch, sweep->period_ns))
         return false;
     sampler_end(sweep->measurement->sampler);
     return true;
@@ -107,9 +109,9 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, uint32_t bytes, u
     FIELD_SET(frame, settle_ns, sweep->job->settling.settle_ns);
     FIELD_SET(frame, previous_bytes, sweep->previous_bytes);
     /* In a window far past its period, time off the CPU is a stop or a pause by the host. */
-    if (!sampling->instructions && frame->elapsed_ns > 2 * sampling->period_ns + CHECK_EVERY_NS)
+    if (!sampling->instructions && frame->elapsed_ns > 2 * sweep->period_ns + CHECK_EVERY_NS)
         FIELD_SET(frame, target_lost_ns,
-                  frame->elapsed_ns - CLAMP(frame->cpu_ns, sampling->period_ns, frame->elapsed_ns));
+                  frame->elapsed_ns - CLAMP(frame->cpu_ns, sweep->period_ns, frame->elapsed_ns));
     if (sweep->settled != SETTLING_UNKNOWN)
         FIELD_SET(frame, settled, sweep->settled == SETTLING_HOLDS);
     if (!fixed)
@@ -161,9 +163,13 @@ static void look_for_work(Job *job)
 void sweep_sizes(const struct measurement *measurement)
 {
     Job *job = measurement->watch.job;
-    struct sweep sweep = {measurement, &measurement->watch, job, job->rig->crew,
+    struct sweep sweep = {measurement,
+                          &measurement->watch,
+                          job,
+                          job->rig->crew,
+                          .period_ns = job->rig->sampling.period_ns,
                           .settled = settling_judge(&job->settling)};
-    uint64_t look_ns = monotonic_ns() + WORK_PATIENCE_NS;
+    uint64_t began_ns = monotonic_ns(), look_ns = began_ns + WORK_PATIENCE_NS;
     crew_take(sweep.crew, 0);
     sweep.last = crew_inspect(sweep.crew);
     for (; sweep_once(&sweep); sweep.number++) {
@@ -171,6 +177,8 @@ void sweep_sizes(const struct measurement *measurement)
         energy_update(measurement->energy);
         settling_adapt(&job->settling);
         sweep.settled = settling_judge(&job->settling);
+        if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - began_ns > QUICK_NS)
+            sweep.period_ns = job->rig->sampling.later_period_ns;
         if (monotonic_ns() > look_ns) {
             look_ns = UINT64_MAX;
             look_for_work(job);

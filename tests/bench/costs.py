@@ -141,7 +141,7 @@ def recorder() -> None:
         shown = subprocess.run(["pirate", "report", "pirate.pb", "--json"], capture_output=True)
         return int(json.loads(shown.stdout)["samples"]["total"])
 
-    hour = 144_000  # at the default 25 ms a visit
+    hour = 144_000  # at 25 ms a visit, the shortest default
     sizes = share_of_cache(*(step / 128 for step in range(1, 41)))  # for few stays at the baseline
     with subprocess.Popen(["pirate", "-q", "--sample-period=0.1ms", "-h0", sizes,
                            "pirate-bench", "compute", "-t3600"]) as process:

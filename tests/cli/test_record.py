@@ -27,6 +27,15 @@ class Record(Live):
         self.assertEqual(orders[0], orders[1])
         self.assertEqual([sorted(orders[0][i:i + 4]) for i in (0, 4, 8)], [[0, 1, 2, 3]] * 3)
 
+    def test_the_default_period_grows_once_a_run_is_under_way(self):
+        process = self.start(PIRATE, *QUICK, SUBJECT, "steps", 600)
+        self.wait_for_frames(60)
+        process.terminate()
+        process.wait()
+        # A window can only overrun, so this holds on any machine.
+        self.assertGreaterEqual(min(int(row["elapsed_ns"]) for row in self.rows("samples")[-4:]),
+                                40e6)
+
     def test_each_kernel_walks_a_size_that_is_no_round_number_of_lines(self):
         for kernel in ("paced", "prefetch", "mixed", "loads", "plain"):
             self.pirate("--allow-sibling", "--cache-size=4M", "--load-timing=off", "-s", 65 * 1027,
