@@ -161,11 +161,12 @@ static void about_the_work(const Curve *curve, GArray *warnings)
              "outside it.");
     if (!curve->estimate.has_curve)
         return;
-    if (curve_speed_up(curve))
+    const struct point *faster = curve_speed_up(curve);
+    if (faster)
         warn(warnings, "faster",
              "Something slowed the baseline, so every slowdown may be too low. Measure again.",
              "The target ran faster with %s taken than with none.",
-             text_bytes(point_taken_bytes(curve_speed_up(curve))).text);
+             text_bytes(point_taken_bytes(faster)).text);
     if (curve->estimate.cleaning.covered < 0.9 &&
         series->faults[FAULT_NONE] + series->faults[FAULT_IDLE] < series->samples / 2)
         warn(warnings, "partial-work", "Measure again when fewer are rejected.",

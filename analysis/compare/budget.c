@@ -6,16 +6,20 @@
 
 #include <math.h>
 
+/* A size that was swept and lost its samples may be the worst. */
+static const struct point *lost_or_worst_point(const Curve *curve)
+{
+    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+        if (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES)
+            return point;
+    return curve_worst_point(curve);
+}
+
 static const struct point *point_to_judge(const Curve *curve, double at_bytes, bool allow_untrusted)
 {
     const struct point *worst = NULL;
-    /* A size that was swept and lost its samples may be the worst. */
-    for (size_t i = 0; isnan(at_bytes) && !allow_untrusted && i < curve->count; i++)
-        if (curve->points[i].trust == TRUST_NO_SAMPLES ||
-            curve->points[i].trust == TRUST_FEW_SAMPLES)
-            return &curve->points[i];
     if (isnan(at_bytes) && !allow_untrusted)
-        return curve_worst_point(curve);
+        return lost_or_worst_point(curve);
     for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
         if (point->requested_bytes >= at_bytes)
             return point;

@@ -90,13 +90,12 @@ static Table *shifts_table(const Comparison *comparison)
         double change = 100 * (shift->values[CANDIDATE_SIDE] / shift->values[BASELINE_SIDE] - 1);
         table_row(table, TONE_PLAIN);
         table_cell(table, "", ALIGN_LEFT, "%s%s", heading, shift->key ? "" : " per unit");
-        for (enum side side = 0; side < SIDE_COUNT; side++)
-            table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s",
-                       shift->under[side] ? "below " : "",
-                       shift
-                           ->show(shift->under[side] ? point_taken_bytes(shift->under[side])
-                                                     : shift->values[side])
-                           .text);
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            const struct point *under = shift->under[side];
+            double value = under ? point_taken_bytes(under) : shift->values[side];
+            table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s", under ? "below " : "",
+                       shift->show(value).text);
+        }
         bool known = isfinite(change) && !shift->under[0] && !shift->under[1];
         table_cell(table, "change", ALIGN_RIGHT, known ? "%+.1f%%" : "-", change);
     }
