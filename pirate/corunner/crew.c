@@ -11,6 +11,9 @@
 enum { STACK_BYTES = 256 << 10, NAP_US = 100, WAKING_US = 300 };
 static const uint64_t SPIN_NS = 150000, PATIENCE_NS = 2000000000;
 
+/* Under another cache none is found. Under the same one, some may have been sent to memory. */
+enum { TOKENS_TO_FIND = TOKEN_COUNT / 4 };
+
 struct crew {
     struct pirate *pirates;
     size_t count, started;
@@ -211,7 +214,7 @@ struct inspection crew_inspect(Crew *crew)
             continue;
         found.same_core |= latency_from_own_core(latency, pirate->tokens.in_private);
         found.apart |=
-            latency_count_hits(latency, pirate->tokens.in_shared, TOKEN_COUNT) <= TOKEN_COUNT / 2;
+            latency_count_hits(latency, pirate->tokens.in_shared, TOKEN_COUNT) < TOKENS_TO_FIND;
         pirate->heard = number;
         found.probes += pirate->probes;
         found.hits += pirate->hits;

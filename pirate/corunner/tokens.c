@@ -22,15 +22,23 @@ bool tokens_map(struct tokens *tokens, uint64_t private_bytes, uint64_t cache_by
     return true;
 }
 
-UNINSTRUMENTED void tokens_lay(struct tokens *tokens)
+UNINSTRUMENTED static void write_and_push(const struct tokens *tokens)
 {
-    memory_touch(&tokens->memory, (TOKEN_PAGES + tokens->pushing_pages) * PAGE_BYTES);
     for (size_t i = 0; i < TOKEN_COUNT; i++)
         ++*(volatile char *)tokens->in_shared[i];
     const char *pushing = tokens->memory.data + (size_t)TOKEN_PAGES * PAGE_BYTES + SHARED_OFFSET;
     for (int pass = 0; pass < 2; pass++)
         for (size_t page = 0; page < tokens->pushing_pages; page++)
             TOUCH(pushing + page * PAGE_BYTES);
+}
+
+UNINSTRUMENTED void tokens_lay(struct tokens *tokens)
+{
+    memory_touch(&tokens->memory, (TOKEN_PAGES + tokens->pushing_pages) * PAGE_BYTES);
+    /* A Xeon guesses that a line used once is dead, and sends it past the shared cache to memory.
+     */
+    write_and_push(tokens);
+    write_and_push(tokens);
     for (size_t i = 0; i < TOKEN_COUNT; i++)
         ++*(volatile char *)tokens->in_private[i];
 }

@@ -1,8 +1,9 @@
 #include "pirate/corunner/tuning.h"
 
 #include <math.h>
+#include <string.h>
 
-enum { KERNEL_ROUNDS = 5, CAPACITY_TRIALS = 4, INSPECTIONS = 4 };
+enum { KERNEL_ROUNDS = 5, CAPACITY_TRIALS = 6, INSPECTIONS = 4 };
 
 /* By less than this, one trial cannot tell two kernels apart. */
 static const double CLEARLY_MORE = 1.06;
@@ -43,11 +44,19 @@ static double held_by(Crew *crew, const struct placement *placement, uint64_t by
     return held_in_trial(crew, placement, bytes);
 }
 
-void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
+enum kernel_id first_kernel(struct cpu_identity cpu)
+{
+    /* A Xeon drops lines that were prefetched and never loaded, at any size, and too fitfully for
+     * a short trial to show. */
+    return strcmp(cpu.vendor, "GenuineIntel") == 0 ? KERNEL_MIXED : KERNEL_PACED;
+}
+
+void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
+                   enum kernel_id first)
 {
     uint64_t bytes = tuning_bytes(placement, largest_bytes);
-    enum kernel_id best = crew_latency(crew)->batch ? 0 : KERNEL_LOADS;
-    double held = best == 0 ? held_by(crew, placement, bytes, best) : 0;
+    enum kernel_id best = crew_latency(crew)->batch ? first : KERNEL_LOADS;
+    double held = best == first ? held_by(crew, placement, bytes, best) : 0;
     for (enum kernel_id id = best + 1; id < KERNEL_PLAIN; id++) {
         /* Neighbours make any one trial noisy, so a challenger must win every round. */
         int wins = 0;

@@ -98,7 +98,9 @@ static void tune(Rig *rig)
     if (settings->kernel)
         crew_use_kernel(rig->crew, settings->kernel);
     else
-        choose_kernel(rig->crew, &rig->placement, largest_bytes);
+        choose_kernel(rig->crew, &rig->placement, largest_bytes,
+                      first_kernel(topology_cpu_identity(rig->topology,
+                                                         cpus_first(&rig->placement.pirates))));
     if (settings->sizes.kind == SIZES_DEFAULT) {
         rig->capacity_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
         /* A neighbour's burst lasts longer than one search, and would narrow the whole run. */
