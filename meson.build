@@ -43,6 +43,7 @@ add_project_arguments(
 )
 
 root = include_directories('.')
+subdir('base')
 subdir('proto')
 subdir('target')
 subdir('analysis')

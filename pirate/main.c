@@ -1,5 +1,5 @@
 #include "pirate/cli/command.h"
-#include "pirate/record/job.h"
+#include "pirate/run/job.h"
 
 #include <errno.h>
 #include <fcntl.h>

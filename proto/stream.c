@@ -1,17 +1,6 @@
 #include "proto/stream.h"
 
-#include <stdarg.h>
 #include <string.h>
-
-bool fail(GError **error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    GError *made = g_error_new_valist(g_quark_from_static_string("pirate"), 0, format, arguments);
-    va_end(arguments);
-    g_propagate_error(error, made);
-    return false;
-}
 
 ProtobufCBinaryData bytes_of(const char *text)
 {
@@ -33,4 +22,9 @@ void message_free(void *message)
 GPtrArray *message_array_new(void)
 {
     return g_ptr_array_new_with_free_func(message_free);
+}
+
+char *text_from_bytes(ProtobufCBinaryData bytes)
+{
+    return g_utf8_make_valid(bytes.len ? (const char *)bytes.data : "", (gssize)bytes.len);
 }

@@ -1,12 +1,8 @@
 /* What the reader and the writer of the PIRATEv1 stream share. */
 #pragma once
 
+#include "base/small_file.h"
 #include "proto/pirate.pb-c.h"
-
-#include <glib.h>
-#include <stdbool.h>
-
-#define STREAM_MAGIC "PIRATEv1"
 
 enum {
     STREAM_REVISION = 1,
@@ -25,11 +21,11 @@ enum {
 /* Sets an optional field and its presence flag. */
 #define FIELD_SET(message, field, value) ((message)->has_##field = true, (message)->field = (value))
 
-/* Sets *error to a message that names the cause and the remedy. Returns false. */
-bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
 /* Borrows a string as a bytes field. */
 ProtobufCBinaryData bytes_of(const char *text);
+
+/* Valid UTF-8, with U+FFFD for each bad byte; to be freed. */
+char *text_from_bytes(ProtobufCBinaryData bytes);
 
 /* A deep copy, the way to free one, and an array that owns such copies. The copy is NULL for a
  * message from a damaged file, whose unknown fields may not survive being written again. */

@@ -1,20 +1,20 @@
 target = declare_dependency(
   link_with: static_library(
     'target',
-    'elf_functions.c',
-    'guardian.c',
-    'input.c',
-    'ledger.c',
-    'procfs.c',
+    'process/guardian.c',
+    'process/input.c',
+    'process/ledger.c',
+    'process/procfs.c',
+    'process/target.c',
+    'process/tree.c',
     'progress.c',
-    'symbols.c',
-    'target.c',
-    'tree.c',
+    'symbols/elf_functions.c',
+    'symbols/symbols.c',
     include_directories: root,
-    dependencies: [glib, elfutils],
+    dependencies: [base, elfutils],
   ),
   include_directories: root,
-  dependencies: glib,
+  dependencies: base,
 )
 
 # It is loaded into other people's programs, which have no sanitizer runtime.

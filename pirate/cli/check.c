@@ -1,5 +1,5 @@
-#include "analysis/compare/budget.h"
-#include "analysis/report.h"
+#include "analysis/assess/budget.h"
+#include "analysis/show/report/report.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/units.h"
 

@@ -1,8 +1,8 @@
 #include "pirate/cli/command.h"
 
-#include "analysis/printing.h"
-#include "analysis/staged_file.h"
-#include "analysis/text.h"
+#include "base/printing.h"
+#include "base/staged_file.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <signal.h>

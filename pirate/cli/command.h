@@ -1,7 +1,7 @@
 /* The commands, and what they share. Only they print errors and choose exit statuses. */
 #pragma once
 
-#include "analysis/curve.h"
+#include "analysis/curve/curve.h"
 
 #include <argp.h>
 #include <stdio.h>

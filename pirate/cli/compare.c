@@ -1,12 +1,12 @@
-#include "analysis/compare/comparison.h"
-#include "analysis/plot/plot.h"
-#include "analysis/report.h"
-#include "analysis/staged_file.h"
+#include "analysis/show/plot/plot.h"
+#include "analysis/show/report/comparison_report.h"
+#include "analysis/show/report/report.h"
+#include "base/staged_file.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/record.h"
 #include "pirate/cli/record_options.h"
 #include "pirate/cli/units.h"
-#include "pirate/record/driver.h"
+#include "pirate/run/driver.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "analysis/report.h"
-#include "analysis/text.h"
+#include "analysis/show/report/report.h"
+#include "base/text.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/units.h"
 #include "pirate/machine/host.h"
-#include "pirate/record/checkup.h"
+#include "pirate/run/machine_trial.h"
 
 #include <math.h>
 #include <string.h>
@@ -59,7 +59,7 @@ static void about_counters(json_t *document, const struct counter_plan *plan)
 
 static void about_pirates(json_t *document, Rig *rig)
 {
-    struct checkup found = check_up(rig);
+    struct machine_trial found = try_machine(rig);
     double cache_bytes = (double)rig->placement.cache.size_bytes;
     json_object_update_new(
         document,

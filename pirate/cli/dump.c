@@ -1,4 +1,4 @@
-#include "analysis/export/export.h"
+#include "analysis/show/export/export.h"
 #include "pirate/cli/command.h"
 
 static int dump(const void *arguments, GError **error)

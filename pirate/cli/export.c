@@ -1,6 +1,6 @@
-#include "analysis/export/export.h"
+#include "analysis/show/export/export.h"
 
-#include "analysis/staged_file.h"
+#include "base/staged_file.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/units.h"
 

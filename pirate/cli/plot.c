@@ -1,7 +1,7 @@
-#include "analysis/plot/plot.h"
+#include "analysis/show/plot/plot.h"
 
-#include "analysis/plot/canvas.h"
-#include "analysis/table.h"
+#include "analysis/show/plot/canvas.h"
+#include "analysis/show/table.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/units.h"
 

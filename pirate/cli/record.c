@@ -1,12 +1,12 @@
 #include "pirate/cli/record.h"
 
-#include "analysis/functions_report.h"
-#include "analysis/report.h"
-#include "analysis/staged_file.h"
-#include "analysis/text.h"
+#include "analysis/show/report/functions_report.h"
+#include "analysis/show/report/report.h"
+#include "base/staged_file.h"
+#include "base/text.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/record_options.h"
-#include "pirate/record/driver.h"
+#include "pirate/run/driver.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "pirate/cli/record_options.h"
 
-#include "analysis/text.h"
+#include "base/text.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/record_values.h"
 

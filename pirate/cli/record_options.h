@@ -1,7 +1,7 @@
 /* The options of a recording, which `record` and `compare --record` share. */
 #pragma once
 
-#include "pirate/record/settings.h"
+#include "pirate/run/settings.h"
 
 #include <argp.h>
 

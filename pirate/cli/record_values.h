@@ -1,7 +1,7 @@
 /* Reads the value of one option of a recording into its settings. */
 #pragma once
 
-#include "pirate/record/settings.h"
+#include "pirate/run/settings.h"
 
 #include <argp.h>
 

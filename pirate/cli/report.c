@@ -1,7 +1,7 @@
-#include "analysis/report.h"
+#include "analysis/show/report/report.h"
 
-#include "analysis/functions_report.h"
-#include "analysis/suite.h"
+#include "analysis/show/report/functions_report.h"
+#include "analysis/show/report/suite.h"
 #include "pirate/cli/command.h"
 
 enum { KEY_JSON = 0x100, KEY_FUNCTIONS };

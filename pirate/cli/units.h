@@ -1,7 +1,7 @@
 /* Numbers as people type them. Each error names the option. */
 #pragma once
 
-#include "pirate/record/sizes.h"
+#include "pirate/pressure/cache/sizes.h"
 
 /* 4M, 4m, 4MiB, 4MB, 1.5M, "4 MB" or bytes; all binary. */
 bool parse_size(const char *option, const char *text, uint64_t *bytes, GError **error);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "proto/stream.h"
-#include "target/symbols.h"
-#include "target/tree.h"
+#include "target/process/tree.h"
+#include "target/symbols/symbols.h"
 
 typedef struct calls Calls;
 

@@ -1,7 +1,7 @@
 #include "pirate/counters/events.h"
 
-#include "analysis/counters.h"
-#include "target/procfs.h"
+#include "analysis/samples/counters.h"
+#include "target/process/procfs.h"
 
 #include <errno.h>
 #include <hwloc.h>

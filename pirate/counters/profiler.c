@@ -1,7 +1,7 @@
 #include "pirate/counters/profiler.h"
 
 #include "pirate/counters/events.h"
-#include "target/procfs.h"
+#include "target/process/procfs.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 /* Samples the target's instruction pointer by its CPU time. */
 #pragma once
 
-#include "pirate/machine/cpus.h"
+#include "base/cpus.h"
 
 /* Not a round number, so that it does not keep step with the target's own timers. */
 enum { PROFILE_HZ = 1999 };

@@ -1,6 +1,6 @@
 #include "pirate/counters/trial.h"
 
-#include "pirate/corunner/cpu.h"
+#include "pirate/machine/cpu.h"
 
 #include <errno.h>
 

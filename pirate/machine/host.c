@@ -1,6 +1,6 @@
 #include "pirate/machine/host.h"
 
-#include "target/procfs.h"
+#include "base/clock.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,8 @@
 /* The state of the host around a run. `root` is "" but in tests, which supply /proc and /sys. */
 #pragma once
 
-#include "pirate/machine/cpus.h"
+#include "base/cpus.h"
+#include "proto/stream.h"
 
 /* Steal time is summed over `cpus`; the frequency is that of `target_cpu`. */
 HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu);

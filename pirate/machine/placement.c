@@ -1,6 +1,6 @@
 #include "pirate/machine/placement.h"
 
-#include "analysis/text.h"
+#include "base/text.h"
 
 #include <string.h>
 

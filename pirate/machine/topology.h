@@ -1,7 +1,8 @@
 /* The machine's CPUs and caches, from hwloc. */
 #pragma once
 
-#include "pirate/machine/cpus.h"
+#include "base/cpus.h"
+#include "proto/stream.h"
 
 /* Zero where it is not known. */
 struct geometry {

@@ -1,11 +1,11 @@
 /* Any bytes, through the reader to every output. */
-#include "analysis/compare/budget.h"
-#include "analysis/compare/comparison.h"
-#include "analysis/export/export.h"
-#include "analysis/plot/canvas.h"
-#include "analysis/plot/html.h"
-#include "analysis/report.h"
-#include "analysis/suite.h"
+#include "analysis/assess/budget.h"
+#include "analysis/show/export/export.h"
+#include "analysis/show/plot/canvas.h"
+#include "analysis/show/plot/html.h"
+#include "analysis/show/report/comparison_report.h"
+#include "analysis/show/report/report.h"
+#include "analysis/show/report/suite.h"
 
 #include <math.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
 /* Exact counts on the counter layer. It needs one CPU whose PMU counts exactly, as QEMU's does. */
-#include "analysis/evidence.h"
+#include "analysis/samples/evidence.h"
 #include "pirate/counters/backend.h"
 #include "pirate/counters/trial.h"
 #include "tests/support/check.h"

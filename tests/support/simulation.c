@@ -1,7 +1,7 @@
 #include "tests/support/simulation.h"
 
-#include "pirate/record/recording.h"
-#include "pirate/record/sizes.h"
+#include "pirate/pressure/cache/sizes.h"
+#include "pirate/recording/recording.h"
 
 #include <math.h>
 #include <unistd.h>

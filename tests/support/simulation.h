@@ -1,7 +1,7 @@
 /* Recordings of an imaginary program whose true curve is known. */
 #pragma once
 
-#include "analysis/curve.h"
+#include "analysis/curve/curve.h"
 
 enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
 

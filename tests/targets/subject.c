@@ -1,5 +1,5 @@
 /* subject BEHAVIOUR [ARG...]: targets that are awkward in one way each. */
-#include "pirate/corunner/cpu.h"
+#include "pirate/machine/cpu.h"
 #include "target/include/pirate.h"
 
 #include <dlfcn.h>

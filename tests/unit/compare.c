@@ -1,4 +1,4 @@
-#include "analysis/compare/comparison.h"
+#include "analysis/assess/compare/comparison.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/functions.h"
-#include "analysis/statistics.h"
+#include "analysis/curve/functions.h"
+#include "base/statistics.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
 

@@ -1,7 +1,7 @@
-#include "analysis/evidence.h"
-#include "pirate/corunner/latency.h"
+#include "analysis/samples/evidence.h"
 #include "pirate/counters/trial.h"
 #include "pirate/machine/host.h"
+#include "pirate/pressure/cache/latency.h"
 #include "tests/support/check.h"
 
 static void each_cpu_gets_its_own_llc_events(void)

@@ -1,7 +1,7 @@
 #include "target/progress.h"
 
 #include "target/include/pirate.h"
-#include "target/procfs.h"
+#include "target/process/procfs.h"
 #include "tests/support/check.h"
 
 #include <stddef.h>

@@ -1,6 +1,6 @@
-#include "pirate/record/settling.h"
+#include "analysis/samples/settling.h"
 
-#include "pirate/record/repeats.h"
+#include "pirate/run/repeats.h"
 #include "tests/support/check.h"
 
 enum { SIZES = 8, SWEEPS = 50 };
@@ -51,9 +51,9 @@ static void a_refill_of_many_visits_is_found(void)
 
 static void only_a_benchmark_is_repeated(void)
 {
-    const struct conduct busy = {
+    const struct behaviour busy = {
         .elapsed_ns = 1000000000, .cpu_ns = 990000000, .written_bytes = 4096};
-    struct conduct other = busy;
+    struct behaviour other = busy;
     CU_ASSERT_PTR_NULL(unlike_a_benchmark(&busy));
     CU_ASSERT_FALSE(is_idle_or_instant(&busy));
     other.cpu_ns /= 4;

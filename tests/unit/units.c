@@ -1,7 +1,7 @@
 #include "pirate/cli/units.h"
 
-#include "analysis/plot/ticks.h"
-#include "pirate/record/output.h"
+#include "analysis/show/plot/ticks.h"
+#include "pirate/recording/output.h"
 #include "tests/support/check.h"
 
 static const struct geometry CACHE = {32 << 20, 16, 64};

@@ -1,0 +1,33 @@
+/* The change in slowdown at one size, from the runs of two recordings. */
+#pragma once
+
+#include "analysis/curve/replicates.h"
+
+enum side { BASELINE_SIDE, CANDIDATE_SIDE, SIDE_COUNT };
+
+/* One side at one size. Where it has too few runs, its point speaks for it. */
+struct runs_at_size {
+    const struct point *point;
+    size_t count;
+    const double *log_slowdown;
+    const uint64_t *began_ns;
+};
+
+/* Ratios are the candidate's slowdown over the baseline's. */
+struct change {
+    double requested_bytes;
+    double slowdown[SIDE_COUNT];
+    struct slowdown ratio;
+    bool spread_known;
+    /* The ratio with an effect of order taken out; the same as the ratio where none shows. */
+    double ratio_without_order;
+    enum { CHANGE_NONE, CHANGE_FALL, CHANGE_RISE, CHANGE_BY_ORDER, CHANGE_UNSURE } finding;
+};
+
+/* `alternated`: run i of one side was made next to run i of the other. `later` is the side that
+ * was recorded after the other where they were not. */
+struct change estimate_change(const struct runs_at_size sides[SIDE_COUNT], bool alternated,
+                              enum side later);
+
+/* Sets the finding. `tests` is how many changes are judged in all. */
+void judge_change(struct change *change, double threshold, size_t tests);

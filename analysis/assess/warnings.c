@@ -1,0 +1,227 @@
+#include "analysis/assess/warnings.h"
+
+#include "analysis/assess/doubts.h"
+#include "analysis/assess/verdict.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void clear_warning(void *element)
+{
+    struct warning *warning = element;
+    g_free(warning->code);
+    g_free(warning->text);
+    g_free(warning->advice);
+}
+
+G_GNUC_PRINTF(4, 5)
+static void warn(GArray *warnings, const char *code, const char *advice, const char *format, ...)
+{
+    DECLARE_FORMATTED(text, format);
+    struct warning warning = {text_printable(code), text_printable(text), text_printable(advice)};
+    g_array_append_val(warnings, warning);
+}
+
+static void about_the_file(const Curve *curve, GArray *warnings)
+{
+    const Tally *tally = curve->tally;
+    if (curve->cut_at_byte)
+        warn(warnings, "cut-short", "Every whole frame is used.",
+             "The file is cut short at byte %" PRIu64 ".", curve->cut_at_byte);
+    else if (!curve->complete)
+        warn(warnings, "cut-short", "Every whole frame is used.",
+             "The recording is cut short: the recorder was killed, or is still running.");
+    if (tally->ended && tally->end.cause == END__CAUSE__INTERRUPTED)
+        warn(warnings, "interrupted", "The curve covers the part of the job that ran.",
+             "The measurement was interrupted.");
+    if (header_is_original(curve->header))
+        warn(warnings, "original-format", "Points are trusted by the pirate's CPI alone.",
+             "The original tool recorded neither what the pirate held nor whether the target "
+             "had settled.");
+    for (size_t i = 0; i < tally->notices->len; i++) {
+        const Notice *notice = tally->notices->pdata[i];
+        warn(warnings, notice->code, notice->advice, "%s", notice->text ? notice->text : "");
+    }
+}
+
+static void about_rejections(const Curve *curve, GArray *warnings)
+{
+    const struct series *series = curve->series;
+    for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++) {
+        bool persists = series->faults[fault] * 5 > series->samples && series->samples > 2;
+        if (persists || (fault == FAULT_STRAYED && series->faults[fault]))
+            warn(warnings, fault_text(fault)->code, fault_text(fault)->advice,
+                 "%" PRIu64 " of %" PRIu64 " samples were left out because %s.",
+                 series->faults[fault], series->samples, fault_text(fault)->cause);
+    }
+    if (series->multiplexed)
+        warn(warnings, "multiplexed", "Stop other users of the counters, or ask for fewer events.",
+             "In %" PRIu64 " of %" PRIu64 " samples the counters ran for part of the time, and "
+             "were scaled up.",
+             series->multiplexed, series->samples);
+}
+
+static void about_the_pirates(const Curve *curve, GArray *warnings)
+{
+    const struct point *slipped = NULL, *blind = NULL;
+    for (const struct point *point = curve->points + curve->count; point-- > curve->points;) {
+        if (point->trust == TRUST_HELD_TOO_LITTLE || point->trust == TRUST_PIRATE_MISSED ||
+            point->trust == TRUST_PIRATE_SLOWED)
+            slipped = point;
+        if (point->trust == TRUST_NO_EVIDENCE)
+            blind = point;
+    }
+    if (slipped)
+        warn(warnings, "not-held",
+             "Such points also lose memory bandwidth, and do not count. Ask for less, or add "
+             "pirates with -j.",
+             "The pirates could not hold all of %s.", text_bytes(slipped->requested_bytes).text);
+    if (blind)
+        warn(warnings, "no-evidence",
+             curve->header->p_setup->never_waits
+                 ? "Use --kernel=auto, where loads can be timed or cycles counted."
+                 : "Measure where loads can be timed or cycles counted.",
+             "There is no evidence of what the pirates held: loads were not timed, and %s.",
+             curve->header->p_setup->never_waits
+                 ? "a kernel that only prefetches is as fast when it misses"
+                 : "there is no reference CPI");
+    if (sharing_is_unproven(curve->header) && curve_worst_point(curve))
+        warn(warnings, "sharing-unproven",
+             "The true slowdowns may be higher. One target CPU (-c), with load timing, is checked "
+             "in full.",
+             "This may be a virtual machine, and not every CPU of the target was checked for "
+             "sharing the pirates' physical cache.");
+    if (curve->header->p_setup->sibling)
+        warn(warnings, "sibling", "Use a machine with a second core for figures to size by.",
+             "A pirate ran on a hyperthread of the target's core, so the private caches were "
+             "taken too.");
+}
+
+static void about_settling(const Curve *curve, GArray *warnings)
+{
+    if (curve->estimate.has_curve && seen_unsettled(curve))
+        warn(warnings, "unsettled",
+             "The true slowdowns are likely higher. Give a longer -h, or use --work=run.",
+             "The target's cost depended on the size before; settling ended at %s.",
+             text_duration((double)curve->tally->settle_ns).text);
+}
+
+static bool disagree(struct slowdown a, struct slowdown b)
+{
+    const double MATERIAL = 1.1;
+    struct slowdown low = a.value < b.value ? a : b, high = a.value < b.value ? b : a;
+    return high.value > MATERIAL * low.value &&
+           slowdown_bound(high, INTERVAL_MISS, -1) > slowdown_bound(low, INTERVAL_MISS, +1);
+}
+
+static void about_other_work(const Curve *curve, GArray *warnings)
+{
+    const struct point *worst = curve_worst_point(curve);
+    const struct series *visits = curve->tally->visits;
+    if (!worst || curve->series != visits)
+        return;
+    for (enum work kind = 0; kind < WORK_RUN; kind++) {
+        if (kind == curve->work || !work_is_steady(&visits->census[kind], kind))
+            continue;
+        struct estimate other;
+        estimate_slowdowns(&visits->blocks[kind], kind, &other);
+        for (size_t size = 1; size < visits->sizes; size++) {
+            const struct point *point = curve_point_at(curve, visits->at[size]->requested_bytes);
+            if (!point || !point_counts(point) || !disagree(point->slowdown, other.at[size]))
+                continue;
+            warn(warnings, "work-disagrees",
+                 "Threads that spin, or output on a timer, do this. Choose the work that matters "
+                 "with --work.",
+                 "At %s the slowdown is %.2f by %s but %.2f by %s.",
+                 text_bytes(point->requested_bytes).text, point->slowdown.value,
+                 work_description(curve->work), other.at[size].value, work_description(kind));
+            return;
+        }
+    }
+}
+
+static void about_the_work(const Curve *curve, GArray *warnings)
+{
+    const struct series *series = curve->series;
+    const Tally *tally = curve->tally;
+    if (tally->work.kind == WORK_PROGRESS && tally->visits->census[WORK_PROGRESS].with_work == 0)
+        warn(warnings, "no-progress", "Check its name, and that the target reaches it.",
+             "The progress point never fired.");
+    if (cost_is_cycles(&tally->scope) && !header_is_original(curve->header) &&
+        !curve->header->t_setup->counts_kernel && series->kernel_ns > 0.2 * series->cpu_ns)
+        warn(warnings, "kernel-uncounted",
+             "Use --counters=software, or set kernel.perf_event_paranoid to 1.",
+             "%.0f%% of the target's time was in the kernel, which the counters left out.",
+             100 * series->kernel_ns / series->cpu_ns);
+    if (tally->scope.region != WHOLE_PROGRAM && regions_share_their_cost(series))
+        warn(warnings, "waits-in-regions",
+             "Give -c a CPU for each busy thread, and keep waits out of regions.",
+             "Threads slept or queued for a CPU inside regions, so each region bears cost from "
+             "outside it.");
+    if (!curve->estimate.has_curve)
+        return;
+    const struct point *faster = curve_speed_up(curve);
+    if (faster)
+        warn(warnings, "faster",
+             "Something slowed the baseline, so every slowdown may be too low. Measure again.",
+             "The target ran faster with %s taken than with none.",
+             text_bytes(point_taken_bytes(faster)).text);
+    if (curve->estimate.cleaning.covered < 0.9 &&
+        series->faults[FAULT_NONE] + series->faults[FAULT_IDLE] < series->samples / 2)
+        warn(warnings, "partial-work", "Measure again when fewer are rejected.",
+             "The curve covers %.0f%% of the target's time, as most samples were rejected.",
+             100 * curve->estimate.cleaning.covered);
+    else if (curve->estimate.cleaning.covered < 0.9)
+        warn(warnings, "partial-work", "Use --work=run for the whole job.",
+             "The curve covers %.0f%% of the target's time; the rest had no steady %s.",
+             100 * curve->estimate.cleaning.covered, work_description(curve->work));
+    if (curve->estimate.baseline_spread > 0.25)
+        warn(warnings, "unsteady-baseline",
+             "The program has phases, or other tenants share the cache. To compare programs, "
+             "alternate them with `pirate compare --record`.",
+             "The baseline's own cost varied by ±%.0f%%.", 100 * curve->estimate.baseline_spread);
+    about_other_work(curve, warnings);
+}
+
+static void about_the_host(const Curve *curve, GArray *warnings)
+{
+    const GPtrArray *runs = curve->tally->runs;
+    const Run *first = runs->len ? runs->pdata[0] : NULL;
+    const Run *last = runs->len ? runs->pdata[runs->len - 1] : NULL;
+    if (!first || !first->before || !last->after)
+        return;
+    const HostState *before = first->before, *after = last->after;
+    double span_ns = (double)(last->monotonic_ns + last->elapsed_ns - first->monotonic_ns);
+    double cpus = (double)(curve->header->t_setup->n_cpus + curve->header->p_setup->n_cpu);
+    double stolen = ((double)after->steal_ns - (double)before->steal_ns) / (span_ns * cpus);
+    if (stolen > 0.05 && span_ns > 1e9)
+        warn(warnings, "host-steal", "Measure when the host is quieter.",
+             "The host took %.0f%% of the CPUs' time.", 100 * stolen);
+    if (after->throttled_ns > before->throttled_ns)
+        warn(warnings, "cpu-quota", "Raise the quota by one CPU for each pirate.",
+             "A CPU quota held the measurement back for %s.",
+             text_duration((double)(after->throttled_ns - before->throttled_ns)).text);
+    if (after->load - before->load > cpus + 1 || before->load - after->load > 2)
+        warn(warnings, "host-changed", "Other programs came or went; measure again.",
+             "The load average went from %.1f to %.1f.", before->load, after->load);
+    /* An idle CPU's frequency says nothing, so only ends of runs are compared. */
+    double early_khz = first->after ? (double)first->after->frequency_khz : 0;
+    if (early_khz > 0 && fabs((double)after->frequency_khz / early_khz - 1) > 0.1)
+        warn(warnings, "host-changed", "Let the machine cool, or fix its frequency.",
+             "The CPU's frequency went from %.0f to %.0f MHz.", early_khz / 1e3,
+             (double)after->frequency_khz / 1e3);
+}
+
+GArray *find_warnings(const Curve *curve)
+{
+    GArray *warnings = g_array_new(false, false, sizeof(struct warning));
+    g_array_set_clear_func(warnings, clear_warning);
+    about_the_file(curve, warnings);
+    about_rejections(curve, warnings);
+    about_the_pirates(curve, warnings);
+    about_settling(curve, warnings);
+    about_the_work(curve, warnings);
+    about_the_host(curve, warnings);
+    return warnings;
+}

@@ -1,0 +1,203 @@
+#include "analysis/curve/cleaning.h"
+
+#include "base/statistics.h"
+
+#include <math.h>
+
+enum { FEWEST_MERGED_BLOCKS = 8, NEIGHBOURS = 2 };
+
+/* Noise, in log cost per unit, above which the ratio in one cell is visibly biased. */
+static const double MOST_CELL_NOISE = 0.2;
+static const double MOST_EMPTY_SHARE = 0.05;
+static const double HOPELESS_EMPTY_SHARE = 0.2;
+
+/* Factors of cost per unit. */
+static const double LEAST_OUTLIER = 1.25;
+static const double CERTAIN_OUTLIER = 10;
+static const double START_UP_IO = 20;
+
+static double log_rate(const struct blocks *blocks, size_t size, size_t block)
+{
+    struct cell cell = blocks_cell(blocks, size, block);
+    return cell.cost > 0 && cell.work > 0 ? log(cell.cost / cell.work) : NAN;
+}
+
+static double finite_quantile(const double *values, size_t count, double share)
+{
+    double finite[MAX_BLOCKS + MAX_SIZES];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (isfinite(values[i]))
+            finite[kept++] = values[i];
+    return quantile(finite, kept, share);
+}
+
+/* Each block's typical log cost per unit; NAN for a block with no work. */
+static void find_levels(const struct blocks *blocks, double *levels)
+{
+    for (size_t block = 0; block < blocks->count; block++) {
+        double rates[MAX_SIZES];
+        for (size_t size = 0; size < blocks->sizes; size++)
+            rates[size] = log_rate(blocks, size, block);
+        levels[block] = finite_quantile(rates, blocks->sizes, 0.5);
+    }
+}
+
+/* Reading the input and writing the result move bytes at a wholly different rate from the job. */
+static bool is_outside_job(double level, double typical, enum work kind)
+{
+    return isnan(level) || (work_is_io(kind) && fabs(level - typical) > log(START_UP_IO));
+}
+
+/* How far the typical size lies above the baseline in these blocks, in log cost. */
+static double height(const struct blocks *blocks, const double *levels, size_t first, size_t end)
+{
+    struct moments heights = {0};
+    for (size_t block = first; block < end; block++)
+        if (isfinite(levels[block] - log_rate(blocks, 0, block)))
+            moments_add(&heights, levels[block] - log_rate(blocks, 0, block));
+    return heights.mean;
+}
+
+static struct cleaning trim(const struct blocks *blocks, enum work kind, struct blocks *trimmed)
+{
+    double levels[MAX_BLOCKS] = {0};
+    find_levels(blocks, levels);
+    double typical = finite_quantile(levels, blocks->count, 0.5);
+    size_t first = 0, end = blocks->count;
+    while (first < end && is_outside_job(levels[first], typical, kind))
+        first++;
+    while (first < end && is_outside_job(levels[end - 1], typical, kind))
+        end--;
+
+    double all = 0, working = 0, early = 0;
+    size_t settled = first;
+    for (size_t block = 0; block < blocks->count; block++) {
+        all += blocks->spent[block];
+        if (block >= first && block < end && !isnan(levels[block]))
+            working += blocks->spent[block];
+    }
+    /* Visits that settled too briefly understate, so they go: unless much of the job would go
+     * with them, or a phase more sensitive than the rest. */
+    while (settled < end && blocks->settle_ns[settled] < blocks->settle_ns[end - 1])
+        early += blocks->spent[settled++];
+    bool hungrier =
+        height(blocks, levels, first, settled) > 1.25 * height(blocks, levels, settled, end) + 0.02;
+    bool keep_early = settled > first && (early > working / 2 || end - settled < 5 || hungrier);
+    blocks_slice(blocks, keep_early ? first : settled, end, trimmed);
+    return (struct cleaning){.covered = all > 0 ? working / all : 0,
+                             .left_early = keep_early || early <= 0 ? 0 : early / all,
+                             .early_visits = keep_early};
+}
+
+/* From the steps between neighbours, which drift and long phases barely touch. */
+static double cell_noise(const struct blocks *blocks, size_t size)
+{
+    const double SHARE = 0.6, NORMAL_STEP_AT_SHARE = 0.8416 * M_SQRT2;
+    double steps[MAX_BLOCKS] = {NAN};
+    for (size_t block = 1; block < blocks->count; block++)
+        steps[block] = fabs(log_rate(blocks, size, block) - log_rate(blocks, size, block - 1));
+    return finite_quantile(steps, blocks->count, SHARE) / NORMAL_STEP_AT_SHARE;
+}
+
+/* Of the typical size, or of the slowest, whose work is the coarsest. Not of the noisiest: that is
+ * often a baseline that neighbours unsettle, and merging for its sake would blur the phases. */
+static double telling_noise(const struct blocks *blocks)
+{
+    double noises[MAX_SIZES] = {0}, slowest_rate = 0, slowest_noise = 0;
+    for (size_t size = 0; size < blocks->sizes; size++) {
+        struct cell sum = {0};
+        for (size_t block = 0; block < blocks->count; block++) {
+            sum.cost += blocks_cell(blocks, size, block).cost;
+            sum.work += blocks_cell(blocks, size, block).work;
+        }
+        noises[size] = cell_noise(blocks, size);
+        if (sum.cost > slowest_rate * sum.work && sum.work > 0) {
+            slowest_rate = sum.cost / sum.work;
+            slowest_noise = noises[size];
+        }
+    }
+    return fmax(slowest_noise, finite_quantile(noises, blocks->sizes, 0.5));
+}
+
+static bool is_empty(const struct blocks *blocks, const double *levels, size_t size, size_t block)
+{
+    struct cell cell = blocks_cell(blocks, size, block);
+    return !isnan(levels[block]) && cell.cost > 0 && cell.work <= 0;
+}
+
+/* While work was being done, the share of cells with cost and none, at the size with the most. */
+static double empty_share(const struct blocks *blocks)
+{
+    double levels[MAX_BLOCKS] = {0}, most = 0;
+    find_levels(blocks, levels);
+    for (size_t size = 0; size < blocks->sizes; size++) {
+        double empty = 0, all = 0;
+        for (size_t block = 0; block < blocks->count; block++) {
+            empty += is_empty(blocks, levels, size, block);
+            all += !isnan(levels[block]) && blocks_cell(blocks, size, block).cost > 0;
+        }
+        most = empty > 1 ? fmax(most, empty / all) : most;
+    }
+    return most;
+}
+
+/* To drop such a cell would drop the slowest moments, so its cost goes to the next with work. */
+static void carry_empty_cells(struct blocks *blocks, size_t size, const double *levels)
+{
+    double carried = 0;
+    for (size_t block = 0; block < blocks->count; block++) {
+        struct cell *cell = &blocks->cells[size][block];
+        if (is_empty(blocks, levels, size, block)) {
+            carried += cell->cost;
+        } else if (cell->work > 0) {
+            cell->cost += carried;
+            carried = 0;
+        }
+    }
+}
+
+/* An outlier stands apart from its own block and from its size in the blocks around. Short of a
+ * factor that no cache explains, it must also be rare at its size, or it may be a short phase. */
+static size_t drop_outliers_at(struct blocks *blocks, size_t size, const double *levels,
+                               double limit)
+{
+    double rates[MAX_BLOCKS] = {0}, offsets[MAX_BLOCKS] = {0};
+    for (size_t block = 0; block < blocks->count; block++) {
+        rates[block] = log_rate(blocks, size, block);
+        offsets[block] = rates[block] - levels[block];
+    }
+    double low = finite_quantile(rates, blocks->count, 0.1) - limit / 2;
+    double high = finite_quantile(rates, blocks->count, 0.9) + limit / 2;
+    size_t dropped = 0;
+    for (size_t block = 0; block < blocks->count; block++) {
+        size_t first = block - MIN(block, NEIGHBOURS);
+        size_t end = MIN(block + NEIGHBOURS + 1, blocks->count);
+        double apart = fabs(offsets[block] - finite_quantile(offsets + first, end - first, 0.5));
+        bool rare = rates[block] < low || rates[block] > high;
+        bool outlier = apart > log(CERTAIN_OUTLIER) || (apart > limit && rare);
+        if (outlier || isnan(rates[block]))
+            blocks->cells[size][block] = (struct cell){0};
+        dropped += outlier;
+    }
+    return dropped;
+}
+
+struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct blocks *clean)
+{
+    struct cleaning result = trim(blocks, kind, clean);
+    while (clean->count / 2 >= FEWEST_MERGED_BLOCKS &&
+           (telling_noise(clean) > MOST_CELL_NOISE || empty_share(clean) > MOST_EMPTY_SHARE))
+        blocks_halve(clean);
+    result.too_coarse = empty_share(clean) > HOPELESS_EMPTY_SHARE;
+
+    double levels[MAX_BLOCKS] = {0};
+    find_levels(clean, levels);
+    double limit = fmax(log(LEAST_OUTLIER), 5 * telling_noise(clean));
+    for (size_t size = 0; size < clean->sizes; size++)
+        if (clean->cells[size]) {
+            carry_empty_cells(clean, size, levels);
+            result.outliers += drop_outliers_at(clean, size, levels, limit);
+        }
+    return result;
+}

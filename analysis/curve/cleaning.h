@@ -1,0 +1,16 @@
+/* Prepares blocks for estimating: no start-up, enough work in each cell, no lone outliers. */
+#pragma once
+
+#include "analysis/samples/blocks.h"
+#include "analysis/samples/work.h"
+
+struct cleaning {
+    size_t outliers;   /* cells that were emptied */
+    double covered;    /* the share of the cost during which this work was being done */
+    double left_early; /* the share left out because it came before the settling last grew */
+    bool early_visits; /* blocks from before the settling last grew had to stay in */
+    bool too_coarse;   /* many cells have cost and no work, even when merged */
+};
+
+/* Fills *clean, to be freed with blocks_clear. Each of its cells has cost and work, or neither. */
+struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct blocks *clean);

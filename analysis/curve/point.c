@@ -1,0 +1,134 @@
+#include "analysis/curve/point.h"
+
+#include <math.h>
+
+static const double LEAST_HELD_SHARE = 0.9;
+static const double MOST_PIRATE_MISSES = 0.1; /* for each line that it touches */
+static const double MOST_PIRATE_CPI = 1.1;    /* over the reference sample's */
+
+static double ratio(double numerator, double denominator)
+{
+    return denominator > 0 ? numerator / denominator : NAN;
+}
+
+/* Counters that take turns cover different samples, so they meet only as rates. */
+static double rate(const struct totals *totals, int index)
+{
+    return index < 0 ? NAN : ratio(totals->counters[index].sum, totals->counters[index].exposure);
+}
+
+static void add_target_metrics(const Curve *curve, const struct totals *totals, struct point *point)
+{
+    const int *index_of = curve->tally->scope.roles.target;
+    double instructions = rate(totals, index_of[ROLE__INSTRUCTIONS]);
+    double accesses = rate(totals, index_of[ROLE__LLC_ACCESSES]);
+    double misses = rate(totals, index_of[ROLE__LLC_MISSES]);
+    double prefetched = rate(totals, index_of[ROLE__LLC_PREFETCH_MISSES]);
+    double fetches = isnan(prefetched) ? misses : misses + prefetched;
+    point->cpi = ratio(rate(totals, index_of[ROLE__CYCLES]), instructions);
+    point->miss_ratio = ratio(misses, accesses);
+    point->fetch_ratio = ratio(misses + prefetched, accesses);
+    point->mpki = 1000 * ratio(misses, instructions);
+    point->traffic_gb_per_s =
+        ratio(fetches * totals->exposure * curve->header->p_setup->stride, totals->elapsed_ns);
+
+    double exposure_per_work = point->slowdown.value * curve->estimate.baseline_cost;
+    if (isnan(exposure_per_work) && curve->work != WORK_NONE)
+        exposure_per_work =
+            ratio(totals->work[curve->work].exposure, totals->work[curve->work].sum);
+    point->cost_per_work = curve->has_cost ? exposure_per_work : NAN;
+    point->work_per_second =
+        ratio(1e9, exposure_per_work * ratio(totals->cpu_ns, totals->exposure));
+    for (int i = 0; i < MAX_COUNTERS; i++)
+        point->counter_per_work[i] = rate(totals, i) * exposure_per_work;
+}
+
+static void add_pirate_metrics(const Curve *curve, const struct totals *totals, struct point *point)
+{
+    const int *index_of = curve->tally->scope.roles.pirate;
+    const PerfCtrSample *reference = curve->header->no_reference ? NULL : curve->header->reference;
+    int cycles = index_of[ROLE__CYCLES], instructions = index_of[ROLE__INSTRUCTIONS];
+    double reference_cpi = NAN;
+    if (reference && sample_counted(reference, cycles) && sample_counted(reference, instructions))
+        reference_cpi = ratio((double)reference->ctr[cycles], (double)reference->ctr[instructions]);
+    point->pirate_cpi_ratio = ratio(
+        ratio(totals->pirate[ROLE__CYCLES], totals->pirate[ROLE__INSTRUCTIONS]), reference_cpi);
+    point->pirate_miss_ratio =
+        ratio(totals->pirate[ROLE__LLC_MISSES] + totals->pirate[ROLE__LLC_PREFETCH_MISSES],
+              totals->pirate_lines);
+}
+
+static enum trust judge(const Curve *curve, const struct point *point)
+{
+    if (point->samples == 0)
+        return TRUST_NO_SAMPLES;
+    if (point->requested_bytes == 0)
+        return TRUST_YES;
+    if (point->held_bytes < LEAST_HELD_SHARE * point->requested_bytes)
+        return TRUST_HELD_TOO_LITTLE;
+    if (point->pirate_miss_ratio > MOST_PIRATE_MISSES)
+        return TRUST_PIRATE_MISSED;
+    if (isnan(point->held_bytes) &&
+        (isnan(point->pirate_cpi_ratio) || curve->header->p_setup->never_waits))
+        return TRUST_NO_EVIDENCE;
+    if (isnan(point->held_bytes) && point->pirate_cpi_ratio > MOST_PIRATE_CPI)
+        return TRUST_PIRATE_SLOWED;
+    if (curve->estimate.has_curve && isnan(point->slowdown.value))
+        return TRUST_FEW_SAMPLES;
+    if (curve->tally->region_name && regions_share_their_cost(curve->series))
+        return TRUST_SHARED_COST;
+    return curve->work_steady || isnan(point->slowdown.value) ? TRUST_YES : TRUST_UNSTEADY_WORK;
+}
+
+struct point point_of_size(const Curve *curve, size_t size)
+{
+    const struct size_tally *at = curve->series->at[size];
+    const PerfHeader__PirateSetup *setup = curve->header->p_setup;
+    struct point point = {
+        .ways = setup->ways ? ratio(at->requested_bytes, setup->way_size) : NAN,
+        .requested_bytes = at->requested_bytes,
+        .held_bytes = at->requested_bytes ? NAN : 0,
+        .samples = at->start_up.samples + at->later.samples,
+        .rejected = at->rejected,
+        .slowdown = curve->estimate.at[size],
+    };
+    if (at->probes > 0)
+        point.held_bytes = round(
+            held_of_cached(curve->header, at->cached_bytes / at->probes, point.requested_bytes));
+    point.available_bytes = fmax(0, setup->cache_size - point_taken_bytes(&point));
+    point.slowdown_low = slowdown_bound(point.slowdown, INTERVAL_MISS, -1);
+    point.slowdown_high = slowdown_bound(point.slowdown, INTERVAL_MISS, +1);
+
+    const struct totals *totals = at->later.samples ? &at->later : &at->start_up;
+    add_target_metrics(curve, totals, &point);
+    add_pirate_metrics(curve, totals, &point);
+    point.trust = judge(curve, &point);
+    return point;
+}
+
+double point_taken_bytes(const struct point *point)
+{
+    return isnan(point->held_bytes) ? point->requested_bytes : point->held_bytes;
+}
+
+bool point_counts(const struct point *point)
+{
+    return point->trust == TRUST_YES && point->requested_bytes > 0 &&
+           isfinite(point->slowdown.value);
+}
+
+const char *trust_text(enum trust trust)
+{
+    static const char *const texts[] = {
+        [TRUST_YES] = "yes",
+        [TRUST_NO_SAMPLES] = "no good sample",
+        [TRUST_HELD_TOO_LITTLE] = "held too little",
+        [TRUST_PIRATE_MISSED] = "pirate missed",
+        [TRUST_PIRATE_SLOWED] = "pirate slowed",
+        [TRUST_NO_EVIDENCE] = "no evidence",
+        [TRUST_UNSTEADY_WORK] = "work in bursts",
+        [TRUST_FEW_SAMPLES] = "few good samples",
+        [TRUST_SHARED_COST] = "threads waited",
+    };
+    return texts[trust];
+}

@@ -1,0 +1,59 @@
+#include "analysis/curve/replicates.h"
+
+#include <math.h>
+
+struct reading {
+    const Curve *curve;
+    Tally *tally;
+    struct replicates *replicates;
+    size_t runs_each, runs_seen;
+};
+
+static void close_replicate(struct reading *reading)
+{
+    const Curve *curve = reading->curve;
+    const struct series *visits = reading->tally->visits;
+    struct replicates *replicates = reading->replicates;
+    struct estimate estimate;
+    estimate_slowdowns(&visits->blocks[curve->work], curve->work, &estimate);
+    for (size_t i = 0; i < curve->count; i++)
+        replicates->log_slowdown[i][replicates->count] = NAN;
+    for (size_t size = 1; size < visits->sizes; size++) {
+        const struct point *point = curve_point_at(curve, visits->at[size]->requested_bytes);
+        if (point)
+            replicates->log_slowdown[point - curve->points][replicates->count] =
+                log(estimate.at[size].value);
+    }
+    replicates->count++;
+    tally_restart(reading->tally);
+}
+
+static bool add_frame(const PerfCtrDump *frame, void *context, GError **error)
+{
+    struct reading *reading = context;
+    struct replicates *replicates = reading->replicates;
+    if (replicates->count == MAX_REPLICATES)
+        return true;
+    if (frame_is_measurement(frame) && !replicates->began_ns[replicates->count])
+        replicates->began_ns[replicates->count] = frame->monotonic_ns;
+    if (!tally_add(reading->tally, frame, error))
+        return false;
+    if (frame->finished_run && run_was_measured(frame->finished_run) &&
+        ++reading->runs_seen % reading->runs_each == 0)
+        close_replicate(reading);
+    return true;
+}
+
+struct replicates *read_replicates(const Curve *curve, GError **error)
+{
+    g_autofree struct replicates *replicates = g_new0(struct replicates, 1);
+    if (curve->runs < 2 || curve->work >= WORK_RUN)
+        return g_steal_pointer(&replicates);
+    struct analysis_options options = {curve->tally->work_text, curve->tally->region_name};
+    g_autoptr(Tally) tally = tally_new(curve->header, &options, error);
+    struct reading reading = {curve, tally, replicates,
+                              (curve->runs + MAX_REPLICATES - 1) / MAX_REPLICATES, 0};
+    return tally && reader_each(curve->reader, add_frame, &reading, error)
+               ? g_steal_pointer(&replicates)
+               : NULL;
+}

@@ -1,0 +1,17 @@
+/* A recording as separate measurements of one curve, for the spread between runs. */
+#pragma once
+
+#include "analysis/curve/curve.h"
+
+/* With more runs than this, neighbours are pooled. */
+enum { MAX_REPLICATES = 32 };
+
+struct replicates {
+    size_t count;
+    uint64_t began_ns[MAX_REPLICATES];              /* monotonic; 0 for one with no samples */
+    double log_slowdown[MAX_SIZES][MAX_REPLICATES]; /* by the curve's points; NAN where missing */
+};
+
+/* Reads the curve's recording again. A curve of whole runs, or of one run, has none. To be freed.
+ */
+struct replicates *read_replicates(const Curve *curve, GError **error);

@@ -1,8 +1,0 @@
-/* A recording over time: the cost of its samples, those that were rejected, and its marks. */
-#pragma once
-
-#include "analysis/curve.h"
-#include "analysis/plot/chart.h"
-
-/* Reads the curve's recording again. */
-Chart *timeline_chart(const Curve *curve, GError **error);

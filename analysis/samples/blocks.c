@@ -1,0 +1,69 @@
+#include "analysis/samples/blocks.h"
+
+#include <string.h>
+
+void blocks_halve(struct blocks *blocks)
+{
+    for (size_t from = 1; from < blocks->count; from++) {
+        size_t to = from / 2;
+        for (size_t size = 0; size < blocks->sizes; size++) {
+            struct cell *cells = blocks->cells[size];
+            if (!cells)
+                continue;
+            cells[to].cost += cells[from].cost;
+            cells[to].work += cells[from].work;
+            cells[from] = (struct cell){0};
+        }
+        blocks->spent[to] += blocks->spent[from];
+        blocks->spent[from] = 0;
+        if (from % 2 == 0)
+            blocks->settle_ns[to] = blocks->settle_ns[from];
+    }
+    blocks->count = (blocks->count + 1) / 2;
+    blocks->sweeps_each *= 2;
+}
+
+void blocks_begin_sweep(struct blocks *blocks, uint64_t settle_ns)
+{
+    if (blocks->sweeps_in_last < blocks->sweeps_each) {
+        blocks->sweeps_in_last++;
+        return;
+    }
+    if (blocks->count == MAX_BLOCKS)
+        blocks_halve(blocks);
+    blocks->sweeps_each = MAX(blocks->sweeps_each, 1);
+    blocks->sweeps_in_last = 1;
+    blocks->settle_ns[blocks->count++] = settle_ns;
+}
+
+void blocks_add(struct blocks *blocks, size_t size, struct cell cell)
+{
+    if (!blocks->cells[size]) {
+        blocks->cells[size] = g_new0(struct cell, MAX_BLOCKS);
+        blocks->sizes = MAX(blocks->sizes, size + 1);
+    }
+    blocks->cells[size][blocks->count - 1].cost += cell.cost;
+    blocks->cells[size][blocks->count - 1].work += cell.work;
+}
+
+void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice)
+{
+    size_t count = end - first;
+    *slice =
+        (struct blocks){.count = count, .sweeps_each = blocks->sweeps_each, .sizes = blocks->sizes};
+    memcpy(slice->spent, blocks->spent + first, count * sizeof *slice->spent);
+    memcpy(slice->settle_ns, blocks->settle_ns + first, count * sizeof *slice->settle_ns);
+    for (size_t size = 0; size < blocks->sizes; size++) {
+        if (!blocks->cells[size])
+            continue;
+        slice->cells[size] = g_new0(struct cell, MAX_BLOCKS);
+        memcpy(slice->cells[size], blocks->cells[size] + first, count * sizeof(struct cell));
+    }
+}
+
+void blocks_clear(struct blocks *blocks)
+{
+    for (size_t size = 0; size < blocks->sizes; size++)
+        g_free(blocks->cells[size]);
+    *blocks = (struct blocks){0};
+}

@@ -1,0 +1,81 @@
+#include "analysis/samples/evidence.h"
+
+#include <math.h>
+
+/* Shares of a sample. A whole run is checked many times, and may fail a few of them. */
+static const double MOST_FAILED_CHECKS = 0.1;
+static const double MOST_LOST_TIME = 0.1;
+static const double LEAST_BUSY = 0.01;
+
+static const struct fault_text TEXTS[FAULT_COUNT] = {
+    [FAULT_NONE] = {"none", "", ""},
+    [FAULT_APART] = {"apart", "the target and the pirates were not under one physical cache",
+                     "The host moves this machine's CPUs between caches. Try again, other CPUs "
+                     "(-c, -C), or a machine with dedicated cores."},
+    [FAULT_SAME_CORE] = {"same-core", "a pirate was on a hyperthread of the target's core",
+                         "The host placed two CPUs on one core. Try again, or accept the loss of "
+                         "private caches with --allow-sibling."},
+    [FAULT_PIRATE_STALLED] = {"pirate-stalled", "a pirate was kept from running",
+                              "Keep other programs off the pirates' CPUs, and look for a CPU "
+                              "quota with `pirate doctor`."},
+    [FAULT_TARGET_STALLED] = {"target-stalled", "the target lost time to the host or was stopped",
+                              "Measure when the host is quieter."},
+    [FAULT_STRAYED] = {"strayed", "the target moved itself off its CPUs and was put back",
+                       "Turn off the target's own pinning, or give its CPUs to -c."},
+    [FAULT_UNSCHEDULED] = {"unscheduled", "the counters were not scheduled",
+                           "Stop other users of the counters, or use --counters=software."},
+    [FAULT_RUN_FAILED] = {"run-failed", "the run did not finish",
+                          "A run that ends early says nothing of the whole job."},
+    [FAULT_IDLE] = {"idle", "the target was idle",
+                    "Idle time counts as neither cost nor slowdown. More load gives more samples."},
+};
+
+const struct fault_text *fault_text(enum fault fault)
+{
+    return &TEXTS[fault];
+}
+
+static bool unscheduled(const PerfCtrSample *sample, int index)
+{
+    return index >= 0 && !sample_counted(sample, index);
+}
+
+enum fault sample_fault(const PerfHeader *header, const struct counter_roles *roles,
+                        const PerfCtrDump *frame)
+{
+    double checks = frame->cache_checks, elapsed_ns = (double)frame->elapsed_ns;
+    if (frame->cache_apart > MOST_FAILED_CHECKS * checks)
+        return FAULT_APART;
+    if (frame->same_core > MOST_FAILED_CHECKS * checks && !header->p_setup->sibling)
+        return FAULT_SAME_CORE;
+    if ((double)frame->pirate_lost_ns > MOST_LOST_TIME * elapsed_ns)
+        return FAULT_PIRATE_STALLED;
+    if ((double)frame->target_lost_ns > MOST_LOST_TIME * elapsed_ns)
+        return FAULT_TARGET_STALLED;
+    if (frame->strayed)
+        return FAULT_STRAYED;
+    if (frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN && frame->unfinished)
+        return FAULT_RUN_FAILED;
+    if (frame->has_cpu_ns && (double)frame->cpu_ns < LEAST_BUSY * elapsed_ns)
+        return FAULT_IDLE;
+    if (unscheduled(frame->t_sample, roles->target[ROLE__INSTRUCTIONS]) ||
+        unscheduled(frame->t_sample, roles->target[ROLE__CYCLES]))
+        return FAULT_UNSCHEDULED;
+    return FAULT_NONE;
+}
+
+double held_of_cached(const PerfHeader *header, double cached_bytes, double requested_bytes)
+{
+    return CLAMP(cached_bytes - (double)header->p_setup->private_bytes, 0, requested_bytes);
+}
+
+double sample_held_bytes(const PerfHeader *header, const PerfCtrDump *frame)
+{
+    if (frame_requested_bytes(frame) == 0)
+        return 0;
+    if (!frame->held_probes)
+        return NAN;
+    return held_of_cached(header,
+                          (double)frame->walked_bytes * frame->held_hits / frame->held_probes,
+                          frame_requested_bytes(frame));
+}

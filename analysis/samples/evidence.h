@@ -1,0 +1,38 @@
+/* Judges one sample by the evidence that it carries. */
+#pragma once
+
+#include "analysis/samples/counters.h"
+
+enum fault {
+    FAULT_NONE,
+    FAULT_APART,
+    FAULT_SAME_CORE,
+    FAULT_PIRATE_STALLED,
+    FAULT_TARGET_STALLED,
+    FAULT_STRAYED,
+    FAULT_UNSCHEDULED,
+    FAULT_RUN_FAILED,
+    FAULT_IDLE,
+    FAULT_COUNT
+};
+
+struct fault_text {
+    const char *code, *cause, *advice;
+};
+
+/* Why a measurement frame is rejected, or FAULT_NONE. */
+enum fault sample_fault(const PerfHeader *header, const struct counter_roles *roles,
+                        const PerfCtrDump *frame);
+
+const struct fault_text *fault_text(enum fault fault);
+
+/* Bytes of shared cache that the pirates held in this sample; NAN when they could not tell. */
+double sample_held_bytes(const PerfHeader *header, const PerfCtrDump *frame);
+
+/* The same from cached bytes, which include the pirates' private caches. */
+double held_of_cached(const PerfHeader *header, double cached_bytes, double requested_bytes);
+
+static inline bool sample_multiplexed(const PerfCtrSample *sample)
+{
+    return sample->running_ns > 0 && sample->running_ns < sample->enabled_ns / 100 * 99;
+}

@@ -1,0 +1,143 @@
+#include "analysis/samples/series.h"
+
+#include <math.h>
+
+struct series *series_new(bool whole_runs)
+{
+    struct series *series = g_new0(struct series, 1);
+    series->whole_runs = whole_runs;
+    series->at[series->sizes++] = g_new0(struct size_tally, 1);
+    return series;
+}
+
+void series_free(struct series *series)
+{
+    if (!series)
+        return;
+    for (size_t i = 0; i < series->sizes; i++)
+        g_free(series->at[i]);
+    for (enum work kind = 0; kind < WORK_COUNT; kind++)
+        blocks_clear(&series->blocks[kind]);
+    g_free(series);
+}
+
+/* -1 past the limit. */
+static int size_index(struct series *series, uint32_t requested_bytes)
+{
+    if (requested_bytes == 0)
+        return 0;
+    size_t slot = (requested_bytes * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SIZE_SLOTS;
+    for (; series->index_by_hash[slot]; slot = (slot + 1) % SIZE_SLOTS)
+        if (series->at[series->index_by_hash[slot]]->requested_bytes == requested_bytes)
+            return series->index_by_hash[slot];
+    if (series->sizes == MAX_SIZES)
+        return -1;
+    series->at[series->sizes] = g_new0(struct size_tally, 1);
+    series->at[series->sizes]->requested_bytes = requested_bytes;
+    return series->index_by_hash[slot] = series->sizes++;
+}
+
+/* What counters are set against: cost or, in a file that counted none, instructions. */
+static double sample_exposure(const struct work_scope *scope, const PerfCtrDump *frame)
+{
+    int instructions = scope->roles.target[ROLE__INSTRUCTIONS];
+    if (cost_is_cycles(scope) || frame->has_cpu_ns || instructions < 0)
+        return window_cost(scope, frame);
+    return (double)frame->t_sample->ctr[instructions];
+}
+
+static void add_totals(const struct work_scope *scope, struct totals *totals,
+                       const PerfCtrDump *frame)
+{
+    double exposure = sample_exposure(scope, frame);
+    totals->samples++;
+    totals->exposure += exposure;
+    totals->cpu_ns += (double)frame->cpu_ns;
+    totals->elapsed_ns += (double)frame->elapsed_ns;
+    for (size_t i = 0; i < frame->t_sample->n_ctr; i++) {
+        if (!sample_counted(frame->t_sample, (int)i))
+            continue;
+        totals->counters[i].sum += (double)frame->t_sample->ctr[i];
+        totals->counters[i].exposure += exposure;
+    }
+    const int *index_of = scope->roles.pirate;
+    if (index_of[ROLE__CYCLES] < 0)
+        return;
+    for (size_t pirate = 0; pirate < frame->n_p_sample; pirate++)
+        for (int role = 0; role < ROLE_COUNT; role++)
+            if (sample_counted(frame->p_sample[pirate], index_of[role]))
+                totals->pirate[role] += (double)frame->p_sample[pirate]->ctr[index_of[role]];
+    if (sample_counted(frame->p_sample[0], index_of[ROLE__LLC_MISSES]))
+        totals->pirate_lines += (double)frame->pirate_lines;
+}
+
+/* One sample on its way into a series. */
+struct entry {
+    const PerfCtrDump *frame;
+    size_t size;
+    struct totals *totals; /* NULL for a rejected sample */
+    bool start_up;
+    double cost;
+};
+
+static void add_work(const struct work_scope *scope, struct series *series,
+                     const struct entry *entry, enum work kind)
+{
+    double work = sample_work(scope, entry->frame, kind);
+    work_census_add(&series->census[kind], work);
+    if (!entry->start_up)
+        blocks_spend(&series->blocks[kind], entry->cost);
+    if (!entry->totals || isnan(work))
+        return;
+    entry->totals->work[kind].sum += work;
+    entry->totals->work[kind].exposure +=
+        entry->cost > 0 ? entry->cost : sample_exposure(scope, entry->frame);
+    if (!entry->start_up)
+        blocks_add(&series->blocks[kind], entry->size, (struct cell){entry->cost, work});
+}
+
+static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
+{
+    if (series->sweep_key == key + 1)
+        return;
+    series->sweep_key = key + 1;
+    for (enum work kind = 0; kind < WORK_COUNT; kind++)
+        blocks_begin_sweep(&series->blocks[kind], settle_ns);
+}
+
+bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,
+                const PerfCtrDump *frame, uint32_t sweep)
+{
+    bool whole = series->whole_runs;
+    int size = size_index(series, frame_requested_bytes(frame));
+    if (size < 0)
+        return false;
+    struct entry entry = {frame, size, NULL, !whole && sweep == 0, sample_cost(scope, frame)};
+    enum fault fault = sample_fault(header, &scope->roles, frame);
+    if (scope->region != WHOLE_PROGRAM && entry.cost <= 0 && fault != FAULT_IDLE)
+        return true;
+
+    struct size_tally *at = series->at[size];
+    series->samples++;
+    series->faults[fault]++;
+    series->multiplexed += sample_multiplexed(frame->t_sample);
+    series->cpu_ns += (double)frame->cpu_ns;
+    series->kernel_ns += (double)frame->kernel_ns;
+    series->trickles += io_is_a_trickle(frame);
+    if (fault == FAULT_NONE) {
+        series->waits += waited_in_regions(frame);
+        at->probes += frame->held_probes;
+        at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
+        entry.totals = entry.start_up ? &at->start_up : &at->later;
+        add_totals(scope, entry.totals, frame);
+    } else {
+        at->rejected++;
+    }
+    if (fault == FAULT_IDLE)
+        return true;
+    if (!entry.start_up)
+        open_sweep(series, (uint64_t)(whole ? 0 : frame->run) << 31 ^ sweep, frame->settle_ns);
+    for (enum work kind = whole ? WORK_RUN : 0; kind < (whole ? WORK_COUNT : WORK_RUN); kind++)
+        add_work(scope, series, &entry, kind);
+    return true;
+}

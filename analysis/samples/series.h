@@ -1,0 +1,55 @@
+/* Samples of one kind, summed by size and by block of sweeps. */
+#pragma once
+
+#include "analysis/samples/blocks.h"
+#include "analysis/samples/evidence.h"
+#include "analysis/samples/work.h"
+
+/* A counter's sum, and the exposure (see sample_exposure) of the samples that counted it. */
+struct exposed {
+    double sum, exposure;
+};
+
+struct totals {
+    uint64_t samples;
+    double exposure, cpu_ns, elapsed_ns;
+    double pirate[ROLE_COUNT], pirate_lines;
+    struct exposed work[WORK_COUNT];
+    struct exposed counters[MAX_COUNTERS];
+};
+
+struct size_tally {
+    uint32_t requested_bytes;
+    uint64_t rejected;
+    double probes, cached_bytes; /* the second is summed over probes */
+    struct totals start_up, later;
+};
+
+enum { SIZE_SLOTS = 4 * MAX_SIZES };
+
+/* Visits and whole runs are two series: they share neither sizes nor blocks. */
+struct series {
+    bool whole_runs;
+    size_t sizes; /* index 0 is the baseline, whether or not it was measured */
+    struct size_tally *at[MAX_SIZES];
+    uint16_t index_by_hash[SIZE_SLOTS];
+    uint64_t samples, faults[FAULT_COUNT], multiplexed;
+    double cpu_ns, kernel_ns;
+    uint64_t trickles; /* samples with no more I/O than a timer might cause */
+    uint64_t waits;    /* samples in which threads waited inside regions */
+    struct work_census census[WORK_COUNT];
+    struct blocks blocks[WORK_COUNT];
+    uint64_t sweep_key; /* of the sweep that the last block is open for, plus one */
+};
+
+struct series *series_new(bool whole_runs);
+void series_free(struct series *series);
+
+static inline bool regions_share_their_cost(const struct series *series)
+{
+    return series->waits * 5 > series->faults[FAULT_NONE];
+}
+
+/* False past the limit on sizes. */
+bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,
+                const PerfCtrDump *frame, uint32_t sweep);

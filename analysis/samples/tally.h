@@ -1,0 +1,47 @@
+/* Everything that the analysis keeps of a recording, gathered in one pass and in bounded memory.
+ * The recorder feeds one as it goes; a reader feeds one from a file. */
+#pragma once
+
+#include "analysis/samples/series.h"
+
+struct analysis_options {
+    const char *work;   /* as given to --work; NULL for what the recorder was told */
+    const char *region; /* NULL for all regions, or the whole program when it has none */
+};
+
+enum settling { SETTLING_UNKNOWN, SETTLING_HOLDS, SETTLING_FAILS };
+
+typedef struct tally {
+    PerfHeader *header;
+    char *work_text, *region_name;
+    struct work_request work;
+    struct work_scope scope;
+    struct series *visits, *whole_runs;
+
+    uint64_t measurements, lingers_used, marks, peak_rss_bytes, settle_ns;
+    enum settling settling;
+    GPtrArray *progress_names, *region_names; /* by id; valid UTF-8, NULL for an id not named */
+    GPtrArray *runs;                          /* Run */
+    GPtrArray *notices;                       /* Notice */
+    bool ended;
+    End end;
+
+    /* The original tool numbers no sweeps; one ends when its first size comes again. */
+    uint32_t original_first_size, original_sweep;
+} Tally;
+
+Tally *tally_new(const PerfHeader *header, const struct analysis_options *options, GError **error);
+void tally_free(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+
+/* Fails only past the limit on sizes. */
+bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error);
+
+/* Forgets the samples so far, and keeps the names. */
+void tally_restart(Tally *tally);
+
+/* The best allowed source that has given steady work over the visits so far, or WORK_NONE. */
+enum work tally_steady_work(const Tally *tally);
+
+/* The sources that the request allows, best first; returns how many. */
+size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT]);

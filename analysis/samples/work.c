@@ -1,0 +1,167 @@
+#include "analysis/samples/work.h"
+
+#include <math.h>
+#include <string.h>
+
+enum argument { NO_NAME, OPTIONAL_NAME, NEEDS_NAME };
+
+static const struct {
+    const char *keyword, *unit, *description;
+    enum argument argument;
+} KINDS[WORK_COUNT + 1] = {
+    [WORK_INSTRUCTIONS] = {"instructions", "instruction", "retired instructions", NO_NAME},
+    [WORK_PROGRESS] = {"progress", "progress point", "progress points", OPTIONAL_NAME},
+    [WORK_REGION] = {"region", "pass", "passes through regions", NO_NAME},
+    [WORK_READ] = {"io", "byte", "bytes read", NO_NAME},
+    [WORK_WRITTEN] = {"io", "byte", "bytes written", NO_NAME},
+    [WORK_FUNCTION] = {"function", "call", "calls of a function", NEEDS_NAME},
+    [WORK_EVENT] = {"event", "event", "counts of an event", NEEDS_NAME},
+    [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
+    [WORK_AUTO] = {"auto", "unit", "no work", NO_NAME},
+};
+
+bool work_parse(const char *text, struct work_request *request, GError **error)
+{
+    size_t length = strcspn(text, ":");
+    const char *name = text[length] && text[length + 1] ? text + length + 1 : NULL;
+    for (enum work kind = 0; kind <= WORK_AUTO; kind++) {
+        const char *keyword = KINDS[kind].keyword;
+        if (strlen(keyword) != length || g_ascii_strncasecmp(text, keyword, length) != 0)
+            continue;
+        if (!name && KINDS[kind].argument == NEEDS_NAME)
+            return fail(error, "--work=%s needs a name, as in --work=%s:NAME", keyword, keyword);
+        if (name && KINDS[kind].argument == NO_NAME)
+            return fail(error, "--work=%s takes no name; leave out `:%s`", keyword, name);
+        *request = (struct work_request){kind, name};
+        return true;
+    }
+    return fail(error,
+                "unknown kind of work `%s`; use auto, instructions, progress[:NAME], region, io, "
+                "run, function:SYMBOL or event:NAME",
+                text);
+}
+
+const char *work_keyword(enum work kind)
+{
+    return KINDS[kind].keyword;
+}
+
+const char *work_unit(enum work kind)
+{
+    return KINDS[kind].unit;
+}
+
+const char *work_description(enum work kind)
+{
+    return KINDS[kind].description;
+}
+
+static double element(const uint64_t *values, size_t count, int id)
+{
+    return (size_t)id < count ? (double)values[id] : 0;
+}
+
+static double counter(const PerfCtrDump *frame, int index)
+{
+    return sample_counted(frame->t_sample, index) ? (double)frame->t_sample->ctr[index] : NAN;
+}
+
+/* Time inside a region is wall time, so it may include sleep; CPU time bounds it. */
+static double share_inside(const struct work_scope *scope, const PerfCtrDump *frame)
+{
+    if (scope->region == WHOLE_PROGRAM)
+        return 1;
+    double inside_ns = element(frame->region_ns, frame->n_region_ns, scope->region);
+    return frame->cpu_ns ? fmin(1, inside_ns / (double)frame->cpu_ns) : 0;
+}
+
+bool waited_in_regions(const PerfCtrDump *frame)
+{
+    const double CLEARLY_MORE = 1.2;
+    return element(frame->region_ns, frame->n_region_ns, ANY_REGION) >
+           CLEARLY_MORE * (double)frame->cpu_ns;
+}
+
+double window_cost(const struct work_scope *scope, const PerfCtrDump *frame)
+{
+    int cycles = scope->roles.target[ROLE__CYCLES];
+    return (double)(cycles >= 0 ? frame->t_sample->ctr[cycles] : frame->cpu_ns);
+}
+
+double sample_cost(const struct work_scope *scope, const PerfCtrDump *frame)
+{
+    return window_cost(scope, frame) * share_inside(scope, frame);
+}
+
+static double progress(const struct work_scope *scope, const PerfCtrDump *frame)
+{
+    if (scope->progress != ALL_PROGRESS)
+        return element(frame->progress, frame->n_progress, scope->progress);
+    double sum = 0;
+    for (size_t i = 0; i < frame->n_progress; i++)
+        sum += (double)frame->progress[i];
+    return sum;
+}
+
+double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind)
+{
+    if (kind == WORK_RUN)
+        return 1;
+    if (kind == WORK_REGION)
+        return scope->region == WHOLE_PROGRAM
+                   ? NAN
+                   : element(frame->region_ends, frame->n_region_ends, scope->region);
+    if (kind == WORK_PROGRESS && scope->region <= ANY_REGION)
+        return frame->n_progress ? progress(scope, frame) : NAN;
+
+    /* The rest is counted for the whole window, which must then lie inside the region. */
+    if (share_inside(scope, frame) < 0.95)
+        return NAN;
+    switch (kind) {
+    case WORK_INSTRUCTIONS:
+        return counter(frame, scope->roles.target[ROLE__INSTRUCTIONS]);
+    case WORK_PROGRESS:
+        return progress(scope, frame);
+    case WORK_READ:
+        return frame->has_read_bytes ? (double)frame->read_bytes : NAN;
+    case WORK_WRITTEN:
+        return frame->has_written_bytes ? (double)frame->written_bytes : NAN;
+    case WORK_FUNCTION:
+        return frame->has_calls ? (double)frame->calls : NAN;
+    default:
+        return counter(frame, scope->roles.work_event);
+    }
+}
+
+bool io_is_a_trickle(const PerfCtrDump *frame)
+{
+    const double CALLS_PER_S = 2500, BYTES_PER_S = 200e3;
+    double seconds = (double)frame->elapsed_ns / 1e9;
+    return frame->has_io_calls && (double)frame->io_calls < CALLS_PER_S * seconds &&
+           (double)(frame->read_bytes + frame->written_bytes) < BYTES_PER_S * seconds;
+}
+
+void work_census_add(struct work_census *census, double work)
+{
+    if (work > 0) {
+        if (census->with_work++ == 0)
+            census->first = census->samples;
+        census->last = census->samples;
+        census->roughness += fabs(work - census->previous) / (work + census->previous);
+        census->previous = work;
+    } else {
+        census->roughness += 1;
+    }
+    census->samples++;
+}
+
+/* Work that comes less often than samples tells only of the code just around it. Work that the
+ * user marked may cover one part of the run; work that we infer must cover most of it. */
+bool work_is_steady(const struct work_census *census, enum work kind)
+{
+    double with_work = (double)census->with_work;
+    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS)
+        return with_work > 0 && with_work >= 0.7 * (double)census->samples;
+    return with_work >= MIN(10.0, (double)census->samples) && with_work > 0 &&
+           with_work >= 0.5 * (double)(census->last - census->first + 1);
+}

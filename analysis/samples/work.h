@@ -1,0 +1,78 @@
+/* Sources of work, and the cost and work that one sample gives by each. */
+#pragma once
+
+#include "analysis/samples/counters.h"
+
+enum work {
+    WORK_INSTRUCTIONS,
+    WORK_PROGRESS,
+    WORK_REGION,
+    WORK_READ, /* --work=io takes the steadier of these two */
+    WORK_WRITTEN,
+    WORK_FUNCTION,
+    WORK_EVENT,
+    WORK_RUN,
+    WORK_COUNT,
+    WORK_AUTO = WORK_COUNT, /* as a request */
+    WORK_NONE = WORK_COUNT, /* as a result */
+};
+
+struct work_request {
+    enum work kind;
+    const char *name; /* of the progress point, function or event; points into the parsed text */
+};
+
+/* Parses the argument of --work. */
+bool work_parse(const char *text, struct work_request *request, GError **error);
+
+const char *work_keyword(enum work kind);     /* "io" */
+const char *work_unit(enum work kind);        /* "byte" */
+const char *work_description(enum work kind); /* "bytes read" */
+
+static inline bool work_is_io(enum work kind)
+{
+    return kind == WORK_READ || kind == WORK_WRITTEN;
+}
+
+static inline bool work_is_alike(enum work a, enum work b)
+{
+    return a == b || (work_is_io(a) && work_is_io(b));
+}
+
+enum { WHOLE_PROGRAM = -1, ANY_REGION = 0, ALL_PROGRESS = -1, UNSEEN_NAME = MAX_NAMES + 1 };
+
+/* Where a recording keeps its cost and work. */
+struct work_scope {
+    struct counter_roles roles;
+    int region;   /* an id, ANY_REGION or WHOLE_PROGRAM */
+    int progress; /* an id or ALL_PROGRESS */
+};
+
+static inline bool cost_is_cycles(const struct work_scope *scope)
+{
+    return scope->roles.target[ROLE__CYCLES] >= 0;
+}
+
+/* Cycles where they are counted, else CPU nanoseconds, of the whole window. */
+double window_cost(const struct work_scope *scope, const PerfCtrDump *frame);
+
+/* The part of that inside the scope's region. */
+double sample_cost(const struct work_scope *scope, const PerfCtrDump *frame);
+
+/* NAN when the sample does not have this kind of work for the scope. */
+double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind);
+
+/* Few calls and few bytes, as from a heartbeat or a log on a timer. */
+bool io_is_a_trickle(const PerfCtrDump *frame);
+
+/* How steadily one source has given work. */
+struct work_census {
+    uint64_t samples, with_work;
+    uint64_t first, last;       /* the samples at which work began and ended */
+    double previous, roughness; /* the second sums the relative steps from sample to sample */
+};
+void work_census_add(struct work_census *census, double work);
+bool work_is_steady(const struct work_census *census, enum work kind);
+
+/* Whether threads slept or queued inside regions, so that no region's share of the CPU is known. */
+bool waited_in_regions(const PerfCtrDump *frame);

@@ -1,0 +1,201 @@
+#include "analysis/show/plot/html.h"
+
+#include "analysis/show/plot/canvas.h"
+#include "analysis/show/plot/timeline.h"
+#include "analysis/show/report/functions_report.h"
+#include "analysis/show/report/report.h"
+#include "base/text.h"
+#include "proto/command_line.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { WIDE = 800, NARROW = 360, TITLE_CHARACTERS = 160 };
+
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src "
+    "'unsafe-inline'\">\n"
+    "<style>\n"
+    "body{font:16px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:800px;margin:0 "
+    "auto;"
+    "padding:16px;overflow-wrap:anywhere}\n"
+    "h1{font:600 1.25em/1.3 ui-monospace,monospace}h2{font-size:1.1em;margin:1.8em 0 .5em}\n"
+    "section+section,figure+section{border-top:1px solid #ccc;margin-top:2.5em}\n"
+    ".verdict,.warning{padding:.6em .9em;border-left:5px solid #666;background:#f3f3f3}\n"
+    ".verdict{font-size:1.1em}.sensitive{border-color:#d55e00;background:#fdf0e7}\n"
+    ".insensitive{border-color:#009e73;background:#e8f6f1}\n"
+    ".warning{border-color:#e69f00;background:#fff8e6;font-size:.93em}\n"
+    "figure{margin:1em 0}svg{width:100%;height:auto;display:block}.narrow{display:none}\n"
+    "@media(max-width:600px){.wide{display:none}.narrow{display:block}}\n"
+    ".tip{outline:none}.tip circle{fill:transparent}.tip g{visibility:hidden;pointer-events:none}\n"
+    ".tip rect{fill:#222}.tip:hover g,.tip:focus g{visibility:visible}\n"
+    ".tip:hover circle,.tip:focus circle{stroke:#222}\n"
+    ".scroll{overflow-x:auto}table{border-collapse:collapse;min-width:100%;font-size:.93em;"
+    "font-variant-numeric:tabular-nums}\n"
+    "th,td{padding:.25em .6em;text-align:right;white-space:nowrap;border-bottom:1px solid "
+    "#e2e2e2}\n"
+    "@media(max-width:600px){table{font-size:.66em}th,td{padding:.3em .25em}}\n"
+    ".l{text-align:left}.doubt{background:#fff8e6}\n"
+    "dl{display:grid;grid-template-columns:max-content 1fr;gap:.25em "
+    "1em}dt{color:#666}dd{margin:0}\n"
+    "pre{white-space:pre-wrap;background:#f3f3f3;padding:.7em .9em}\n"
+    "</style>\n";
+
+static void print_element(FILE *out, const char *tag, const char *class, const char *text)
+{
+    fprintf(out, "<%s%s%s%s>", tag, class ? " class=\"" : "", class ? class : "",
+            class ? "\"" : "");
+    print_markup(out, text);
+    fprintf(out, "</%s>\n", tag);
+}
+
+G_GNUC_PRINTF(3, 4)
+static void print_fact(FILE *out, const char *heading, const char *format, ...)
+{
+    DECLARE_FORMATTED(text, format);
+    print_element(out, "dt", NULL, heading);
+    print_element(out, "dd", NULL, text);
+}
+
+/* Drawn twice, so that its text is legible on a phone too. Takes over the chart, or its failure. */
+static bool print_figure(FILE *out, Chart *chart)
+{
+    if (!chart)
+        return false;
+    g_clear_pointer(&chart->title, g_free);
+    g_clear_pointer(&chart->subtitle, g_free);
+    fputs("<figure><div class=\"wide\">", out);
+    chart_print_svg(chart, out, WIDE, true);
+    fputs("</div><div class=\"narrow\">", out);
+    chart_print_svg(chart, out, NARROW, true);
+    fputs("</div></figure>\n", out);
+    chart_free(chart);
+    return true;
+}
+
+static void print_evidence(FILE *out, const Curve *curve)
+{
+    const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
+    g_autoptr(GPtrArray) facts = report_facts(curve);
+    fputs("<h2>Evidence</h2>\n<dl>\n", out);
+    for (size_t i = 0; i < facts->len; i += 2)
+        print_fact(out, facts->pdata[i], "%s", (char *)facts->pdata[i + 1]);
+    for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
+        if (curve->series->faults[fault])
+            print_fact(out, "rejected", "%" PRIu64 ": %s", curve->series->faults[fault],
+                       fault_text(fault)->cause);
+    if (curve->tally->settling != SETTLING_UNKNOWN && curve->work != WORK_RUN)
+        print_fact(out, "settled", "%s",
+                   curve->tally->settling == SETTLING_HOLDS
+                       ? "yes: cost did not depend on the size before"
+                       : "no");
+    if (pirates->has_hit_ns)
+        print_fact(out, "timed loads", "%s from the cache, %s from memory",
+                   text_duration(pirates->hit_ns).text, text_duration(pirates->miss_ns).text);
+    if (pirates->has_huge_pages)
+        print_fact(out, "huge pages", "%s", pirates->huge_pages ? "yes" : "no");
+    fputs("</dl>\n", out);
+}
+
+static bool print_functions(FILE *out, const Curve *curve, GError **error)
+{
+    if (!curve->header->t_setup->profile_hz || curve->tally->region_name)
+        return true;
+    g_autoptr(Ranking) ranking = rank_functions(curve, error);
+    if (!ranking)
+        return false;
+    g_autofree char *caption = ranking_caption(ranking);
+    g_autoptr(Table) table = ranking_table(ranking);
+    fputs("<h2>Functions</h2>\n", out);
+    print_element(out, "p", NULL, caption);
+    table_print_html(table, out);
+    return true;
+}
+
+static void print_origin(FILE *out, const Curve *curve)
+{
+    const PerfHeader *header = curve->header;
+    const Machine *machine = header->machine ? header->machine : &(Machine){0};
+    const char *const texts[][2] = {
+        {"file", curve->name},           {"host", machine->host},
+        {"CPU", machine->cpu},           {"architecture", machine->architecture},
+        {"Linux", machine->kernel},      {"counters", header->counters},
+        {"pirate", header->tool_version}};
+    fputs("<h2>Machine</h2>\n<dl>\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (texts[i][1])
+            print_fact(out, texts[i][0], "%s", texts[i][1]);
+    g_autofree char *began = text_moment(header->wall_clock_ns);
+    if (began)
+        print_fact(out, "recorded", "%s", began);
+    for (size_t i = 0; i < header->n_labels; i++) {
+        g_autofree char *key = text_from_bytes(header->labels[i]->key);
+        g_autofree char *value = text_from_bytes(header->labels[i]->value);
+        print_fact(out, "label", "%s=%s", key, value);
+    }
+    g_autofree char *command = repeat_command(header);
+    fputs("</dl>\n<h2>To measure it again</h2>\n", out);
+    print_element(out, "pre", NULL, command);
+}
+
+static bool print_section(FILE *out, const GPtrArray *curves, size_t index,
+                          const struct chart_request *request, GError **error)
+{
+    const Curve *curve = curves->pdata[index];
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, curves->pdata[index]);
+    g_autofree char *title = curve_title(curves, index);
+    g_autofree char *heading = text_shortened(title, TITLE_CHARACTERS);
+    g_autofree char *class = g_strconcat("verdict ", verdict_name(curve->verdict), NULL);
+    fputs("<section>\n", out);
+    print_element(out, "h1", NULL, heading);
+    print_element(out, "p", class, curve->sentence);
+    if (curves->len == 1 && !print_figure(out, curve_chart(alone, request, error)))
+        return false;
+    for (size_t i = 0; i < curve->warnings->len; i++) {
+        const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);
+        g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
+        print_element(out, "p", "warning", text);
+    }
+    g_autoptr(Table) table = report_points(curve, false);
+    table_print_html(table, out);
+    if (!print_functions(out, curve, error))
+        return false;
+    print_evidence(out, curve);
+    if (has_metric(alone, "held"))
+        print_figure(out, curve_chart(alone, &(struct chart_request){.metric = "held"}, NULL));
+    fputs("<h2>Timeline</h2>\n", out);
+    if (!curve->has_cost)
+        print_element(out, "p", NULL,
+                      "No cost was counted, so there is nothing to follow over time.");
+    else if (!print_figure(out, timeline_chart(curve, error)))
+        return false;
+    print_origin(out, curve);
+    fputs("</section>\n", out);
+    return true;
+}
+
+bool print_html_report(const GPtrArray *curves, const struct chart_request *request, FILE *out,
+                       GError **error)
+{
+    g_autofree char *first =
+        text_shortened(((const Curve *)curves->pdata[0])->command, TITLE_CHARACTERS);
+    g_autofree char *title = curves->len > 1
+                                 ? g_strdup_printf("Cache sensitivity: %u curves", curves->len)
+                                 : g_strconcat("Cache sensitivity: ", first, NULL);
+    fputs(HEAD, out);
+    print_element(out, "title", NULL, title);
+    fputs("</head><body>\n", out);
+    if (curves->len > 1) {
+        print_element(out, "h1", NULL, title);
+        if (!print_figure(out, curve_chart(curves, request, error)))
+            return false;
+    }
+    for (size_t i = 0; i < curves->len; i++)
+        if (!print_section(out, curves, i, request, error))
+            return false;
+    fputs("</body></html>\n", out);
+    return true;
+}

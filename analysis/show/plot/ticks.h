@@ -1,0 +1,19 @@
+/* Round ticks for an axis. */
+#pragma once
+
+#include "base/text.h"
+
+struct ticks {
+    double first, step;
+    size_t count; /* at least two; the last is at or past the range's end */
+};
+
+/* About `most` steps or fewer, of 1, 2 or 5 times a power of ten, or of a power of two. */
+struct ticks round_ticks(double low, double high, size_t most, bool binary);
+
+static inline double tick_at(const struct ticks *ticks, size_t index)
+{
+    return ticks->first + (double)index * ticks->step;
+}
+
+struct short_text tick_label(const struct ticks *ticks, size_t index);

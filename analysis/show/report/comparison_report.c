@@ -1,0 +1,196 @@
+#include "analysis/show/report/comparison_report.h"
+
+#include "analysis/show/report/report.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 4 + MAX_COUNTERS };
+
+static const char *const SIDE_NAMES[] = {"baseline", "candidate"};
+static const char *const FINDINGS[] = {[CHANGE_NONE] = "",
+                                       [CHANGE_FALL] = "fall",
+                                       [CHANGE_RISE] = "regression",
+                                       [CHANGE_BY_ORDER] = "order effect",
+                                       [CHANGE_UNSURE] = "undecided"};
+
+/* Something beside the slowdown that the change may have moved. */
+struct shift {
+    const char *key, *heading; /* no key for a counter per unit of work */
+    double values[SIDE_COUNT];
+    struct short_text (*show)(double value);
+    const struct point *under[SIDE_COUNT]; /* where only a bound is worth showing */
+};
+
+static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
+{
+    const Curve *a = comparison->sides[BASELINE_SIDE], *b = comparison->sides[CANDIDATE_SIDE];
+    if (!a || !b || comparison->outcome == COMPARED_SKIPPED)
+        return 0;
+    const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);
+    bool cycles = cost_is_cycles(&a->tally->scope);
+    size_t count = 0;
+    shifts[count++] = (struct shift){"knee_bytes",
+                                     "knee",
+                                     {a->knee_bytes, b->knee_bytes},
+                                     text_bytes,
+                                     {curve_point_past_knee(a), curve_point_past_knee(b)}};
+    shifts[count++] =
+        (struct shift){"baseline_cost_per_work",
+                       cycles ? "baseline cycles per unit" : "baseline time per unit",
+                       {base_a->cost_per_work, a->work == b->work ? base_b->cost_per_work : NAN},
+                       cycles ? text_number : text_duration};
+    shifts[count++] = (struct shift){
+        "peak_rss_bytes", "peak memory", {a->peak_rss_bytes, b->peak_rss_bytes}, text_bytes};
+    shifts[count++] =
+        (struct shift){"energy_j", "joules per run", {a->energy_j, b->energy_j}, text_number};
+    for (size_t i = 0; i < a->header->t_setup->n_ctr; i++) {
+        const PerfCtrInfo *counter = a->header->t_setup->ctr[i];
+        int other = counter->name && counter->role != ROLE__TASK_CLOCK
+                        ? counter_named(b->header, counter->name)
+                        : -1;
+        if (other >= 0 && a->work == b->work)
+            shifts[count++] =
+                (struct shift){NULL,
+                               counter->name,
+                               {base_a->counter_per_work[i], base_b->counter_per_work[other]},
+                               text_number};
+    }
+    return count;
+}
+
+static Table *changes_table(const Comparison *comparison)
+{
+    Table *table = table_new();
+    for (const struct change *change = comparison->changes;
+         change < comparison->changes + comparison->count; change++) {
+        table_row(table, change->finding == CHANGE_RISE  ? TONE_BAD
+                         : change->finding > CHANGE_RISE ? TONE_DOUBT
+                                                         : TONE_PLAIN);
+        table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(change->requested_bytes).text);
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            table_number(table, SIDE_NAMES[side], 2, change->slowdown[side]);
+        table_cell(table, "change", ALIGN_RIGHT, "%+.1f%%", 100 * (change->ratio.value - 1));
+        table_cell(table, "95% interval", ALIGN_RIGHT, "%+.1f%% to %+.1f%%",
+                   100 * (slowdown_bound(change->ratio, INTERVAL_MISS, -1) - 1),
+                   100 * (slowdown_bound(change->ratio, INTERVAL_MISS, +1) - 1));
+        table_cell(table, "", ALIGN_LEFT, "%s", FINDINGS[change->finding]);
+    }
+    return table;
+}
+
+static Table *shifts_table(const Comparison *comparison)
+{
+    struct shift shifts[MAX_SHIFTS];
+    Table *table = table_new();
+    for (const struct shift *shift = shifts, *end = shifts + find_shifts(comparison, shifts);
+         shift < end; shift++) {
+        if (!(shift->values[0] > 0) && !(shift->values[1] > 0))
+            continue;
+        g_autofree char *heading = text_shortened(shift->heading, NAME_CHARACTERS);
+        double change = 100 * (shift->values[CANDIDATE_SIDE] / shift->values[BASELINE_SIDE] - 1);
+        table_row(table, TONE_PLAIN);
+        table_cell(table, "", ALIGN_LEFT, "%s%s", heading, shift->key ? "" : " per unit");
+        for (enum side side = 0; side < SIDE_COUNT; side++) {
+            const struct point *under = shift->under[side];
+            double value = under ? point_taken_bytes(under) : shift->values[side];
+            table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s", under ? "below " : "",
+                       shift->show(value).text);
+        }
+        bool known = isfinite(change) && !shift->under[0] && !shift->under[1];
+        table_cell(table, "change", ALIGN_RIGHT, known ? "%+.1f%%" : "-", change);
+    }
+    return table;
+}
+
+static void print_text(FILE *out, enum comparison_style style, enum tone tone, const char *lead,
+                       const char *text)
+{
+    if (style != STYLE_MARKDOWN) {
+        print_paragraph(out, style == STYLE_COLOUR, tone, lead, text);
+        return;
+    }
+    fputs(*lead ? "- " : "**", out);
+    print_markdown(out, lead);
+    print_markdown(out, text);
+    fputs(*lead ? "\n" : "**\n", out);
+}
+
+void comparison_print(const Comparison *comparison, FILE *out, enum comparison_style style)
+{
+    static const char *const leads[] = {"baseline:  ", "candidate: "};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const Curve *curve = comparison->sides[side];
+        if (!curve)
+            continue;
+        g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
+        g_autofree char *text = g_strdup_printf("%s (%s, %zu run%s)", command, curve->name,
+                                                curve->runs, curve->runs == 1 ? "" : "s");
+        print_text(out, style, TONE_PLAIN, leads[side], text);
+    }
+    fputc('\n', out);
+    for (int i = 0; comparison->count && i < 2; i++) {
+        g_autoptr(Table) table = i ? shifts_table(comparison) : changes_table(comparison);
+        if (style == STYLE_MARKDOWN)
+            table_print_markdown(table, out);
+        else
+            table_print(table, out, style == STYLE_COLOUR);
+        fputc('\n', out);
+    }
+    for (size_t i = 0; i < comparison->caveats->len; i++)
+        print_text(out, style, TONE_DOUBT, "warning: ", comparison->caveats->pdata[i]);
+    fputs(comparison->caveats->len ? "\n" : "", out);
+    print_text(out, style, comparison->outcome == COMPARED_WORSE ? TONE_BAD : TONE_STRONG, "",
+               comparison->sentence);
+}
+
+static json_t *change_json(const struct change *change)
+{
+    return json_pack(
+        "{so so so so so so sb sb}", "requested_bytes", json_whole(change->requested_bytes),
+        "baseline_slowdown", json_measure(change->slowdown[BASELINE_SIDE]), "candidate_slowdown",
+        json_measure(change->slowdown[CANDIDATE_SIDE]), "change",
+        json_measure(change->ratio.value - 1), "change_low",
+        json_measure(slowdown_bound(change->ratio, INTERVAL_MISS, -1) - 1), "change_high",
+        json_measure(slowdown_bound(change->ratio, INTERVAL_MISS, +1) - 1), "regression",
+        change->finding == CHANGE_RISE, "order_effect", change->finding == CHANGE_BY_ORDER);
+}
+
+static json_t *shifts_json(const Comparison *comparison)
+{
+    struct shift shifts[MAX_SHIFTS];
+    json_t *json = json_object(), *counters = json_object();
+    for (size_t i = 0, count = find_shifts(comparison, shifts); i < count; i++) {
+        g_autofree char *key = text_valid(shifts[i].key ? shifts[i].key : shifts[i].heading);
+        json_object_set_new(shifts[i].key ? json : counters, key,
+                            json_pack("{so so}", SIDE_NAMES[0], json_measure(shifts[i].values[0]),
+                                      SIDE_NAMES[1], json_measure(shifts[i].values[1])));
+    }
+    json_object_set_new(json, "counters_per_work", counters);
+    return json;
+}
+
+json_t *comparison_json(const Comparison *comparison)
+{
+    static const char *const outcomes[] = {"skipped",      "unchanged", "improvement",
+                                           "order-effect", "undecided", "regression"};
+    json_t *json = json_object(), *points = json_array(), *warnings = json_array();
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const Curve *curve = comparison->sides[side];
+        json_object_set_new(json, SIDE_NAMES[side],
+                            curve ? json_pack("{ss ss sI ss}", "file", curve->name, "command",
+                                              curve->command, "runs", (json_int_t)curve->runs,
+                                              "verdict", verdict_name(curve->verdict))
+                                  : json_null());
+    }
+    for (size_t i = 0; i < comparison->count; i++)
+        json_array_append_new(points, change_json(&comparison->changes[i]));
+    for (size_t i = 0; i < comparison->caveats->len; i++)
+        json_array_append_new(warnings, json_string(comparison->caveats->pdata[i]));
+    json_object_update_new(
+        json, json_pack("{ss so sb sb so so so}", "outcome", outcomes[comparison->outcome],
+                        "summary", json_text(comparison->sentence), "alternated",
+                        comparison->alternated, "spread_known", comparison->spread_known, "points",
+                        points, "shifts", shifts_json(comparison), "warnings", warnings));
+    return json;
+}

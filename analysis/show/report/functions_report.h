@@ -1,0 +1,11 @@
+/* A ranking of functions, as text and as JSON. */
+#pragma once
+
+#include "analysis/curve/functions.h"
+#include "analysis/show/table.h"
+#include "analysis/show/value.h"
+
+char *ranking_caption(const Ranking *ranking);
+Table *ranking_table(const Ranking *ranking);
+void ranking_print(const Ranking *ranking, FILE *out, bool colour);
+json_t *ranking_json(const Ranking *ranking);

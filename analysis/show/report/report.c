@@ -1,0 +1,219 @@
+#include "analysis/show/report/report.h"
+
+#include "base/cpus.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stddef.h>
+
+enum { BAR_CELLS = 12, COMMAND_CHARACTERS = 200 };
+
+static void add_bar(Table *table, const Curve *curve, double slowdown)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    double longest = 1.5; /* so that noise around 1 stays a sliver */
+    for (size_t i = 0; i < curve->count; i++)
+        longest = fmax(longest, curve->points[i].slowdown.value);
+    double share = (slowdown - 1) / (longest - 1);
+    long length = share > 0 ? lround(8 * BAR_CELLS * share) : 0;
+    g_autoptr(GString) bar = g_string_new(NULL);
+    for (; length >= 8; length -= 8)
+        g_string_append(bar, "█");
+    table_cell(table, "", ALIGN_LEFT, "%s%s", bar->str, eighths[length]);
+}
+
+static void add_if_counted(Table *table, const Curve *curve, const struct point *point)
+{
+    static const struct {
+        const char *heading;
+        int decimals;
+        size_t offset;
+    } metrics[] = {
+        {"CPI", 3, offsetof(struct point, cpi)},
+        {"miss ratio", 3, offsetof(struct point, miss_ratio)},
+        {"fetch ratio", 3, offsetof(struct point, fetch_ratio)},
+        {"MPKI", 2, offsetof(struct point, mpki)},
+    };
+    for (size_t m = 0; m < G_N_ELEMENTS(metrics); m++) {
+        bool counted = false;
+        for (size_t i = 0; i < curve->count; i++)
+            counted |= isfinite(G_STRUCT_MEMBER(double, &curve->points[i], metrics[m].offset));
+        if (counted)
+            table_number(table, metrics[m].heading, metrics[m].decimals,
+                         G_STRUCT_MEMBER(double, point, metrics[m].offset));
+    }
+}
+
+Table *report_points(const Curve *curve, bool with_bars)
+{
+    Table *table = table_new();
+    for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
+        bool trusted = point->trust == TRUST_YES;
+        table_row(table, trusted ? TONE_PLAIN : TONE_DOUBT);
+        if (isfinite(point->ways))
+            table_cell(table, "ways", ALIGN_RIGHT, "%.3g", point->ways);
+        table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(point->requested_bytes).text);
+        table_cell(table, "held", ALIGN_RIGHT, "%s", text_bytes(point->held_bytes).text);
+        table_cell(table, "left", ALIGN_RIGHT, "%s", text_bytes(point->available_bytes).text);
+        table_number(table, "slowdown", 2, point->slowdown.value);
+        if (curve->estimate.has_curve)
+            table_interval(table, "95% interval", false, point->slowdown_low, point->slowdown_high);
+        if (curve->estimate.has_curve && with_bars)
+            add_bar(table, curve, point->slowdown.value);
+        add_if_counted(table, curve, point);
+        table_cell(table, "trust", ALIGN_LEFT, "%s%s",
+                   trusted ? "" : "no: ", trust_text(point->trust));
+    }
+    return table;
+}
+
+static void add_fact(GPtrArray *facts, const char *heading, char *text)
+{
+    if (!text)
+        return;
+    g_ptr_array_add(facts, g_strdup(heading));
+    g_ptr_array_add(facts, text);
+}
+
+static char *describe_setup(const Curve *curve)
+{
+    const PerfHeader__TargetSetup *target = curve->header->t_setup;
+    const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
+    g_autofree char *target_cpus = target->n_cpus ? cpu_list_text(target->cpus, target->n_cpus)
+                                                  : cpu_list_text(&target->cpu, 1);
+    g_autofree char *pirate_cpus = cpu_list_text(pirates->cpu, pirates->n_cpu);
+    GString *text = g_string_new(text_bytes(pirates->cache_size).text);
+    if (pirates->ways)
+        g_string_append_printf(text, ", %u ways", pirates->ways);
+    g_string_append_printf(text, "; target on CPU %s, pirate%s on CPU %s", target_cpus,
+                           pirates->n_pirates > 1 ? "s" : "", pirate_cpus);
+    if (pirates->kernel)
+        g_string_append_printf(text, " (%s kernel)", pirates->kernel);
+    return g_string_free(text, false);
+}
+
+static char *describe_work(const Curve *curve)
+{
+    const Tally *tally = curve->tally;
+    if (curve->work == WORK_NONE)
+        return g_strdup("none found");
+    GString *text = g_string_new(work_description(curve->work));
+    if (tally->work.name)
+        g_string_append_printf(text, " (%s)", tally->work.name);
+    if (curve->has_cost)
+        g_string_append_printf(text, ", against %s",
+                               cost_is_cycles(&tally->scope) ? "cycles" : "CPU time");
+    if (tally->region_name)
+        g_string_append_printf(text, " inside the region %s", tally->region_name);
+    else if (tally->scope.region == ANY_REGION)
+        g_string_append(text, " inside regions (--region gives a curve for each)");
+    return g_string_free(text, false);
+}
+
+static char *describe_baseline(const Curve *curve)
+{
+    const struct point *baseline = curve_point_at(curve, 0);
+    if (!baseline || isnan(baseline->cost_per_work))
+        return NULL;
+    bool cycles = cost_is_cycles(&curve->tally->scope);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s%s per %s",
+                    cycles ? text_number(baseline->cost_per_work).text
+                           : text_duration(baseline->cost_per_work).text,
+                    cycles ? " cycles" : "", work_unit(curve->work));
+    if (isfinite(curve->estimate.baseline_spread))
+        g_string_append_printf(text, ", varying by ±%.0f%% over the recording",
+                               100 * curve->estimate.baseline_spread);
+    return g_string_free(text, false);
+}
+
+static char *describe_samples(const Curve *curve)
+{
+    const struct series *series = curve->series;
+    bool whole = series->whole_runs;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%" PRIu64 " of %" PRIu64 " %s used", series->faults[FAULT_NONE],
+                    series->samples, whole ? "whole runs" : "visits");
+    if (!whole && curve->tally->settle_ns)
+        g_string_append_printf(text, ", after %s to settle",
+                               text_duration((double)curve->tally->settle_ns).text);
+    if (curve->estimate.cleaning.left_early > 0)
+        g_string_append_printf(
+            text, "; the first %.0f%% of the time settled too briefly, and is left out",
+            ceil(100 * curve->estimate.cleaning.left_early));
+    if (curve->estimate.cleaning.outliers)
+        g_string_append_printf(text, "; outliers set aside: %zu",
+                               curve->estimate.cleaning.outliers);
+    return g_string_free(text, false);
+}
+
+static char *describe_runs(const Curve *curve)
+{
+    if (isnan(curve->elapsed_ns))
+        return NULL;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%zu of %s", curve->runs, text_duration(curve->elapsed_ns).text);
+    if (isfinite(curve->peak_rss_bytes))
+        g_string_append_printf(text, ", peak memory %s", text_bytes(curve->peak_rss_bytes).text);
+    if (isfinite(curve->energy_j))
+        g_string_append_printf(text, ", %s J", text_number(curve->energy_j).text);
+    return g_string_free(text, false);
+}
+
+static char *describe_control(const Curve *curve)
+{
+    if (!isfinite(curve->overhead_margin))
+        return NULL;
+    return g_strdup_printf("measuring, with no cache taken, made a run %.3f ± %.3f times as long",
+                           curve->overhead, curve->overhead_margin);
+}
+
+/* What the miss counter counts, where that is not plainly LLC misses. */
+static char *describe_misses(const Curve *curve)
+{
+    int index = curve->tally->scope.roles.target[ROLE__LLC_MISSES];
+    return index < 0 ? NULL : g_strdup(curve->header->t_setup->ctr[index]->meaning);
+}
+
+GPtrArray *report_facts(const Curve *curve)
+{
+    GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
+    add_fact(facts, "cache", describe_setup(curve));
+    add_fact(facts, "work", describe_work(curve));
+    add_fact(facts, "misses", describe_misses(curve));
+    add_fact(facts, "baseline", describe_baseline(curve));
+    add_fact(facts, "samples", describe_samples(curve));
+    add_fact(facts, "runs", describe_runs(curve));
+    add_fact(facts, "control", describe_control(curve));
+    return facts;
+}
+
+static void report_print_warnings(const Curve *curve, FILE *out, bool colour)
+{
+    for (size_t i = 0; i < curve->warnings->len; i++) {
+        const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);
+        g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
+        print_paragraph(out, colour, TONE_DOUBT, "warning: ", text);
+    }
+}
+
+void report_print(const Curve *curve, FILE *out, bool colour)
+{
+    g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
+    print_paragraph(out, colour, TONE_STRONG, "", command);
+    fputc('\n', out);
+    g_autoptr(Table) table = report_points(curve, true);
+    table_print(table, out, colour);
+    fputs(curve->count ? "\n" : "", out);
+
+    g_autoptr(GPtrArray) facts = report_facts(curve);
+    for (size_t i = 0; i < facts->len; i += 2) {
+        g_autofree char *lead = g_strdup_printf("%-10s", (char *)facts->pdata[i]);
+        print_paragraph(out, colour, TONE_PLAIN, lead, facts->pdata[i + 1]);
+    }
+    fputs(curve->warnings->len ? "\n" : "", out);
+    report_print_warnings(curve, out, colour);
+    fputc('\n', out);
+    print_paragraph(out, colour, TONE_STRONG, "", curve->sentence);
+}

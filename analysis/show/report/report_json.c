@@ -1,0 +1,149 @@
+#include "analysis/show/point_columns.h"
+#include "analysis/show/report/report.h"
+#include "base/text.h"
+
+static json_t *known(uint64_t value)
+{
+    return value_json(value_counted(value > 0, value));
+}
+
+json_t *cache_json(uint64_t size_bytes, unsigned ways, unsigned line_bytes)
+{
+    return json_pack("{so so so}", "size_bytes", known(size_bytes), "ways", known(ways),
+                     "line_bytes", known(line_bytes));
+}
+
+json_t *machine_json(const PerfHeader *header)
+{
+    const Machine *machine = header->machine;
+    if (!machine)
+        return json_null();
+    return json_pack("{so so so so so}", "host", json_text(machine->host), "cpu",
+                     json_text(machine->cpu), "architecture", json_text(machine->architecture),
+                     "kernel", json_text(machine->kernel), "cpus", known(machine->cpus));
+}
+
+json_t *labels_json(const PerfHeader *header)
+{
+    json_t *labels = json_object();
+    for (size_t i = 0; i < header->n_labels; i++) {
+        g_autofree char *key = text_from_bytes(header->labels[i]->key);
+        g_autofree char *value = text_from_bytes(header->labels[i]->value);
+        json_object_set_new(labels, key, json_string(value));
+    }
+    return labels;
+}
+
+static json_t *point_json(const Curve *curve, const struct point *point)
+{
+    struct value values[POINT_COLUMN_COUNT];
+    point_values(point, values);
+    json_t *json = json_object(), *counters = json_object();
+    for (size_t i = 0; i < POINT_COLUMN_COUNT; i++)
+        json_object_set_new(json, POINT_COLUMNS[i].name, value_json(values[i]));
+    for (size_t i = 0; i < curve->header->t_setup->n_ctr; i++) {
+        g_autofree char *name = text_valid(curve->header->t_setup->ctr[i]->name);
+        json_object_set_new(counters, name, json_measure(point->counter_per_work[i]));
+    }
+    json_object_set_new(json, "counters_per_work", counters);
+    return json;
+}
+
+static json_t *samples_json(const Curve *curve)
+{
+    json_t *rejected = json_object();
+    for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
+        json_object_set_new(rejected, fault_text(fault)->code,
+                            json_integer((json_int_t)curve->series->faults[fault]));
+    return json_pack("{sI sI so}", "total", (json_int_t)curve->tally->measurements, "used",
+                     (json_int_t)curve->samples_used, "rejected", rejected);
+}
+
+static json_t *host_json(const HostState *host)
+{
+    if (!host)
+        return json_null();
+    return json_pack("{so so so}", "load", host->has_load ? json_measure(host->load) : json_null(),
+                     "steal_ns", value_json(value_counted(host->has_steal_ns, host->steal_ns)),
+                     "frequency_khz", known(host->frequency_khz));
+}
+
+static json_t *run_json(const Run *run)
+{
+    static const char *const kinds[] = {"sweeping", "whole", "warmup", "control",
+                                        "sampled-control"};
+    return json_pack(
+        "{so ss? so so so so so so so so}", "run", known(run->number), "kind",
+        (unsigned)run->kind < G_N_ELEMENTS(kinds) ? kinds[run->kind] : NULL, "requested_bytes",
+        value_json(value_counted(run->has_requested_bytes, run->requested_bytes)), "elapsed_ns",
+        known(run->elapsed_ns), "cpu_ns", known(run->cpu_ns), "peak_rss_bytes",
+        known(run->peak_rss_bytes), "energy_uj", known(run->energy_uj), "status",
+        value_json(value_counted(run->has_status, run->status)), "host_before",
+        host_json(run->before), "host_after", host_json(run->after));
+}
+
+static void add_lists(json_t *json, const Curve *curve)
+{
+    json_t *points = json_array(), *warnings = json_array(), *runs = json_array();
+    json_t *regions = json_array();
+    for (size_t i = 0; i < curve->count; i++)
+        json_array_append_new(points, point_json(curve, &curve->points[i]));
+    for (size_t i = 0; i < curve->warnings->len; i++) {
+        const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);
+        json_array_append_new(warnings, json_pack("{ss ss ss}", "code", warning->code, "text",
+                                                  warning->text, "advice", warning->advice));
+    }
+    for (size_t i = 0; i < curve->tally->runs->len; i++)
+        json_array_append_new(runs, run_json(curve->tally->runs->pdata[i]));
+    for (size_t i = 0; i < curve->tally->region_names->len; i++)
+        if (curve->tally->region_names->pdata[i])
+            json_array_append_new(regions, json_string(curve->tally->region_names->pdata[i]));
+    json_object_update_new(json, json_pack("{so so so so}", "points", points, "warnings", warnings,
+                                           "regions", regions, "run_details", runs));
+}
+
+json_t *report_json(const Curve *curve)
+{
+    const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
+    const struct point *baseline = curve_point_at(curve, 0);
+    const Tally *tally = curve->tally;
+    const struct {
+        const char *key;
+        json_t *value;
+    } members[] = {
+        {"schema", json_integer(REPORT_SCHEMA)},
+        {"file", json_string(curve->name)},
+        {"command", json_string(curve->command)},
+        {"complete", json_boolean(curve->complete)},
+        {"work", json_text(curve->work == WORK_NONE ? NULL : work_keyword(curve->work))},
+        {"work_name", json_text(tally->work.name)},
+        {"region", json_text(tally->region_name)},
+        {"cost_unit", json_text(curve_cost_unit(curve))},
+        {"counters", json_text(curve->header->counters)},
+        {"runs", json_integer((json_int_t)curve->runs)},
+        {"cache", cache_json(pirates->cache_size, pirates->ways, pirates->stride)},
+        {"kernel", json_text(pirates->kernel)},
+        {"sibling", json_boolean(pirates->sibling)},
+        {"machine", machine_json(curve->header)},
+        {"labels", labels_json(curve->header)},
+        {"samples", samples_json(curve)},
+        {"settle_ns", known(tally->settle_ns)},
+        {"settled", value_json(value_flag(tally->settling != SETTLING_UNKNOWN,
+                                          tally->settling == SETTLING_HOLDS))},
+        {"baseline_cost_per_work", baseline ? json_measure(baseline->cost_per_work) : json_null()},
+        {"baseline_spread", json_measure(curve->estimate.baseline_spread)},
+        {"elapsed_ns", json_whole(curve->elapsed_ns)},
+        {"peak_rss_bytes", json_whole(curve->peak_rss_bytes)},
+        {"energy_j", json_measure(curve->energy_j)},
+        {"overhead", json_measure(curve->overhead)},
+        {"verdict", json_string(verdict_name(curve->verdict))},
+        {"summary", json_string(curve->sentence)},
+        {"safe_bytes", json_whole(curve->safe_bytes)},
+        {"knee_bytes", json_whole(curve->knee_bytes)},
+    };
+    json_t *json = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        json_object_set_new(json, members[i].key, members[i].value);
+    add_lists(json, curve);
+    return json;
+}

@@ -1,0 +1,135 @@
+#include "analysis/show/report/suite.h"
+
+#include "analysis/show/report/report.h"
+#include "base/statistics.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum { NAME_CHARACTERS = 28, COMMAND_CHARACTERS = 40 };
+
+#define ENTRY(suite, index) (&g_array_index(suite, struct suite_entry, index))
+
+/* A sweeping run spent equal times at all sizes; this is how long it would have taken at none. */
+static double baseline_time(const Curve *curve)
+{
+    const struct point *baseline = curve_point_at(curve, 0);
+    if (curve->work == WORK_RUN && baseline)
+        return 1e9 / baseline->work_per_second;
+    struct moments speed = {0};
+    for (size_t i = 0; i < curve->count; i++)
+        if (isfinite(curve->points[i].slowdown.value))
+            moments_add(&speed, 1 / curve->points[i].slowdown.value);
+    return curve->cpu_ns * (speed.count > 0 ? speed.mean : 1);
+}
+
+static double slowdown_of(const struct suite_entry *entry)
+{
+    return entry->worst ? entry->worst->slowdown.value : NAN;
+}
+
+static double time_of(const struct suite_entry *entry)
+{
+    return entry->baseline_ns;
+}
+
+static double memory_of(const struct suite_entry *entry)
+{
+    return entry->curve->peak_rss_bytes;
+}
+
+/* Above this, a value is far from the rest by their own spread, and by a factor that matters. */
+static double outlier_limit(const GArray *suite, double (*value_of)(const struct suite_entry *),
+                            double least_factor)
+{
+    const double DEVIATIONS = 3.5, DEVIATION_PER_MAD = 1.4826;
+    g_autofree double *logs = g_new(double, suite->len);
+    size_t count = 0;
+    for (size_t i = 0; i < suite->len; i++)
+        if (value_of(ENTRY(suite, i)) > 0)
+            logs[count++] = log(value_of(ENTRY(suite, i)));
+    double median = quantile(logs, count, 0.5);
+    for (size_t i = 0; i < count; i++)
+        logs[i] = fabs(logs[i] - median);
+    double spread = DEVIATIONS * DEVIATION_PER_MAD * quantile(logs, count, 0.5);
+    return count < 3 ? INFINITY : exp(median + fmax(spread, log(least_factor)));
+}
+
+static int descending(double a, double b)
+{
+    return isnan(a) != isnan(b) ? (isnan(a) ? 1 : -1) : (a < b) - (a > b);
+}
+
+static int by_time_lost(const void *left, const void *right)
+{
+    const struct suite_entry *a = left, *b = right;
+    int order = descending(a->lost_ns, b->lost_ns);
+    return order ? order : descending(slowdown_of(a), slowdown_of(b));
+}
+
+GArray *rank_suite(const GPtrArray *curves)
+{
+    GArray *suite = g_array_new(false, false, sizeof(struct suite_entry));
+    for (size_t i = 0; i < curves->len; i++) {
+        const Curve *curve = curves->pdata[i];
+        struct suite_entry entry = {curve, curve_worst_point(curve), baseline_time(curve)};
+        entry.lost_ns = entry.baseline_ns * (slowdown_of(&entry) < 1 ? 0 : slowdown_of(&entry) - 1);
+        g_array_append_val(suite, entry);
+    }
+    double slowdown = outlier_limit(suite, slowdown_of, 1.2),
+           time = outlier_limit(suite, time_of, 2);
+    double memory = outlier_limit(suite, memory_of, 2);
+    for (struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len); entry++) {
+        entry->slowdown_outlier = slowdown_of(entry) > slowdown;
+        entry->time_outlier = time_of(entry) > time;
+        entry->memory_outlier = memory_of(entry) > memory;
+    }
+    g_array_sort(suite, by_time_lost);
+    return suite;
+}
+
+void suite_print(const GArray *suite, FILE *out, bool colour)
+{
+    g_autoptr(Table) table = table_new();
+    bool marked = false;
+    for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
+         entry++) {
+        g_autofree char *name = text_shortened(entry->curve->name, NAME_CHARACTERS);
+        g_autofree char *command = text_shortened(entry->curve->command, COMMAND_CHARACTERS);
+        bool outlier = entry->slowdown_outlier || entry->time_outlier || entry->memory_outlier;
+        marked |= outlier;
+        table_row(table, outlier ? TONE_DOUBT : TONE_PLAIN);
+        table_cell(table, "recording", ALIGN_LEFT, "%s", name);
+        table_cell(table, "time lost", ALIGN_RIGHT, "%s", text_duration(entry->lost_ns).text);
+        table_cell(table, "slowdown ", ALIGN_RIGHT, entry->worst ? "%.2f%s" : "- ",
+                   slowdown_of(entry), entry->slowdown_outlier ? "*" : " ");
+        table_cell(table, "at", ALIGN_RIGHT, "%s",
+                   text_bytes(entry->worst ? point_taken_bytes(entry->worst) : NAN).text);
+        table_cell(table, "time ", ALIGN_RIGHT, "%s%s", text_duration(entry->baseline_ns).text,
+                   entry->time_outlier ? "*" : " ");
+        table_cell(table, "peak memory ", ALIGN_RIGHT, "%s%s", text_bytes(memory_of(entry)).text,
+                   entry->memory_outlier ? "*" : " ");
+        table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->curve->verdict));
+        table_cell(table, "command", ALIGN_LEFT, "%s", command);
+    }
+    table_print(table, out, colour);
+    fputs("\nTime is one run's CPU time; time lost is what its worst trusted size adds.\n", out);
+    fputs(marked ? "* An outlier: far above the rest of the suite.\n" : "", out);
+}
+
+json_t *suite_json(const GArray *suite)
+{
+    json_t *list = json_array();
+    for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
+         entry++) {
+        json_t *json = report_json(entry->curve);
+        json_object_update_new(json, json_pack("{so so so s{sb sb sb}}", "worst_slowdown",
+                                               json_measure(slowdown_of(entry)), "baseline_ns",
+                                               json_whole(entry->baseline_ns), "lost_ns",
+                                               json_whole(entry->lost_ns), "outlier", "slowdown",
+                                               entry->slowdown_outlier, "time", entry->time_outlier,
+                                               "memory", entry->memory_outlier));
+        json_array_append_new(list, json);
+    }
+    return json_pack("{si so}", "schema", REPORT_SCHEMA, "recordings", list);
+}

@@ -1,0 +1,78 @@
+#include "base/printing.h"
+
+#include "base/text.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static const char *const ESCAPES[] = {"", "\033[1m", "\033[33m", "\033[1;31m"};
+static const char RESET[] = "\033[0m";
+
+int display_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        width += g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);
+    }
+    return width;
+}
+
+void print_line(FILE *out, bool colour, enum tone tone, GString *line)
+{
+    colour = colour && tone != TONE_PLAIN;
+    fprintf(out, "%s%s%s\n", colour ? ESCAPES[tone] : "", g_strchomp(line->str),
+            colour ? RESET : "");
+    g_string_truncate(line, 0);
+}
+
+int terminal_columns(FILE *out)
+{
+    struct winsize size = {0};
+    ioctl(fileno(out), TIOCGWINSZ, &size);
+    return size.ws_col ? CLAMP(size.ws_col, 40, 110) : 80;
+}
+
+void print_paragraph(FILE *out, bool colour, enum tone tone, const char *lead, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    g_auto(GStrv) words = g_strsplit(printable, " ", -1);
+    g_autoptr(GString) line = g_string_new(lead);
+    int indent = display_width(lead), width = indent;
+    /* A log is searched more often than it is read, so only a terminal gets folded lines. */
+    int limit = isatty(fileno(out)) ? terminal_columns(out) : G_MAXINT;
+    for (char **word = words; *word; word++) {
+        /* A command to copy gets a line of its own, in one piece. */
+        bool command =
+            word > words && strcmp(*word, "pirate") == 0 && g_str_has_suffix(word[-1], ":");
+        if (limit < G_MAXINT && width > indent &&
+            (command || width + display_width(*word) > limit)) {
+            limit = command ? G_MAXINT : limit;
+            print_line(out, colour, tone, line);
+            g_string_printf(line, "%*s", indent, "");
+            width = indent;
+        }
+        g_string_append_printf(line, "%s ", *word);
+        width += display_width(*word) + 1;
+    }
+    print_line(out, colour, tone, line);
+}
+
+void print_markdown(FILE *out, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    for (const char *at = printable; *at; at++) {
+        if (strchr("<>&", *at))
+            fprintf(out, "&#%d;", *at);
+        else
+            fprintf(out, "%s%c", strchr("\\`*_[]|~#!$@", *at) ? "\\" : "", *at);
+    }
+}
+
+void print_markup(FILE *out, const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    g_autofree char *escaped = g_markup_escape_text(printable, -1);
+    fputs(escaped, out);
+}

@@ -1,0 +1,52 @@
+/* The pirates together, as the sampler sees them from the target's CPU. */
+#pragma once
+
+#include "pirate/machine/placement.h"
+#include "pirate/pressure/cache/kernels.h"
+#include "pirate/pressure/cache/latency.h"
+
+struct inspection {
+    unsigned probes, hits;
+    uint64_t walked_bytes;
+    bool checked;   /* whether the next two could be told */
+    bool apart;     /* some pirate is under another physical cache */
+    bool same_core; /* some pirate is on a hyperthread of this core */
+};
+
+/* Since the pirate began. */
+struct pirate_effort {
+    uint64_t cpu_ns, stalled_ns, lines;
+};
+
+typedef struct crew Crew;
+
+/* They start on warm_bytes at once, so that their pages are in place when they are needed. */
+Crew *crew_start(const Topology *topology, const struct placement *placement, uint64_t warm_bytes,
+                 enum load_timing timing, GError **error);
+void crew_stop(Crew *crew);
+
+size_t crew_size(const Crew *crew);
+pid_t crew_thread(const Crew *crew, size_t pirate);
+const struct latency *crew_latency(const Crew *crew);
+struct pirate_effort crew_effort(const Crew *crew, size_t pirate);
+bool crew_has_huge_pages(const Crew *crew);
+
+void crew_use_kernel(Crew *crew, const struct kernel *kernel);
+const struct kernel *crew_kernel(const Crew *crew);
+
+/* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
+void crew_take(Crew *crew, uint64_t bytes);
+void crew_park(Crew *crew);
+
+/* What they hold now, and where they are. */
+struct inspection crew_inspect(Crew *crew);
+
+/* Whether an inspection found them where they should be. */
+bool crew_in_place(const Crew *crew, const struct inspection *inspection);
+
+/* From now on, a pirate on the target's core is in place. */
+void crew_accept_sibling(Crew *crew);
+
+/* Parks and wakes them until the host puts them beside this CPU, or the time is spent. They go on
+ * at the size that they had. */
+bool crew_reunite(Crew *crew, uint64_t budget_ns);

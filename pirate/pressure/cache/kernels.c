@@ -1,0 +1,72 @@
+#include "pirate/pressure/cache/kernels.h"
+
+#include "pirate/machine/cpu.h"
+
+UNINSTRUMENTED static void walk_plain(const char *from, size_t lines, size_t line_bytes)
+{
+    for (size_t i = 0; i < lines; i++)
+        TOUCH(from + i * line_bytes);
+}
+
+UNINSTRUMENTED static void walk_loads(const char *from, size_t lines, size_t line_bytes)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < lines; i++)
+        TOUCH(from + i * line_bytes);
+}
+
+/* A prefetch never waits for memory, so lines that were lost do not slow the rest of the pass. */
+UNINSTRUMENTED static void walk_prefetch(const char *from, size_t lines, size_t line_bytes)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < lines; i++)
+        prefetch_line(from + i * line_bytes);
+}
+
+/* A CPU drops the prefetches that come faster than its cache can serve them, at best 32 bytes a
+ * cycle, and a line whose turn is dropped ages twice as long. A chain of one-cycle steps that each
+ * address waits for holds the loop just under that rate, whatever the clock. */
+UNINSTRUMENTED static void walk_paced(const char *from, size_t lines, size_t line_bytes)
+{
+    enum { BURST_LINES = 4, BURST_CYCLES = 9 };
+    size_t i = 0, zero = 0;
+    for (; i + BURST_LINES <= lines; i += BURST_LINES) {
+#pragma GCC unroll 16
+        for (int cycle = 0; cycle < BURST_CYCLES; cycle++) {
+            __asm__ volatile("" : "+r"(zero));
+            zero >>= 1;
+        }
+        walk_prefetch(from + i * line_bytes + zero, BURST_LINES, line_bytes);
+    }
+    walk_prefetch(from + i * line_bytes, lines - i, line_bytes);
+}
+
+/* For CPUs that do not count a prefetch as a use of the line. */
+UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t line_bytes)
+{
+    enum { AHEAD_BYTES = 4096 };
+#pragma GCC unroll 4
+    for (size_t i = 0; i < lines; i++) {
+        prefetch_line(from + i * line_bytes + AHEAD_BYTES);
+        TOUCH(from + i * line_bytes);
+    }
+}
+
+const struct kernel KERNELS[KERNEL_COUNT] = {
+    [KERNEL_PACED] = {"paced", walk_paced, true},
+    [KERNEL_PREFETCH] = {"prefetch", walk_prefetch, true},
+    [KERNEL_MIXED] = {"mixed", walk_mixed},
+    [KERNEL_LOADS] = {"loads", walk_loads},
+    [KERNEL_PLAIN] = {"plain", walk_plain},
+};
+
+bool kernel_parse(const char *name, const struct kernel **kernel, GError **error)
+{
+    *kernel = NULL;
+    for (size_t i = 0; i < KERNEL_COUNT; i++)
+        if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0)
+            *kernel = &KERNELS[i];
+    return *kernel || g_ascii_strcasecmp(name, "auto") == 0 ||
+           fail(error, "unknown kernel `%s`; use auto, paced, prefetch, mixed, loads or plain",
+                name);
+}

@@ -1,0 +1,37 @@
+/* One pirate thread, and the mailbox through which its crew steers it. */
+#pragma once
+
+#include "pirate/pressure/cache/kernels.h"
+#include "pirate/pressure/cache/latency.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+
+enum { HELD_PROBES = 128, APART_BYTES = 128 /* lines are fetched in pairs */ };
+
+struct pirate {
+    /* Written by the crew. */
+    alignas(APART_BYTES) atomic_size_t walk_bytes;
+    _Atomic(const struct kernel *) kernel;
+    _Atomic(const struct latency *) latency; /* NULL while loads cannot be timed */
+    atomic_uint asked, heard;                /* numbers of inspections */
+    atomic_bool parked, dismissed;
+    sem_t wake;
+
+    /* Written by the pirate. */
+    alignas(APART_BYTES) atomic_uint answered;
+    atomic_uint probes, hits;
+    atomic_int tid; /* negative when it could not be pinned */
+    alignas(APART_BYTES) atomic_uint_fast64_t lines, stalled_ticks;
+
+    /* Fixed before it starts. */
+    alignas(APART_BYTES) int cpu;
+    size_t line_bytes;
+    struct memory memory;
+    struct tokens tokens;
+    pthread_t thread;
+};
+
+void *pirate_main(void *pirate);

@@ -1,9 +1,0 @@
-/* Takes jobs through all their runs. Two jobs alternate, so that drift falls on both. */
-#pragma once
-
-#include "pirate/record/job.h"
-
-enum { MAX_JOBS = 2 };
-
-/* They share one rig. When one stops, so does the other. */
-void drive_jobs(Job *const *jobs, size_t count);

@@ -1,6 +1,0 @@
-#pragma once
-
-#include "pirate/record/rig.h"
-
-/* Describes a started rig and its command (NULL when attached). To be freed as message_copy's. */
-PerfHeader *header_new(const Rig *rig, char *const *argv);

@@ -1,0 +1,149 @@
+#include "pirate/run/job.h"
+
+#include "base/printing.h"
+#include "base/text.h"
+#include "pirate/run/coz.h"
+#include "pirate/run/header.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+int check_command(const struct settings *settings, char *const *argv, GError **error)
+{
+    g_autofree char *found = g_find_program_in_path(argv[0]);
+    if (found || settings->setup || settings->prepare) /* a hook may yet build it */
+        return 0;
+    bool exists = g_file_test(argv[0], G_FILE_TEST_EXISTS);
+    if (exists && strchr(argv[0], '/')) {
+        fail(error, "cannot run %s: it is not an executable file; check its permissions", argv[0]);
+        return EXIT_CANNOT_RUN;
+    }
+    if (g_file_test(argv[0], G_FILE_TEST_IS_EXECUTABLE))
+        fail(error, "%s: command not found; for the file in this folder, write ./%s", argv[0],
+             argv[0]);
+    else if (strchr(argv[0], ' '))
+        fail(error, "%s: command not found; leave out the quotes, or run it with sh -c", argv[0]);
+    else
+        fail(error, "%s: command not found; check its name, or see `pirate --help`", argv[0]);
+    return EXIT_NOT_FOUND;
+}
+
+static bool check_files(const struct settings *settings, GError **error)
+{
+    if (settings->input && !settings->setup && !settings->prepare &&
+        access(settings->input, R_OK) != 0)
+        return system_error(error, "cannot read --input %s", settings->input);
+    if (settings->log_folder && (g_mkdir_with_parents(settings->log_folder, 0777) != 0 ||
+                                 access(settings->log_folder, W_OK) != 0))
+        return system_error(error, "cannot write in --log-dir %s", settings->log_folder);
+    return true;
+}
+
+static void note_shortfalls(const Job *job)
+{
+    const Rig *rig = job->rig;
+    if (rig->settings->sampling.instructions && !rig->sampling.instructions)
+        recording_notice(job->recording, "sampled-by-time",
+                         "Give --sample-period a time, such as 20ms.",
+                         "Instructions cannot be counted here, so samples were taken by time.");
+    if (rig->plan.dropped)
+        recording_notice(job->recording, "no-miss-counter", "Its columns are left out.",
+                         "A default event cannot be counted (%s).", rig->plan.dropped);
+}
+
+Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
+{
+    const struct settings *settings = rig->settings;
+    g_autoptr(Job) job = g_new0(Job, 1);
+    job->rig = rig;
+    job->argv = argv;
+    job->regions_named = 1;
+    job->settling.settle_ns = rig->sampling.settle_ns;
+    job->settling.may_grow = !rig->sampling.settle_given;
+    if (!check_files(settings, error))
+        return NULL;
+    if (argv && (settings->coz || is_marked_for_coz(argv[0])) &&
+        !(job->coz_library = find_coz_library(error)))
+        return NULL;
+
+    PerfHeader *header = header_new(rig, argv);
+    job->recording = recording_open(output, header, error);
+    message_free(header);
+    if (!job->recording)
+        return NULL;
+    job->progress = progress_new();
+    job->symbols = symbols_new();
+    if (settings->functions)
+        job->functions = function_samples_new(job->symbols, job->recording);
+    if (argv)
+        job->input = input_watch();
+    note_shortfalls(job);
+    return g_steal_pointer(&job);
+}
+
+bool job_read_pipe(const Job *job)
+{
+    const char *path = job->rig->settings->input;
+    struct stat status;
+    return (job->input && input_pipe_was_read(job->input)) ||
+           (path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+void job_stop(Job *job, End__Cause cause, int status)
+{
+    if (job->stopped && job->cause != END__CAUSE__FINISHED)
+        return;
+    job->stopped = true;
+    job->cause = cause;
+    job->status = status;
+}
+
+void job_fail(Job *job, GError *error, int status)
+{
+    job_stop(job, END__CAUSE__FAILED, status);
+    if (job->error)
+        g_error_free(error);
+    else
+        job->error = error;
+}
+
+void job_close(Job *job)
+{
+    End end = END__INIT;
+    FIELD_SET(&end, cause, job->cause);
+    FIELD_SET(&end, status, job->status);
+    recording_note(job->recording)->end = &end;
+    recording_put(job->recording);
+    recording_close(job->recording);
+    if (!job->recording->write_error)
+        return;
+    GError *error = NULL;
+    fail(&error, "%s; the file keeps the frames up to there, so make room or choose another -o",
+         job->recording->write_error->message);
+    job_fail(job, error, EXIT_OWN_ERROR);
+    job->status = EXIT_OWN_ERROR;
+}
+
+void job_free(Job *job)
+{
+    if (!job)
+        return;
+    input_free(job->input);
+    function_samples_free(job->functions);
+    symbols_free(job->symbols);
+    progress_free(job->progress);
+    recording_free(job->recording);
+    g_clear_error(&job->error);
+    g_free(job->coz_library);
+    g_free(job);
+}
+
+void job_say(const Job *job, const char *format, ...)
+{
+    if (job->rig->settings->quiet)
+        return;
+    DECLARE_FORMATTED(text, format);
+    print_paragraph(stderr, false, TONE_PLAIN, "pirate: ", text);
+}

@@ -1,0 +1,52 @@
+/* One command, or one attached process, and what lasts from one of its runs to the next. */
+#pragma once
+
+#include "analysis/samples/settling.h"
+#include "pirate/run/rig.h"
+#include "pirate/sample/function_samples.h"
+#include "target/process/input.h"
+#include "target/progress.h"
+
+enum { EXIT_OWN_ERROR = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+typedef struct job {
+    Rig *rig;
+    char *const *argv; /* NULL when attached */
+    Recording *recording;
+
+    Progress *progress;
+    size_t points_named, regions_named;
+    Symbols *symbols;
+    FunctionSamples *functions; /* NULL without --functions */
+    Input *input;
+    char *coz_library; /* NULL unless it is to be preloaded */
+    struct settling_test settling;
+
+    unsigned runs; /* of every kind, so far */
+    bool stopped;  /* no run may follow */
+    End__Cause cause;
+    int status;    /* for the recorder to exit with */
+    GError *error; /* of our own, which stopped it */
+} Job;
+
+/* 0, or the status for a command that cannot be run. */
+int check_command(const struct settings *settings, char *const *argv, GError **error);
+
+Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
+
+/* Whether a run has read input that the next one cannot read again. */
+bool job_read_pipe(const Job *job);
+
+/* Keeps the first cause. */
+void job_stop(Job *job, End__Cause cause, int status);
+
+/* Stops it for an error of our own, which it takes over. */
+void job_fail(Job *job, GError *error, int status);
+
+/* Writes the last frame. */
+void job_close(Job *job);
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+/* Tells the user what is going on, unless -q. */
+void job_say(const Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,113 @@
+#include "pirate/run/launching.h"
+
+#include "pirate/sample/waiter.h"
+#include "target/include/pirate.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+static bool open_stream(struct launch *launch, int stream, const char *path, GError **error)
+{
+    int mode = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC;
+    launch->streams[stream] = open(path, mode | O_CLOEXEC, 0666);
+    return launch->streams[stream] >= 0 || system_error(error, "cannot open %s", path);
+}
+
+static bool open_log(const Job *job, struct launch *launch, int stream, GError **error)
+{
+    g_autofree char *stem = g_path_get_basename(job->recording->path);
+    if (g_str_has_suffix(stem, ".pb"))
+        *strrchr(stem, '.') = '\0';
+    g_autofree char *path =
+        g_strdup_printf("%s/%s-run-%03u.%s", job->rig->settings->log_folder, stem, job->runs,
+                        stream == STDOUT_FILENO ? "out" : "err");
+    return open_stream(launch, stream, path, error);
+}
+
+static bool open_streams(const Job *job, struct launch *launch, GError **error)
+{
+    const struct settings *settings = job->rig->settings;
+    if (job->input)
+        input_rewind(job->input);
+    if (settings->input && !open_stream(launch, STDIN_FILENO, settings->input, error))
+        return false;
+    if (settings->log_folder)
+        return open_log(job, launch, STDOUT_FILENO, error) &&
+               open_log(job, launch, STDERR_FILENO, error);
+    return (job->runs == 1 && !settings->discard_output) ||
+           open_stream(launch, STDOUT_FILENO, "/dev/null", error);
+}
+
+static char **sampled_environment(const Job *job, GError **error)
+{
+    const char *progress_path = progress_create_file(job->progress, error);
+    if (!progress_path)
+        return NULL;
+    char **environment =
+        g_environ_setenv(g_get_environ(), PIRATE_FILE_VARIABLE, progress_path, true);
+    if (!job->coz_library)
+        return environment;
+    g_autofree char *preloads = g_strjoin(":", job->coz_library, getenv("LD_PRELOAD"), NULL);
+    return g_environ_setenv(environment, "LD_PRELOAD", preloads, true);
+}
+
+static struct launch plain_launch(const Job *job, char *const *argv)
+{
+    return (struct launch){.argv = argv,
+                           .environment = environ,
+                           .streams = {-1, -1, -1},
+                           .own_cpus = topology_available(job->rig->topology),
+                           .signal_mask = &job->rig->signals.original};
+}
+
+static Target *launch_and_close(const Job *job, struct launch *launch, bool ready, GError **error)
+{
+    Target *target =
+        ready ? target_launch(launch, guardian_ledger(job->rig->guardian), error) : NULL;
+    for (int stream = 0; stream < 3; stream++)
+        if (launch->streams[stream] >= 0)
+            close(launch->streams[stream]);
+    return target;
+}
+
+Target *launch_command(Job *job, bool sampled, GError **error)
+{
+    struct launch launch = plain_launch(job, job->argv);
+    g_auto(GStrv) environment = sampled ? sampled_environment(job, error) : g_get_environ();
+    launch.environment = environment;
+    launch.cpus = &job->rig->placement.target;
+    return launch_and_close(job, &launch, environment && open_streams(job, &launch, error), error);
+}
+
+bool run_hook(Job *job, const char *option, const char *command, const char *when)
+{
+    if (!command)
+        return true;
+    /* It must neither eat the target's input nor write into its output. */
+    GError *error = NULL;
+    struct launch launch = plain_launch(job, (char *[]){"/bin/sh", "-c", (char *)command, NULL});
+    launch.streams[STDOUT_FILENO] = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 3);
+    g_autoptr(Target) hook = launch_and_close(
+        job, &launch, open_stream(&launch, STDIN_FILENO, "/dev/null", &error), &error);
+    if (!hook) {
+        job_fail(job, error, EXIT_OWN_ERROR);
+        return false;
+    }
+    target_release(hook);
+    struct waiter waiter = {job, hook, UINT64_MAX};
+    waiter_until_ended(&waiter, UINT64_MAX);
+    if (hook->outcome.status == 0)
+        return true;
+    int signal = job->rig->signals.interrupted;
+    if (signal) {
+        waiter_end_tree(&waiter, SIGTERM);
+        job_stop(job, END__CAUSE__INTERRUPTED, 128 + signal);
+        return false;
+    }
+    recording_notice(job->recording, "hook-failed", "What was measured before it is kept.",
+                     "%s failed with status %d %s.", option, hook->outcome.status, when);
+    fail(&error, "%s `%s` failed with status %d %s", option, command, hook->outcome.status, when);
+    job_fail(job, error, EXIT_OWN_ERROR);
+    return false;
+}

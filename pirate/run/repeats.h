@@ -1,0 +1,22 @@
+/* Whether a command may be run again, at which sizes, and when it has been run enough. */
+#pragma once
+
+#include "analysis/curve/curve.h"
+#include "pirate/run/run.h"
+
+/* Whole runs give no curve with fewer: three rounds of two sizes. */
+enum { FEWEST_WHOLE_RUNS = 2 * FEWEST_BLOCKS };
+
+#define READ_A_PIPE "it read a pipe or the terminal"
+
+/* Whether no number of runs would help: it ended at once, or did nothing. */
+bool is_idle_or_instant(const struct behaviour *behaviour);
+
+/* NULL for a command that behaved like a benchmark; else what it did, as in "it read a pipe". */
+const char *unlike_a_benchmark(const struct behaviour *behaviour);
+
+/* The sizes for so many whole runs. Of a default range, only those that the first run held. */
+struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, const Curve *first,
+                             size_t runs);
+
+bool curve_is_tight(const Curve *curve);

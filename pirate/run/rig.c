@@ -1,0 +1,207 @@
+#include "pirate/run/rig.h"
+
+#include "analysis/samples/settling.h"
+#include "pirate/counters/calls.h"
+#include "pirate/pressure/cache/tuning.h"
+#include "target/process/target.h"
+
+#include <errno.h>
+
+static const uint64_t USUAL_PERIOD_NS = 20000000, LATER_PERIOD_NS = 40000000,
+                      REFERENCE_NS = 1000000;
+
+static bool attached_cpus(pid_t pid, cpu_set_t *cpus, GError **error)
+{
+    struct process_status status;
+    char text[2048];
+    if (!process_status(pid, &status) || process_has_ended(&status) || pid == getpid() ||
+        sched_getaffinity(pid, sizeof *cpus, cpus) != 0)
+        return fail(error, "there is no running process %d; find its number with pgrep", pid);
+    read_small_file(text, sizeof text, "/proc/%d/status", pid);
+    pid_t leader = (pid_t)number_after(text, "Tgid:");
+    if (leader != pid)
+        return fail(error, "%d is a thread of process %d; use -p %d", pid, leader, leader);
+    return kill(pid, 0) == 0 ||
+           fail(error, "process %d belongs to another user; run pirate as that user", pid);
+}
+
+static bool check_not_squeezed(const Rig *rig, GError **error)
+{
+    const uint64_t WATCH_NS = 200000000;
+    const double NOISE_CPUS = 0.2;
+    double used = cpus_in_use(rig->settings->pid, WATCH_NS);
+    int room = CPU_COUNT(&rig->placement.target);
+    g_autofree char *cpus = cpus_text(&rig->placement.target);
+    return used <= room + NOISE_CPUS ||
+           fail(error,
+                "process %d keeps %.1f CPUs busy, and only %d can be spared under one cache; "
+                "to squeeze it there all the same, add -c %s",
+                rig->settings->pid, used, room, cpus);
+}
+
+Rig *rig_plan(const struct settings *settings, GError **error)
+{
+    g_autoptr(Rig) rig = g_new0(Rig, 1);
+    const struct placement_request *request = &settings->placement;
+    cpu_set_t own_cpus;
+    rig->settings = settings;
+    if (!(rig->topology = topology_load(error)) ||
+        (settings->pid && !attached_cpus(settings->pid, &own_cpus, error)) ||
+        !place_target(rig->topology, request, settings->pid ? &own_cpus : NULL, &rig->placement,
+                      error) ||
+        !plan_sizes(&settings->sizes, &rig->placement.cache, &rig->sizes, error) ||
+        !place_pirates(rig->topology, request, largest_size(&rig->sizes), &rig->placement, error) ||
+        !check_event_names(&settings->counters, error))
+        return NULL;
+    if (settings->pid && CPU_COUNT(&request->target) == 0) {
+        widen_target(rig->topology, &own_cpus, &rig->placement);
+        if (!check_not_squeezed(rig, error))
+            return NULL;
+    }
+    return g_steal_pointer(&rig);
+}
+
+static bool check_needs(const Rig *rig, GError **error)
+{
+    const struct settings *settings = rig->settings;
+    const struct counter_plan *plan = &rig->plan;
+    bool by_function = settings->work.kind == WORK_FUNCTION;
+    if (settings->work.kind == WORK_INSTRUCTIONS && plan->backend != BACKEND_HARDWARE)
+        return fail(error, "--work=instructions needs hardware counters: %s; or use --work=auto",
+                    plan->shortfall[BACKEND_HARDWARE] ? plan->shortfall[BACKEND_HARDWARE]
+                                                      : "--counters rules them out");
+    if ((by_function || settings->functions) && !HAVE_ELFUTILS)
+        return fail(error, "this build cannot read symbols; install libdw-dev and build again");
+    if (settings->functions && plan->shortfall[BACKEND_SOFTWARE])
+        return fail(error, "--functions needs perf events: %s", plan->shortfall[BACKEND_SOFTWARE]);
+    return !by_function || calls_check(error);
+}
+
+static bool count_pirates(Rig *rig, GError **error)
+{
+    for (size_t i = 0; i < crew_size(rig->crew); i++) {
+        pid_t thread = crew_thread(rig->crew, i);
+        rig->pirate_counters[i] =
+            counters_open(&rig->plan.pirate, &thread, 1, (struct counting){0});
+        if (!rig->pirate_counters[i]) {
+            g_autofree char *why = explain_perf_error(errno);
+            return fail(error, "cannot count a pirate: %s", why);
+        }
+    }
+    return true;
+}
+
+static void tune(Rig *rig)
+{
+    const struct settings *settings = rig->settings;
+    uint64_t largest_bytes = largest_size(&rig->sizes);
+    if (settings->kernel)
+        crew_use_kernel(rig->crew, settings->kernel);
+    else
+        choose_kernel(rig->crew, &rig->placement, largest_bytes,
+                      first_kernel(topology_cpu_identity(rig->topology,
+                                                         cpus_first(&rig->placement.pirates))));
+    if (settings->sizes.kind == SIZES_DEFAULT) {
+        rig->capacity_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
+        /* A neighbour's burst lasts longer than one search, and would narrow the whole run. */
+        if (rig->capacity_bytes < rig->placement.cache.size_bytes / 2) {
+            uint64_t again_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
+            rig->capacity_bytes = MAX(rig->capacity_bytes, again_bytes);
+        }
+        if (rig->capacity_bytes)
+            rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
+    }
+    crew_take(rig->crew, largest_size(&rig->sizes));
+    struct inspection found = crew_inspect(rig->crew);
+    rig->huge_pages = crew_has_huge_pages(rig->crew);
+    if (found.same_core && settings->placement.allow_sibling) {
+        rig->placement.sibling = true;
+        crew_accept_sibling(rig->crew);
+    }
+}
+
+/* The first pirate alone in the cache, at a size that it surely holds. */
+static void take_reference(Rig *rig)
+{
+    uint64_t bytes = rig->placement.cache.size_bytes / 8;
+    if (largest_size(&rig->sizes))
+        bytes = MIN(bytes, largest_size(&rig->sizes));
+    struct counter_reading before, after;
+    crew_take(rig->crew, bytes);
+    crew_inspect(rig->crew);
+    wait_until_filled(bytes);
+    counters_read(rig->pirate_counters[0], crew_effort(rig->crew, 0).cpu_ns, &before);
+    g_usleep(REFERENCE_NS / 1000);
+    counters_read(rig->pirate_counters[0], crew_effort(rig->crew, 0).cpu_ns, &after);
+    rig->reference = (PerfCtrSample)PERF_CTR_SAMPLE__INIT;
+    rig->reference.n_ctr = rig->plan.pirate.count;
+    rig->reference.ctr = rig->reference_counts;
+    FIELD_SET(&rig->reference, size, bytes);
+    counters_subtract(&before, &after, &rig->reference);
+}
+
+static void choose_sampling(Rig *rig)
+{
+    struct sampling *sampling = &rig->sampling;
+    *sampling = rig->settings->sampling;
+    if (rig->plan.backend != BACKEND_HARDWARE)
+        sampling->instructions = 0;
+    /* With no perf, the clocks of threads on other CPUs move only by the tick. */
+    bool by_the_tick = rig->plan.backend == BACKEND_CLOCK && CPU_COUNT(&rig->placement.target) > 1;
+    if (!sampling->period_ns)
+        sampling->period_ns = by_the_tick ? 3 * USUAL_PERIOD_NS : USUAL_PERIOD_NS;
+    /* A short job needs its sweeps soon; a longer one is better off woken less often. */
+    sampling->later_period_ns =
+        MAX(sampling->period_ns, rig->settings->sampling.period_ns ? 0 : LATER_PERIOD_NS);
+    if (!sampling->settle_given)
+        sampling->settle_ns = first_settle_ns(rig->placement.cache.size_bytes);
+    rig->seed = rig->settings->seed_given ? rig->settings->seed : g_random_int();
+    rig->random = g_rand_new_with_seed((uint32_t)(rig->seed ^ rig->seed >> 32));
+}
+
+bool rig_start(Rig *rig, GError **error)
+{
+    const struct settings *settings = rig->settings;
+    const struct placement *placement = &rig->placement;
+    int cpu = cpus_first(&placement->target);
+    if (!topology_is_this_machine(rig->topology))
+        return fail(error, "a saved topology serves only --dry-run; unset HWLOC_XMLFILE and "
+                           "HWLOC_SYNTHETIC to measure");
+    if (!(rig->guardian = guardian_start(error)))
+        return false;
+    signals_block(&rig->signals);
+    if (!pin_to_cpu(cpu))
+        return system_error(error, "cannot run on CPU %d", cpu);
+    rig->crew =
+        crew_start(rig->topology, placement, tuning_bytes(placement, largest_size(&rig->sizes)),
+                   settings->timing, error);
+    if (!rig->crew ||
+        !plan_counters(rig->topology, &settings->counters, cpu, cpus_first(&placement->pirates),
+                       &rig->plan, error) ||
+        !check_needs(rig, error) || !count_pirates(rig, error))
+        return false;
+    choose_sampling(rig);
+    tune(rig);
+    if (!settings->no_reference)
+        take_reference(rig);
+    crew_park(rig->crew);
+    return true;
+}
+
+void rig_free(Rig *rig)
+{
+    if (!rig)
+        return;
+    for (size_t i = 0; i < MAX_PIRATES; i++)
+        counters_close(rig->pirate_counters[i]);
+    crew_stop(rig->crew);
+    if (rig->guardian) {
+        guardian_stop(rig->guardian);
+        sched_setaffinity(0, sizeof(cpu_set_t), topology_available(rig->topology));
+        signals_restore(&rig->signals);
+    }
+    counter_plan_clear(&rig->plan);
+    g_clear_pointer(&rig->random, g_rand_free);
+    topology_free(rig->topology);
+    g_free(rig);
+}

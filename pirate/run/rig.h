@@ -1,0 +1,36 @@
+/* The apparatus: CPUs, pirates, counters and sizes. It serves every run of every command. */
+#pragma once
+
+#include "base/signals.h"
+#include "pirate/pressure/cache/crew.h"
+#include "pirate/run/settings.h"
+#include "target/process/guardian.h"
+
+typedef struct rig {
+    const struct settings *settings;
+    Topology *topology;
+    struct placement placement;
+    struct sizes sizes;
+
+    /* From rig_start on. */
+    struct signals signals;
+    Guardian *guardian;
+    Crew *crew;
+    struct counter_plan plan;
+    Counters *pirate_counters[MAX_PIRATES];
+    struct sampling sampling; /* with nothing left to choose */
+    uint64_t capacity_bytes, seed;
+    bool huge_pages;
+    PerfCtrSample reference;
+    uint64_t reference_counts[MAX_COUNTERS];
+    GRand *random;
+} Rig;
+
+/* Chooses CPUs and sizes, and touches nothing. */
+Rig *rig_plan(const struct settings *settings, GError **error);
+
+/* Pins this thread to the target's CPU, and starts and tunes the pirates. */
+bool rig_start(Rig *rig, GError **error);
+
+void rig_free(Rig *rig);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)

@@ -1,0 +1,286 @@
+#include "pirate/run/run.h"
+
+#include "base/text.h"
+#include "pirate/run/launching.h"
+#include "pirate/sample/sweep.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+static const uint64_t REUNITE_BEFORE_RUN_NS = 1000000000;
+
+struct execution {
+    Job *job;
+    struct run_order order;
+    char *name; /* as in "run 7 (8 MiB taken)" */
+    struct measurement measurement;
+    struct energy_meter energy;
+    struct behaviour behaviour;
+    uint64_t began_ns;
+    bool timed_out;
+};
+
+static bool is_sampled(Run__Kind kind)
+{
+    return kind != RUN__KIND__WARMUP && kind != RUN__KIND__CONTROL;
+}
+
+static HostState host_now(const Rig *rig)
+{
+    cpu_set_t cpus;
+    CPU_OR(&cpus, &rig->placement.target, &rig->placement.pirates);
+    return host_state("", &cpus, cpus_first(&rig->placement.target));
+}
+
+static uint64_t memory_file_bytes(void)
+{
+    struct sysinfo system;
+    return sysinfo(&system) == 0 ? (uint64_t)system.sharedram * system.mem_unit : 0;
+}
+
+static Target *attach(Job *job, GError **error)
+{
+    /* Counters take a file each, for each of its threads. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    const Rig *rig = job->rig;
+    progress_find_file(job->progress, rig->settings->pid);
+    return target_attach(rig->settings->pid, &rig->placement.target, guardian_ledger(rig->guardian),
+                         error);
+}
+
+static bool release(struct execution *run)
+{
+    Job *job = run->job;
+    Target *target = run->measurement.waiter.target;
+    int cause = target->launched ? target_release(target) : 0;
+    GError *error = NULL;
+    if (cause == 0)
+        return true;
+    waiter_until_ended(&run->measurement.waiter, UINT64_MAX);
+    fail(&error, "cannot run %s: %s; check the file and its interpreter", job->argv[0],
+         g_strerror(cause));
+    job_fail(job, error, cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    return false;
+}
+
+static void put_whole_run(struct execution *run)
+{
+    Job *job = run->job;
+    const Tally *tally = job->recording->tally;
+    const struct outcome *outcome = &run->measurement.waiter.target->outcome;
+    PerfCtrDump *frame =
+        sampler_frame(run->measurement.sampler, PERF_CTR_DUMP__KIND__WHOLE_RUN, run->order.bytes);
+    bool failed = !outcome->ended || (outcome->status && !job->rig->settings->ignore_failure) ||
+                  job->rig->signals.interrupted;
+    FIELD_SET(frame, sweep, run->order.round);
+    FIELD_SET(frame, unfinished, failed && !job->rig->sampling.once);
+    run->behaviour.rejected = sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_NONE;
+    recording_put(job->recording);
+}
+
+/* Another run would be no longer. */
+static void stop_within_delay(Job *job)
+{
+    recording_notice(job->recording, "delay-too-long", "Give a shorter --delay, or a longer job.",
+                     "The target ended before --delay was over.");
+    job_stop(job, END__CAUSE__FINISHED, 0);
+}
+
+static void measure(struct execution *run)
+{
+    const struct settings *settings = run->job->rig->settings;
+    struct measurement *measurement = &run->measurement;
+    /* A whole run is the unit of work, so none of it can be skipped. */
+    if (settings->delay_ns && (run->order.kind == RUN__KIND__SWEEPING || run->order.round == 0)) {
+        if (!waiter_sleep(&measurement->waiter, settings->delay_ns)) {
+            if (measurement->waiter.target->outcome.ended)
+                stop_within_delay(run->job);
+            return;
+        }
+        sampler_begin(measurement->sampler);
+    }
+    if (settings->duration_ns || run->order.limit_ns)
+        measurement->waiter.deadline_ns =
+            monotonic_ns() + settings->duration_ns + run->order.limit_ns;
+    wake_promptly(true);
+    if (run->order.kind == RUN__KIND__SWEEPING)
+        sweep_sizes(measurement);
+    else
+        hold_size(measurement, run->order.bytes);
+    wake_promptly(false);
+    if (run->order.kind == RUN__KIND__WHOLE)
+        put_whole_run(run);
+}
+
+/* A launched target that is no longer measured is left to finish, unless its time is up. */
+static void see_out(struct execution *run)
+{
+    const struct settings *settings = run->job->rig->settings;
+    struct waiter *waiter = &run->measurement.waiter;
+    if (!is_sampled(run->order.kind)) {
+        if (settings->duration_ns)
+            waiter->deadline_ns = run->began_ns + settings->delay_ns + settings->duration_ns;
+        waiter_until_ended(waiter, waiter->deadline_ns);
+    }
+    run->timed_out = !waiter->target->outcome.ended && monotonic_ns() >= waiter->deadline_ns;
+    if (!waiter->target->launched || waiter->target->outcome.ended)
+        return;
+    if (run->timed_out && !settings->detach) {
+        waiter_end_tree(waiter, SIGTERM);
+        return;
+    }
+    run->timed_out = false;
+    target_unpin(waiter->target);
+    job_say(run->job, "measuring has stopped; the command is left to finish");
+    waiter_until_ended(waiter, UINT64_MAX);
+}
+
+static void account_for_leftovers(struct execution *run)
+{
+    const struct waiter *waiter = &run->measurement.waiter;
+    Tree *tree = waiter->target->tree;
+    if (!waiter->target->launched || tree_signal(tree, 0) == 0)
+        return;
+    if (run->job->rig->signals.interrupted) {
+        waiter_end_tree(waiter, SIGTERM);
+        return;
+    }
+    run->behaviour.left_processes = true;
+    recording_notice(run->job->recording, "left-running",
+                     "It has its own CPUs back. Measure a daemon in the foreground, or with -p.",
+                     "The command ended and left process %d running.", tree_member(tree, 0)->pid);
+}
+
+static void conclude(struct execution *run)
+{
+    Job *job = run->job;
+    const Target *target = run->measurement.waiter.target;
+    int interrupt = job->rig->signals.interrupted, status = run->behaviour.status;
+    if (interrupt) {
+        job_stop(job, END__CAUSE__INTERRUPTED, target->launched ? status : 128 + interrupt);
+    } else if (run->timed_out && run->order.limit_ns) {
+        recording_notice(
+            job->recording, "repeat-hung", "It may have waited for input. --runs=1 never repeats.",
+            "The command took far longer in %s than at first, and was ended.", run->name);
+        job_stop(job, END__CAUSE__FINISHED, 0);
+    } else if (run->timed_out && !job->stopped) {
+        job->cause = END__CAUSE__DURATION;
+    } else if (status > 0 && !job->rig->settings->ignore_failure) {
+        g_autofree char *how =
+            target->outcome.signal
+                ? g_strdup_printf("was ended by signal %d (%s)", target->outcome.signal,
+                                  g_strsignal(target->outcome.signal))
+                : g_strdup_printf("failed with status %d", status);
+        recording_notice(job->recording, "run-failed",
+                         "What was measured is kept; --ignore-failure goes on past such runs.",
+                         "The target %s in %s.", how, run->name);
+        job_stop(job, END__CAUSE__FAILED, status);
+    }
+}
+
+static void observe(struct execution *run)
+{
+    Job *job = run->job;
+    Target *target = run->measurement.waiter.target;
+    HostState before = host_now(job->rig);
+    run->energy = energy_start("");
+    uint64_t earlier_cpu_ns = target->tree->usage.cpu_ns, file_bytes = memory_file_bytes();
+    Run record = RUN__INIT;
+
+    if (run->measurement.sampler)
+        sampler_begin(run->measurement.sampler);
+    FIELD_SET(&record, wall_clock_ns, clock_ns(CLOCK_REALTIME));
+    FIELD_SET(&record, monotonic_ns, run->began_ns = monotonic_ns());
+    if (!release(run))
+        return;
+    if (run->measurement.sampler)
+        measure(run);
+    crew_park(job->rig->crew);
+    see_out(run);
+
+    struct behaviour *behaviour = &run->behaviour;
+    FIELD_SET(&record, elapsed_ns, behaviour->elapsed_ns = monotonic_ns() - run->began_ns);
+    FIELD_SET(&record, cpu_ns, behaviour->cpu_ns = target->tree->usage.cpu_ns - earlier_cpu_ns);
+    energy_update(&run->energy);
+    HostState after = host_now(job->rig);
+    behaviour->status = run->timed_out ? 0 : target->outcome.status;
+    behaviour->read_pipe = job_read_pipe(job);
+    behaviour->written_bytes =
+        target->outcome.disk_bytes + MAX(memory_file_bytes(), file_bytes) - file_bytes;
+    if (run->measurement.sampler)
+        sampler_finish(run->measurement.sampler);
+    account_for_leftovers(run);
+    conclude(run);
+
+    FIELD_SET(&record, number, job->runs);
+    FIELD_SET(&record, kind, run->order.kind);
+    FIELD_SET(&record, peak_rss_bytes, target->outcome.peak_rss_bytes);
+    if (run->order.kind == RUN__KIND__WHOLE)
+        FIELD_SET(&record, requested_bytes, run->order.bytes);
+    if (target->launched && !run->timed_out)
+        FIELD_SET(&record, status, behaviour->status);
+    if (run->energy.packages)
+        FIELD_SET(&record, energy_uj, run->energy.total_uj);
+    record.before = &before;
+    record.after = &after;
+    recording_note(job->recording)->finished_run = &record;
+    recording_put(job->recording);
+}
+
+static char *name_run(const Job *job, struct run_order order)
+{
+    if (order.kind == RUN__KIND__WHOLE)
+        return g_strdup_printf("run %u (%s taken)", job->runs, text_bytes(order.bytes).text);
+    return g_strdup_printf("run %u (%s)", job->runs,
+                           order.kind == RUN__KIND__SWEEPING ? "sweeping the sizes"
+                           : order.kind == RUN__KIND__WARMUP ? "a warm-up"
+                                                             : "a control");
+}
+
+/* A run that begins with the pirates elsewhere would only have to be made again. */
+static void ready_pirates(Crew *crew, uint32_t bytes)
+{
+    crew_take(crew, bytes);
+    struct inspection found = crew_inspect(crew);
+    if (!crew_in_place(crew, &found))
+        crew_reunite(crew, REUNITE_BEFORE_RUN_NS);
+}
+
+struct behaviour run_once(Job *job, struct run_order order)
+{
+    Rig *rig = job->rig;
+    bool sampled = is_sampled(order.kind);
+    job->runs++;
+    g_autofree char *name = name_run(job, order);
+    g_autofree char *when = g_strconcat("before ", name, NULL);
+    struct execution run = {job, order, name};
+    run.measurement.energy = &run.energy;
+    if (!run_hook(job, "--prepare", rig->settings->prepare, when))
+        return run.behaviour;
+    if (sampled && order.kind != RUN__KIND__SWEEPING)
+        ready_pirates(rig->crew, order.bytes);
+    if (signals_interrupted(&rig->signals)) {
+        job_stop(job, END__CAUSE__INTERRUPTED, 128 + rig->signals.interrupted);
+        return run.behaviour;
+    }
+
+    GError *error = NULL;
+    g_autoptr(Target) target =
+        job->argv ? launch_command(job, sampled, &error) : attach(job, &error);
+    run.measurement.waiter = (struct waiter){job, target, UINT64_MAX};
+    if (target && sampled)
+        run.measurement.sampler = sampler_open(job, target, &error);
+    if (!target || error)
+        job_fail(job, error, EXIT_OWN_ERROR);
+    else
+        observe(&run);
+    sampler_close(run.measurement.sampler);
+    crew_park(rig->crew);
+    if (job->recording->write_error)
+        job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
+    return run.behaviour;
+}

@@ -1,0 +1,51 @@
+/* What the user asked a recording to be. */
+#pragma once
+
+#include "analysis/samples/work.h"
+#include "pirate/counters/backend.h"
+#include "pirate/machine/placement.h"
+#include "pirate/pressure/cache/kernels.h"
+#include "pirate/pressure/cache/latency.h"
+#include "pirate/pressure/cache/sizes.h"
+
+enum { RUNS_UNASKED = 0, RUNS_AUTO = -1 };
+
+struct sampling {
+    uint64_t period_ns;       /* 0 to choose */
+    uint64_t later_period_ns; /* once a run is under way; set by the rig */
+    uint64_t instructions;    /* 0 to sample by time */
+    bool once;                /* one sample for the run */
+    bool settle_given;
+    uint64_t settle_ns;
+};
+
+struct settings {
+    struct placement_request placement;
+    struct size_request sizes;
+    struct counter_request counters;
+    struct sampling sampling;
+    const struct kernel *kernel; /* NULL to choose */
+    enum load_timing timing;
+    bool no_reference, functions, coz;
+    bool seed_given;
+    uint64_t seed;
+
+    const char *work_text;
+    struct work_request work;
+
+    pid_t pid; /* to attach to, or 0 */
+    uint64_t delay_ns, duration_ns;
+    bool detach;
+
+    long runs; /* in all, or RUNS_UNASKED or RUNS_AUTO */
+    unsigned warmups;
+    uint64_t budget_ns;
+    const char *setup, *prepare, *cleanup, *input, *log_folder;
+    bool ignore_failure, control;
+
+    const char *output;
+    GPtrArray *labels;  /* KEY=VALUE */
+    GPtrArray *options; /* the command line's words before the target's */
+    bool quiet;
+    bool discard_output; /* of every run, not only of later ones */
+};

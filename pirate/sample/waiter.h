@@ -1,0 +1,21 @@
+/* Waiting beside a target: passing signals on, and noticing when to stop. */
+#pragma once
+
+#include "pirate/run/job.h"
+#include "target/process/target.h"
+
+struct waiter {
+    Job *job;
+    Target *target;
+    uint64_t deadline_ns; /* of --duration; UINT64_MAX for none */
+};
+
+/* These return whether there is still something to measure, time to do it and a place for it. */
+bool waiter_sleep(const struct waiter *waiter, uint64_t ns);
+bool waiter_next_overflow(const struct waiter *waiter, uint64_t most_ns);
+
+/* Waits for a launched target to end, until the monotonic deadline at most. */
+bool waiter_until_ended(const struct waiter *waiter, uint64_t deadline_ns);
+
+/* Asks a launched target's tree to end with the signal, then after a grace kills what is left. */
+void waiter_end_tree(const struct waiter *waiter, int signal);

@@ -1,0 +1,68 @@
+#include "target/process/procfs.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool process_status(pid_t pid, struct process_status *status)
+{
+    return reread_process_status(NULL, pid, status);
+}
+
+bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
+{
+    /* Field numbers are those of proc(5). */
+    enum { PPID = 4, STIME = 15, CUTIME, CSTIME, THREADS = 20, START = 22, RSS = 24 };
+    char text[1024];
+    if (!reread_small_file(fd, text, sizeof text, "/proc/%d/stat", pid))
+        return false;
+    char *at = strrchr(text, ')'); /* the name before it may hold anything */
+    if (!at || strlen(at) < 3)
+        return false;
+    status->state = at[2];
+    at += 3;
+    uint64_t field[RSS + 1];
+    for (int i = PPID; i <= RSS; i++)
+        field[i] = strtoull(at, &at, 10);
+    status->parent = (pid_t)field[PPID];
+    status->start_ticks = field[START];
+    status->threads = field[THREADS];
+    status->kernel_ns = ticks_to_ns(field[STIME]);
+    status->reaped_cpu_ns = ticks_to_ns(field[CUTIME] + field[CSTIME]);
+    status->reaped_kernel_ns = ticks_to_ns(field[CSTIME]);
+    status->rss_bytes = field[RSS] * (uint64_t)getpagesize();
+    return true;
+}
+
+static void append_pid(GArray *pids, const char *text)
+{
+    pid_t pid = (pid_t)strtol(text, NULL, 10);
+    if (pid > 0)
+        g_array_append_val(pids, pid);
+}
+
+void process_threads(pid_t pid, GArray *threads)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        append_pid(threads, entry->d_name);
+    closedir(folder);
+}
+
+void thread_children(pid_t pid, pid_t thread, GArray *children)
+{
+    char path[64], word[16];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, thread);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    while (fscanf(file, "%15s", word) == 1)
+        append_pid(children, word);
+    fclose(file);
+}

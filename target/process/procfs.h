@@ -1,0 +1,37 @@
+/* What /proc says of processes. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/small_file.h"
+
+#include <sys/types.h>
+
+struct process_status {
+    char state;
+    pid_t parent;
+    uint64_t start_ticks; /* with the pid, this names a process for good */
+    uint64_t kernel_ns, reaped_cpu_ns, reaped_kernel_ns, rss_bytes, threads;
+};
+
+bool process_status(pid_t pid, struct process_status *status);
+bool reread_process_status(int *fd, pid_t pid, struct process_status *status);
+
+/* A zombie whose other threads still run has not ended. */
+static inline bool process_has_ended(const struct process_status *status)
+{
+    return (status->state == 'Z' || status->state == 'X') && status->threads <= 1;
+}
+
+/* Append pid_t values. */
+void process_threads(pid_t pid, GArray *threads);
+void thread_children(pid_t pid, pid_t thread, GArray *children);
+
+static inline GArray *pids_new(void)
+{
+    return g_array_new(false, false, sizeof(pid_t));
+}
+
+static inline pid_t pid_at(const GArray *pids, size_t index)
+{
+    return g_array_index(pids, pid_t, index);
+}

@@ -1,0 +1,178 @@
+#include "target/process/target.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MOST_PINNING_PASSES = 20, BLOCK_BYTES = 512 };
+
+static Target *target_new(Ledger *ledger, bool launched)
+{
+    Target *target = g_new(Target, 1);
+    *target = (Target){.tree = tree_new(),
+                       .outcome = {.status = -1},
+                       .ledger = ledger,
+                       .gate = -1,
+                       .launched = launched};
+    return target;
+}
+
+/* The parent has threads, so nothing here may allocate or lock. */
+static void become_target(const struct launch *launch, int gate)
+{
+    const cpu_set_t *cpus = launch->cpus ? launch->cpus : launch->own_cpus;
+    char byte;
+    if (TEMP_FAILURE_RETRY(read(gate, &byte, 1)) != 1)
+        _exit(127);
+    bool ready = sched_setaffinity(0, sizeof *cpus, cpus) == 0;
+    for (int stream = 0; stream < 3; stream++)
+        ready =
+            ready && (launch->streams[stream] < 0 || dup2(launch->streams[stream], stream) >= 0);
+    sigprocmask(SIG_SETMASK, launch->signal_mask, NULL);
+    if (ready)
+        execvpe(launch->argv[0], launch->argv, launch->environment);
+    int cause = errno;
+    send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
+    _exit(cause == ENOENT ? 127 : 126);
+}
+
+Target *target_launch(const struct launch *launch, Ledger *ledger, GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        system_error(error, "cannot start %s", launch->argv[0]);
+        return NULL;
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    g_autoptr(Target) target = target_new(ledger, true);
+    tree_adopt_children(target->tree);
+    ledger_open(ledger, true, launch->cpus, launch->own_cpus);
+    target->gate = ends[0];
+    target->pid = fork();
+    if (target->pid == 0) {
+        close(ends[0]);
+        become_target(launch, ends[1]);
+    }
+    if (target->pid < 0)
+        system_error(error, "cannot start %s", launch->argv[0]);
+    close(ends[1]);
+    if (target->pid < 0)
+        return NULL;
+    tree_add(target->tree, target->pid);
+    tree_scan(target->tree, true);
+    ledger_note_processes(ledger, target->tree);
+    return g_steal_pointer(&target);
+}
+
+int target_release(Target *target)
+{
+    int cause = 0;
+    if (send(target->gate, "", 1, MSG_NOSIGNAL) == 1)
+        TEMP_FAILURE_RETRY(recv(target->gate, &cause, sizeof cause, MSG_WAITALL));
+    close(target->gate);
+    target->gate = -1;
+    return cause;
+}
+
+Target *target_attach(pid_t pid, const cpu_set_t *cpus, Ledger *ledger, GError **error)
+{
+    g_autoptr(Target) target = target_new(ledger, false);
+    cpu_set_t own;
+    target->pid = pid;
+    if (sched_getaffinity(pid, sizeof own, &own) != 0 || !tree_add(target->tree, pid)) {
+        errno = ESRCH;
+        system_error(error, "cannot attach to process %d", pid);
+        return NULL;
+    }
+    ledger_open(ledger, false, cpus, &own);
+    int moved = 1;
+    for (int pass = 0; moved > 0 && pass < MOST_PINNING_PASSES; pass++) {
+        tree_scan(target->tree, true);
+        ledger_note_processes(ledger, target->tree);
+        moved = ledger_pin(ledger, target->tree, pass == 0);
+    }
+    if (moved < 0) {
+        system_error(error,
+                     "cannot pin process %d (it must be yours, and its cpuset must allow "
+                     "the CPUs)",
+                     pid);
+        return NULL;
+    }
+    tree_account(target->tree);
+    return g_steal_pointer(&target);
+}
+
+void target_update(Target *target)
+{
+    if (tree_scan(target->tree, false))
+        ledger_note_processes(target->ledger, target->tree);
+    tree_account(target->tree);
+    target->outcome.peak_rss_bytes =
+        MAX(target->outcome.peak_rss_bytes, target->tree->usage.rss_bytes);
+    target->strayed |= ledger_pin(target->ledger, target->tree, false) != 0;
+}
+
+static void reap(Target *target)
+{
+    struct outcome *outcome = &target->outcome;
+    struct rusage usage;
+    int status;
+    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
+        if (!tree_reaped(target->tree, pid, &usage))
+            continue;
+        outcome->peak_rss_bytes = MAX(outcome->peak_rss_bytes, (uint64_t)usage.ru_maxrss * 1024);
+        outcome->disk_bytes += (uint64_t)usage.ru_oublock * BLOCK_BYTES;
+        if (pid != target->pid)
+            continue;
+        outcome->ended = true;
+        outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
+    }
+}
+
+bool target_poll(Target *target)
+{
+    const Tree *tree = target->tree;
+    if (target->launched)
+        reap(target);
+    else if (tree->members->len == 0 || tree_member(tree, 0)->pid != target->pid ||
+             process_has_ended(&tree_member(tree, 0)->status))
+        target->outcome.ended = true;
+    return target->outcome.ended;
+}
+
+void target_unpin(Target *target)
+{
+    ledger_unpin(target->ledger, target->tree);
+}
+
+void target_free(Target *target)
+{
+    if (!target)
+        return;
+    if (target->gate >= 0) {
+        close(target->gate); /* a child that was never released gives up */
+        if (target->pid > 0)
+            waitpid(target->pid, NULL, 0);
+    }
+    target_unpin(target);
+    ledger_close(target->ledger);
+    tree_free(target->tree);
+    g_free(target);
+}
+
+double cpus_in_use(pid_t pid, uint64_t watch_ns)
+{
+    g_autoptr(Tree) tree = tree_new();
+    if (!tree_add(tree, pid))
+        return -1;
+    tree_scan(tree, true);
+    tree_account(tree);
+    uint64_t began_ns = monotonic_ns(), cpu_ns = tree->usage.cpu_ns;
+    g_usleep(watch_ns / 1000);
+    tree_scan(tree, true);
+    tree_account(tree);
+    return (double)(tree->usage.cpu_ns - cpu_ns) / (double)(monotonic_ns() - began_ns);
+}
