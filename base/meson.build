@@ -5,6 +5,7 @@ base = declare_dependency(
     'cpus.c',
     'error.c',
     'printing.c',
+    'scheduling.c',
     'signals.c',
     'small_file.c',
     'staged_file.c',

@@ -118,6 +118,12 @@ static void *next_message(Reader *reader, const ProtobufCMessageDescriptor *type
 
 static const char *header_problem(const PerfHeader *header)
 {
+    /* The revision rises only with a change that an earlier reader would misread. */
+    if (header->has_revision && header->revision > STREAM_REVISION)
+        return "it was written by a later pirate, in a revision of the format that this one would "
+               "misread; use that version or a newer one";
+    if (header->has_revision && header->revision == 0)
+        return "the header has revision 0, which no pirate wrote; copy the file again";
     if (!header->t_setup || !header->p_setup)
         return "the header does not describe the target and the pirates";
     if (header->t_setup->n_ctr > MAX_COUNTERS || header->p_setup->n_ctr > MAX_COUNTERS)

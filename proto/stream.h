@@ -43,6 +43,13 @@ static inline bool frame_is_measurement(const PerfCtrDump *frame)
     return (unsigned)frame->kind < PERF_CTR_DUMP__KIND__NOTE;
 }
 
+/* The same for all the frames of one sweep, or of one round of whole runs, and never 0. */
+static inline uint64_t sweep_key(const PerfCtrDump *frame, uint32_t sweep)
+{
+    uint64_t run = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN ? 0 : frame->run;
+    return (run << 31 ^ sweep) + 1;
+}
+
 static inline uint32_t frame_requested_bytes(const PerfCtrDump *frame)
 {
     return frame->p_sample[0]->size;

@@ -5,6 +5,7 @@ target = declare_dependency(
     'process/input.c',
     'process/ledger.c',
     'process/procfs.c',
+    'process/reaper.c',
     'process/target.c',
     'process/tree.c',
     'progress.c',

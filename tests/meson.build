@@ -41,13 +41,26 @@ settings = environment(
   },
 )
 
-foreach name : ['compare', 'curve', 'machine', 'progress', 'settling', 'stream', 'units']
+units = [
+  'assessment',
+  'children',
+  'compare',
+  'curve',
+  'machine',
+  'next_step',
+  'pirates',
+  'progress',
+  'settling',
+  'stream',
+  'units',
+]
+foreach name : units
   unit = executable('test-' + name, 'unit' / name + '.c', dependencies: check)
-  test(name, unit, env: settings, suite: 'unit', timeout: 600)
+  test(name, unit, env: settings, suite: name == 'pirates' ? ['unit', 'threads'] : 'unit', timeout: 600)
 endforeach
 
 python = find_program('python3', native: true)
-offline = ['compare', 'export', 'manual', 'outside', 'placement', 'plot', 'report']
+offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'report']
 live = ['attach', 'faults', 'record', 'runs', 'work']
 foreach name : offline + live
   test(

@@ -1,7 +1,5 @@
 #include "analysis/assess/budget.h"
 
-#include "analysis/assess/doubts.h"
-#include "analysis/assess/verdict.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -9,7 +7,7 @@
 /* A size that was swept and lost its samples may be the worst. */
 static const struct point *lost_or_worst_point(const Curve *curve)
 {
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+    EACH_POINT (point, curve)
         if (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES)
             return point;
     return curve_worst_point(curve);
@@ -20,7 +18,7 @@ static const struct point *point_to_judge(const Curve *curve, double at_bytes, b
     const struct point *worst = NULL;
     if (isnan(at_bytes) && !allow_untrusted)
         return lost_or_worst_point(curve);
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
+    EACH_POINT (point, curve) {
         if (point->requested_bytes >= at_bytes)
             return point;
         if (point->requested_bytes > 0 && (!worst || point->slowdown.value > worst->slowdown.value))
@@ -34,13 +32,15 @@ static struct budget_result not_met(char *text)
     return (struct budget_result){false, NAN, text};
 }
 
-struct budget_result check_slowdown(const Curve *curve, double most, double at_bytes,
+struct budget_result check_slowdown(const Assessment *assessment, double most, double at_bytes,
                                     bool allow_untrusted)
 {
+    const Curve *curve = assessment->curve;
     const struct point *point = point_to_judge(curve, at_bytes, allow_untrusted);
-    if (!curve->estimate.has_curve || later_runs_did_less(curve->tally) ||
+    if ((!assessment->usable &&
+         !(allow_untrusted && curve->estimate.has_curve && !later_runs_did_less(curve->tally))) ||
         (!point && isnan(at_bytes)))
-        return not_met(g_strconcat("there is no trusted slowdown. ", curve->sentence, NULL));
+        return not_met(g_strconcat("there is no trusted slowdown. ", assessment->sentence, NULL));
     if (point && isnan(point->slowdown.value))
         return not_met(g_strdup_printf(
             "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
@@ -49,10 +49,11 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
         return not_met(
             g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
                             text_bytes(at_bytes).text));
-    const char *doubt = job_failed(curve) ? "the job failed; record again" : why_understated(curve);
+    const struct doubt *doubt = first_doubt(assessment);
     if (doubt && !allow_untrusted)
         return not_met(g_strdup_printf(
-            "the slowdown may be understated: %s; or accept it with --allow-untrusted", doubt));
+            "the slowdown may be understated: %s; or accept it with --allow-untrusted",
+            doubt->text));
     struct short_text size = text_bytes(point->requested_bytes);
     if (point->trust != TRUST_YES && !allow_untrusted)
         return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
@@ -69,8 +70,10 @@ struct budget_result check_slowdown(const Curve *curve, double most, double at_b
                         point->trust == TRUST_YES ? "" : "; the point is not trusted")};
 }
 
-struct budget_result check_memory(const Curve *curve, double most_bytes, bool allow_untrusted)
+struct budget_result check_memory(const Assessment *assessment, double most_bytes,
+                                  bool allow_untrusted)
 {
+    const Curve *curve = assessment->curve;
     double bytes = curve->peak_rss_bytes;
     if (isnan(bytes))
         return not_met(g_strdup("the recording has no figure for memory"));

@@ -1,7 +1,7 @@
 /* Holds a recording to budgets. What was not measured is not met. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/assessment.h"
 
 struct budget_result {
     bool met;
@@ -10,7 +10,8 @@ struct budget_result {
 };
 
 /* at_bytes is NAN for every trusted size. Between two sizes, the larger one speaks. */
-struct budget_result check_slowdown(const Curve *curve, double most, double at_bytes,
+struct budget_result check_slowdown(const Assessment *assessment, double most, double at_bytes,
                                     bool allow_untrusted);
 
-struct budget_result check_memory(const Curve *curve, double most_bytes, bool allow_untrusted);
+struct budget_result check_memory(const Assessment *assessment, double most_bytes,
+                                  bool allow_untrusted);

@@ -4,19 +4,6 @@
 
 #include <math.h>
 
-const char *doubt_about_io(const Curve *curve)
-{
-    const double NEARLY_ALL = 0.97;
-    if (!work_is_io(curve->work) || curve->tally->work.kind != WORK_AUTO)
-        return NULL;
-    if (curve->series->trickles > curve->series->samples / 2)
-        return "so few bytes may come from a timer rather than from work; use --work=run, or "
-               "--work=io if they are work";
-    return curve->estimate.cleaning.covered < NEARLY_ALL
-               ? "part of the job moved no steady bytes, and was not measured; use --work=run"
-               : NULL;
-}
-
 bool sharing_is_unproven(const PerfHeader *header)
 {
     const Machine *machine = header->machine;
@@ -28,7 +15,7 @@ bool sharing_is_unproven(const PerfHeader *header)
 bool seen_unsettled(const Curve *curve)
 {
     return curve->work != WORK_RUN &&
-           (curve->tally->settling == SETTLING_FAILS || curve->estimate.cleaning.early_visits);
+           (curve->settling == SETTLING_FAILS || curve->estimate.cleaning.early_visits);
 }
 
 /* Every run lasts the same, and that is a round time and a moment to start. */
@@ -46,29 +33,53 @@ static bool runs_for_a_set_time(const Curve *curve)
            fmod(median_ns, round_ns) < START_NS + 0.02 * median_ns;
 }
 
-const char *blind_spot(const Curve *curve)
+static void clear_doubt(void *doubt)
 {
-    if (curve_speed_up(curve))
-        return "it ran faster with less cache, so something slowed the baseline; measure again";
-    if (header_is_original(curve->header))
-        return NULL;
-    if (sharing_is_unproven(curve->header))
-        return "the target was not shown to be under the pirates' physical cache; measure on one "
-               "target CPU with load timing, or on bare metal";
-    if (curve->work == WORK_RUN)
-        return runs_for_a_set_time(curve)
-                   ? "the command seems to run for a set time, whatever it gets done; give it a "
-                     "set amount of work, or a progress point"
-                   : NULL;
-    if (seen_unsettled(curve) || curve->tally->settling != SETTLING_HOLDS)
-        return "the target was not seen to settle between sizes, which can hide one; measure a "
-               "longer run, or give a longer -h";
-    return doubt_about_io(curve);
+    g_free(((struct doubt *)doubt)->text);
 }
 
-const char *why_understated(const Curve *curve)
+G_GNUC_PRINTF(3, 4)
+static void doubt(GArray *doubts, const char *code, const char *format, ...)
 {
+    DECLARE_FORMATTED(text, format);
+    g_array_append_val(doubts, ((struct doubt){code, g_steal_pointer(&text)}));
+}
+
+static void ask_for_proof(const Curve *curve, GArray *doubts)
+{
+    if (sharing_is_unproven(curve->header))
+        doubt(doubts, "sharing-unproven",
+              "the target was not shown to be under the pirates' physical cache; measure on one "
+              "target CPU with load timing, or on bare metal");
+    if (curve->work == WORK_RUN && runs_for_a_set_time(curve))
+        doubt(doubts, "set-time",
+              "the command seems to run for a set time, whatever it gets done; give it a "
+              "set amount of work, or a progress point");
+    if (curve->work != WORK_RUN && curve->settling == SETTLING_UNKNOWN)
+        doubt(doubts, "settling-unknown",
+              "the target was not seen to settle between sizes, which can hide one; measure a "
+              "longer run, or give a longer -h");
+    if (io_may_be_from_a_timer(curve))
+        doubt(doubts, "timer",
+              "so few bytes may come from a timer rather than from work; use --work=run, or "
+              "--work=io if they are work");
+    if (io_covers_part_of_the_job(curve))
+        doubt(doubts, "partial-work",
+              "part of the job moved no steady bytes, and was not measured; use --work=run");
+}
+
+GArray *find_doubts(const Curve *curve, bool shows_slowdown)
+{
+    GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
+    g_array_set_clear_func(doubts, clear_doubt);
+    if (job_failed(curve))
+        doubt(doubts, "job-failed", "the job failed; record again");
     if (seen_unsettled(curve))
-        return "the target did not settle between sizes; give a longer -h";
-    return curve->verdict == VERDICT_SENSITIVE && !curve_speed_up(curve) ? NULL : blind_spot(curve);
+        doubt(doubts, "unsettled", "the target did not settle between sizes; give a longer -h");
+    if (curve_speed_up(curve))
+        doubt(doubts, "faster",
+              "it ran faster with less cache, so something slowed the baseline; measure again");
+    if (!shows_slowdown && !header_is_original(curve->header))
+        ask_for_proof(curve, doubts);
+    return doubts;
 }

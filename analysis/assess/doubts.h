@@ -2,16 +2,11 @@
  */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/findings.h"
 
-/* NULL, or what may hide a slowdown and what would show it. */
-const char *blind_spot(const Curve *curve);
-
-/* NULL, or why a gate must not pass the curve as it stands: its slowdowns may be too low. */
-const char *why_understated(const Curve *curve);
-
-/* What may hide one in bytes that were taken for work unasked; whole runs are the cure. */
-const char *doubt_about_io(const Curve *curve);
+/* An array of struct doubt, the gravest first. A curve that shows a slowdown needs no proof that it
+ * could show one. */
+GArray *find_doubts(const Curve *curve, bool shows_slowdown);
 
 /* Whether the CPUs could have been under different caches without a check noticing. */
 bool sharing_is_unproven(const PerfHeader *header);

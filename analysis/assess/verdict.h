@@ -1,15 +1,9 @@
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/findings.h"
 
-/* A target that uses less CPU time than this has ended before anything could be measured. */
-#define INSTANT_CPU_NS 20e6
+/* The point whose slowdown is most surely above 5%; NULL when none is. */
+const struct point *surely_slowed_point(const Curve *curve);
 
-/* And one that uses less of its time than this is idle. */
-#define IDLE_SHARE 0.1
-
-/* Sets the verdict, its sentence and the knee from the points. */
-void reach_verdict(Curve *curve);
-
-/* Whether repeats cost so much less than the first run that they did another job, as with make. */
-bool later_runs_did_less(const Tally *tally);
+/* Sets the verdict, its sentence and the knee, from the points and the doubts. */
+void reach_verdict(Assessment *assessment);

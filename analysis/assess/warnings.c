@@ -1,11 +1,18 @@
 #include "analysis/assess/warnings.h"
 
 #include "analysis/assess/doubts.h"
-#include "analysis/assess/verdict.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
+
+/* Past these, a slowdown of 5% could be lost or made up. */
+static const double MOST_UNCOUNTED_SHARE = 0.2, LEAST_COVERED_SHARE = 0.9,
+                    MOST_BASELINE_SPREAD = 0.25, MOST_STOLEN_SHARE = 0.05,
+                    MOST_FREQUENCY_CHANGE = 0.1;
+
+/* Steal time is counted by the tick, which is too coarse for less. */
+static const double SHORTEST_STEAL_SPAN_NS = 1e9;
 
 static void clear_warning(void *element)
 {
@@ -49,7 +56,9 @@ static void about_rejections(const Curve *curve, GArray *warnings)
 {
     const struct series *series = curve->series;
     for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++) {
-        bool persists = series->faults[fault] * 5 > series->samples && series->samples > 2;
+        bool persists =
+            (double)series->faults[fault] > PERSISTENT_SHARE * (double)series->samples &&
+            series->samples > 2;
         if (persists || (fault == FAULT_STRAYED && series->faults[fault]))
             warn(warnings, fault_text(fault)->code, fault_text(fault)->advice,
                  "%" PRIu64 " of %" PRIu64 " samples were left out because %s.",
@@ -126,8 +135,8 @@ static void about_other_work(const Curve *curve, GArray *warnings)
             continue;
         struct estimate other;
         estimate_slowdowns(&visits->blocks[kind], kind, &other);
-        for (size_t size = 1; size < visits->sizes; size++) {
-            const struct point *point = curve_point_at(curve, visits->at[size]->requested_bytes);
+        for (size_t size = 1; size < visits->conditions; size++) {
+            const struct point *point = curve_point_under(curve, visits->at[size]->condition);
             if (!point || !point_counts(point) || !disagree(point->slowdown, other.at[size]))
                 continue;
             warn(warnings, "work-disagrees",
@@ -149,7 +158,8 @@ static void about_the_work(const Curve *curve, GArray *warnings)
         warn(warnings, "no-progress", "Check its name, and that the target reaches it.",
              "The progress point never fired.");
     if (cost_is_cycles(&tally->scope) && !header_is_original(curve->header) &&
-        !curve->header->t_setup->counts_kernel && series->kernel_ns > 0.2 * series->cpu_ns)
+        !curve->header->t_setup->counts_kernel &&
+        series->kernel_ns > MOST_UNCOUNTED_SHARE * series->cpu_ns)
         warn(warnings, "kernel-uncounted",
              "Use --counters=software, or set kernel.perf_event_paranoid to 1.",
              "%.0f%% of the target's time was in the kernel, which the counters left out.",
@@ -167,16 +177,16 @@ static void about_the_work(const Curve *curve, GArray *warnings)
              "Something slowed the baseline, so every slowdown may be too low. Measure again.",
              "The target ran faster with %s taken than with none.",
              text_bytes(point_taken_bytes(faster)).text);
-    if (curve->estimate.cleaning.covered < 0.9 &&
+    if (curve->estimate.cleaning.covered < LEAST_COVERED_SHARE &&
         series->faults[FAULT_NONE] + series->faults[FAULT_IDLE] < series->samples / 2)
         warn(warnings, "partial-work", "Measure again when fewer are rejected.",
              "The curve covers %.0f%% of the target's time, as most samples were rejected.",
              100 * curve->estimate.cleaning.covered);
-    else if (curve->estimate.cleaning.covered < 0.9)
+    else if (curve->estimate.cleaning.covered < LEAST_COVERED_SHARE)
         warn(warnings, "partial-work", "Use --work=run for the whole job.",
              "The curve covers %.0f%% of the target's time; the rest had no steady %s.",
              100 * curve->estimate.cleaning.covered, work_description(curve->work));
-    if (curve->estimate.baseline_spread > 0.25)
+    if (curve->estimate.baseline_spread > MOST_BASELINE_SPREAD)
         warn(warnings, "unsteady-baseline",
              "The program has phases, or other tenants share the cache. To compare programs, "
              "alternate them with `pirate compare --record`.",
@@ -193,9 +203,9 @@ static void about_the_host(const Curve *curve, GArray *warnings)
         return;
     const HostState *before = first->before, *after = last->after;
     double span_ns = (double)(last->monotonic_ns + last->elapsed_ns - first->monotonic_ns);
-    double cpus = (double)(curve->header->t_setup->n_cpus + curve->header->p_setup->n_cpu);
-    double stolen = ((double)after->steal_ns - (double)before->steal_ns) / (span_ns * cpus);
-    if (stolen > 0.05 && span_ns > 1e9)
+    double cpus = cpus_measuring(curve->header);
+    double stolen = stolen_share(curve->header, before, after, span_ns);
+    if (stolen > MOST_STOLEN_SHARE && span_ns > SHORTEST_STEAL_SPAN_NS)
         warn(warnings, "host-steal", "Measure when the host is quieter.",
              "The host took %.0f%% of the CPUs' time.", 100 * stolen);
     if (after->throttled_ns > before->throttled_ns)
@@ -207,7 +217,7 @@ static void about_the_host(const Curve *curve, GArray *warnings)
              "The load average went from %.1f to %.1f.", before->load, after->load);
     /* An idle CPU's frequency says nothing, so only ends of runs are compared. */
     double early_khz = first->after ? (double)first->after->frequency_khz : 0;
-    if (early_khz > 0 && fabs((double)after->frequency_khz / early_khz - 1) > 0.1)
+    if (early_khz > 0 && fabs((double)after->frequency_khz / early_khz - 1) > MOST_FREQUENCY_CHANGE)
         warn(warnings, "host-changed", "Let the machine cool, or fix its frequency.",
              "The CPU's frequency went from %.0f to %.0f MHz.", early_khz / 1e3,
              (double)after->frequency_khz / 1e3);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/findings.h"
 
-/* The doubts about a curve that has its verdict: an array of struct warning. */
+/* What a reader of the curve should know: an array of struct warning. */
 GArray *find_warnings(const Curve *curve);

@@ -4,7 +4,11 @@
 
 #include <math.h>
 
-enum { FEWEST_MERGED_BLOCKS = 8, NEIGHBOURS = 2 };
+/* Fewer blocks than these give intervals too wide to be worth the cleaning. */
+enum { FEWEST_MERGED_BLOCKS = 8, FEWEST_SETTLED_BLOCKS = 5 };
+
+/* Noise alone never strays so far; and two blocks a side outvote one bad neighbour. */
+enum { OUTLIER_DEVIATIONS = 5, NEIGHBOURS = 2 };
 
 /* Noise, in log cost per unit, above which the ratio in one cell is visibly biased. */
 static const double MOST_CELL_NOISE = 0.2;
@@ -14,11 +18,10 @@ static const double HOPELESS_EMPTY_SHARE = 0.2;
 /* Factors of cost per unit. */
 static const double LEAST_OUTLIER = 1.25;
 static const double CERTAIN_OUTLIER = 10;
-static const double START_UP_IO = 20;
 
-static double log_rate(const struct blocks *blocks, size_t size, size_t block)
+static double log_rate(const struct blocks *blocks, size_t condition, size_t block)
 {
-    struct cell cell = blocks_cell(blocks, size, block);
+    struct cell cell = blocks_cell(blocks, condition, block);
     return cell.cost > 0 && cell.work > 0 ? log(cell.cost / cell.work) : NAN;
 }
 
@@ -37,19 +40,18 @@ static void find_levels(const struct blocks *blocks, double *levels)
 {
     for (size_t block = 0; block < blocks->count; block++) {
         double rates[MAX_SIZES];
-        for (size_t size = 0; size < blocks->sizes; size++)
-            rates[size] = log_rate(blocks, size, block);
-        levels[block] = finite_quantile(rates, blocks->sizes, 0.5);
+        for (size_t condition = 0; condition < blocks->conditions; condition++)
+            rates[condition] = log_rate(blocks, condition, block);
+        levels[block] = finite_quantile(rates, blocks->conditions, 0.5);
     }
 }
 
-/* Reading the input and writing the result move bytes at a wholly different rate from the job. */
 static bool is_outside_job(double level, double typical, enum work kind)
 {
-    return isnan(level) || (work_is_io(kind) && fabs(level - typical) > log(START_UP_IO));
+    return isnan(level) || (work_is_io(kind) && fabs(level - typical) > log(START_UP_IO_FACTOR));
 }
 
-/* How far the typical size lies above the baseline in these blocks, in log cost. */
+/* How far the typical condition lies above the baseline in these blocks, in log cost. */
 static double height(const struct blocks *blocks, const double *levels, size_t first, size_t end)
 {
     struct moments heights = {0};
@@ -81,9 +83,11 @@ static struct cleaning trim(const struct blocks *blocks, enum work kind, struct 
      * with them, or a phase more sensitive than the rest. */
     while (settled < end && blocks->settle_ns[settled] < blocks->settle_ns[end - 1])
         early += blocks->spent[settled++];
-    bool hungrier =
-        height(blocks, levels, first, settled) > 1.25 * height(blocks, levels, settled, end) + 0.02;
-    bool keep_early = settled > first && (early > working / 2 || end - settled < 5 || hungrier);
+    const double CLEARLY_HIGHER = 1.25, NOISE_IN_HEIGHT = 0.02;
+    bool hungrier = height(blocks, levels, first, settled) >
+                    CLEARLY_HIGHER * height(blocks, levels, settled, end) + NOISE_IN_HEIGHT;
+    bool keep_early = settled > first &&
+                      (early > working / 2 || end - settled < FEWEST_SETTLED_BLOCKS || hungrier);
     blocks_slice(blocks, keep_early ? first : settled, end, trimmed);
     return (struct cleaning){.covered = all > 0 ? working / all : 0,
                              .left_early = keep_early || early <= 0 ? 0 : early / all,
@@ -91,51 +95,55 @@ static struct cleaning trim(const struct blocks *blocks, enum work kind, struct 
 }
 
 /* From the steps between neighbours, which drift and long phases barely touch. */
-static double cell_noise(const struct blocks *blocks, size_t size)
+static double cell_noise(const struct blocks *blocks, size_t condition)
 {
     const double SHARE = 0.6, NORMAL_STEP_AT_SHARE = 0.8416 * M_SQRT2;
     double steps[MAX_BLOCKS] = {NAN};
     for (size_t block = 1; block < blocks->count; block++)
-        steps[block] = fabs(log_rate(blocks, size, block) - log_rate(blocks, size, block - 1));
+        steps[block] =
+            fabs(log_rate(blocks, condition, block) - log_rate(blocks, condition, block - 1));
     return finite_quantile(steps, blocks->count, SHARE) / NORMAL_STEP_AT_SHARE;
 }
 
-/* Of the typical size, or of the slowest, whose work is the coarsest. Not of the noisiest: that is
- * often a baseline that neighbours unsettle, and merging for its sake would blur the phases. */
+/* Of the typical condition, or of the slowest, whose work is the coarsest. Not of the noisiest:
+ * that is often a baseline that neighbours unsettle, and merging for its sake would blur the
+ * phases. */
 static double telling_noise(const struct blocks *blocks)
 {
     double noises[MAX_SIZES] = {0}, slowest_rate = 0, slowest_noise = 0;
-    for (size_t size = 0; size < blocks->sizes; size++) {
+    for (size_t condition = 0; condition < blocks->conditions; condition++) {
         struct cell sum = {0};
         for (size_t block = 0; block < blocks->count; block++) {
-            sum.cost += blocks_cell(blocks, size, block).cost;
-            sum.work += blocks_cell(blocks, size, block).work;
+            sum.cost += blocks_cell(blocks, condition, block).cost;
+            sum.work += blocks_cell(blocks, condition, block).work;
         }
-        noises[size] = cell_noise(blocks, size);
+        noises[condition] = cell_noise(blocks, condition);
         if (sum.cost > slowest_rate * sum.work && sum.work > 0) {
             slowest_rate = sum.cost / sum.work;
-            slowest_noise = noises[size];
+            slowest_noise = noises[condition];
         }
     }
-    return fmax(slowest_noise, finite_quantile(noises, blocks->sizes, 0.5));
+    return fmax(slowest_noise, finite_quantile(noises, blocks->conditions, 0.5));
 }
 
-static bool is_empty(const struct blocks *blocks, const double *levels, size_t size, size_t block)
+static bool is_empty(const struct blocks *blocks, const double *levels, size_t condition,
+                     size_t block)
 {
-    struct cell cell = blocks_cell(blocks, size, block);
+    struct cell cell = blocks_cell(blocks, condition, block);
     return !isnan(levels[block]) && cell.cost > 0 && cell.work <= 0;
 }
 
-/* While work was being done, the share of cells with cost and none, at the size with the most. */
+/* While work was being done, the share of cells with cost and none, at the condition with the most.
+ */
 static double empty_share(const struct blocks *blocks)
 {
     double levels[MAX_BLOCKS] = {0}, most = 0;
     find_levels(blocks, levels);
-    for (size_t size = 0; size < blocks->sizes; size++) {
+    for (size_t condition = 0; condition < blocks->conditions; condition++) {
         double empty = 0, all = 0;
         for (size_t block = 0; block < blocks->count; block++) {
-            empty += is_empty(blocks, levels, size, block);
-            all += !isnan(levels[block]) && blocks_cell(blocks, size, block).cost > 0;
+            empty += is_empty(blocks, levels, condition, block);
+            all += !isnan(levels[block]) && blocks_cell(blocks, condition, block).cost > 0;
         }
         most = empty > 1 ? fmax(most, empty / all) : most;
     }
@@ -143,12 +151,12 @@ static double empty_share(const struct blocks *blocks)
 }
 
 /* To drop such a cell would drop the slowest moments, so its cost goes to the next with work. */
-static void carry_empty_cells(struct blocks *blocks, size_t size, const double *levels)
+static void carry_empty_cells(struct blocks *blocks, size_t condition, const double *levels)
 {
     double carried = 0;
     for (size_t block = 0; block < blocks->count; block++) {
-        struct cell *cell = &blocks->cells[size][block];
-        if (is_empty(blocks, levels, size, block)) {
+        struct cell *cell = &blocks->cells[condition][block];
+        if (is_empty(blocks, levels, condition, block)) {
             carried += cell->cost;
         } else if (cell->work > 0) {
             cell->cost += carried;
@@ -157,14 +165,15 @@ static void carry_empty_cells(struct blocks *blocks, size_t size, const double *
     }
 }
 
-/* An outlier stands apart from its own block and from its size in the blocks around. Short of a
- * factor that no cache explains, it must also be rare at its size, or it may be a short phase. */
-static size_t drop_outliers_at(struct blocks *blocks, size_t size, const double *levels,
+/* An outlier stands apart from its own block and from its condition in the blocks around. Short of
+ * a factor that no cache explains, it must also be rare at its condition, or it may be a short
+ * phase. */
+static size_t drop_outliers_at(struct blocks *blocks, size_t condition, const double *levels,
                                double limit)
 {
     double rates[MAX_BLOCKS] = {0}, offsets[MAX_BLOCKS] = {0};
     for (size_t block = 0; block < blocks->count; block++) {
-        rates[block] = log_rate(blocks, size, block);
+        rates[block] = log_rate(blocks, condition, block);
         offsets[block] = rates[block] - levels[block];
     }
     double low = finite_quantile(rates, blocks->count, 0.1) - limit / 2;
@@ -177,7 +186,7 @@ static size_t drop_outliers_at(struct blocks *blocks, size_t size, const double 
         bool rare = rates[block] < low || rates[block] > high;
         bool outlier = apart > log(CERTAIN_OUTLIER) || (apart > limit && rare);
         if (outlier || isnan(rates[block]))
-            blocks->cells[size][block] = (struct cell){0};
+            blocks->cells[condition][block] = (struct cell){0};
         dropped += outlier;
     }
     return dropped;
@@ -193,11 +202,11 @@ struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct
 
     double levels[MAX_BLOCKS] = {0};
     find_levels(clean, levels);
-    double limit = fmax(log(LEAST_OUTLIER), 5 * telling_noise(clean));
-    for (size_t size = 0; size < clean->sizes; size++)
-        if (clean->cells[size]) {
-            carry_empty_cells(clean, size, levels);
-            result.outliers += drop_outliers_at(clean, size, levels, limit);
+    double limit = fmax(log(LEAST_OUTLIER), OUTLIER_DEVIATIONS * telling_noise(clean));
+    for (size_t condition = 0; condition < clean->conditions; condition++)
+        if (clean->cells[condition]) {
+            carry_empty_cells(clean, condition, levels);
+            result.outliers += drop_outliers_at(clean, condition, levels, limit);
         }
     return result;
 }

@@ -1,9 +1,5 @@
 #include "analysis/curve/curve.h"
 
-#include "analysis/assess/doubts.h"
-#include "analysis/assess/verdict.h"
-#include "analysis/assess/warnings.h"
-#include "analysis/curve/point.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -23,6 +19,22 @@ static void try_work(Curve *curve, enum work kind)
                        &curve->estimate);
 }
 
+static bool took_io_unasked(const Curve *curve)
+{
+    return work_is_io(curve->work) && curve->tally->work.kind == WORK_AUTO;
+}
+
+bool io_may_be_from_a_timer(const Curve *curve)
+{
+    return took_io_unasked(curve) && curve->series->trickles > curve->series->samples / 2;
+}
+
+bool io_covers_part_of_the_job(const Curve *curve)
+{
+    const double NEARLY_ALL = 0.97;
+    return took_io_unasked(curve) && curve->estimate.cleaning.covered < NEARLY_ALL;
+}
+
 /* The first source that gives a curve; failing that, the one that came nearest. */
 static void choose_work(Curve *curve)
 {
@@ -31,7 +43,8 @@ static void choose_work(Curve *curve)
     size_t count = tally_candidates(tally, candidates);
     for (size_t i = 0; i < count; i++) {
         try_work(curve, candidates[i]);
-        bool outdone = tally->whole_runs->samples && doubt_about_io(curve);
+        bool outdone = tally->whole_runs->samples &&
+                       (io_may_be_from_a_timer(curve) || io_covers_part_of_the_job(curve));
         if (tally->work.kind != WORK_AUTO ||
             (curve->work_steady && curve->estimate.has_curve && !outdone))
             return;
@@ -47,9 +60,11 @@ static int by_request(const void *left, const void *right)
 
 static void add_points(Curve *curve)
 {
-    curve->points = g_new(struct point, curve->series->sizes);
-    for (size_t size = 0; size < curve->series->sizes; size++) {
-        struct point point = point_of_size(curve, size);
+    curve->points = g_new(struct point, curve->series->conditions);
+    struct point_source source = {curve->tally, curve->series,      &curve->estimate,
+                                  curve->work,  curve->work_steady, curve->has_cost};
+    for (size_t index = 0; index < curve->series->conditions; index++) {
+        struct point point = point_from(&source, index);
         if (point.samples + point.rejected > 0)
             curve->points[curve->count++] = point;
     }
@@ -57,11 +72,6 @@ static void add_points(Curve *curve)
     curve->samples_used = curve->series->faults[FAULT_NONE];
     if (curve->series == curve->tally->visits)
         curve->samples_used += curve->tally->lingers_used;
-}
-
-bool run_was_measured(const Run *run)
-{
-    return run->kind == RUN__KIND__SWEEPING || run->kind == RUN__KIND__WHOLE;
 }
 
 static double mean_or_nan(const struct moments *moments)
@@ -112,8 +122,8 @@ static Curve *build(const Tally *tally, const char *name, uint64_t cut_at_byte)
     choose_work(curve);
     add_points(curve);
     summarise_runs(curve);
-    reach_verdict(curve);
-    curve->warnings = find_warnings(curve);
+    curve->settling =
+        tally_settling(tally, curve->work < WORK_RUN ? curve->work : tally_steady_work(tally));
     return curve;
 }
 
@@ -172,25 +182,13 @@ Curve *curve_open(const char *path, const struct analysis_options *options, GErr
     return reader ? curve_read(reader, options, error) : NULL;
 }
 
-static void free_element(void *curve)
-{
-    curve_free(curve);
-}
-
-GPtrArray *curve_array_new(void)
-{
-    return g_ptr_array_new_with_free_func(free_element);
-}
-
 void curve_free(Curve *curve)
 {
     if (!curve)
         return;
     tally_free(curve->owned_tally);
     reader_close(curve->reader);
-    g_array_unref(curve->warnings);
     g_free(curve->points);
-    g_free(curve->sentence);
     g_free(curve->command);
     g_free(curve->name);
     g_free(curve);
@@ -199,7 +197,7 @@ void curve_free(Curve *curve)
 const struct point *curve_worst_point(const Curve *curve)
 {
     const struct point *worst = NULL;
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+    EACH_POINT (point, curve)
         if (point_counts(point) && (!worst || point->slowdown.value > worst->slowdown.value))
             worst = point;
     return worst;
@@ -208,18 +206,10 @@ const struct point *curve_worst_point(const Curve *curve)
 const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+    EACH_POINT (point, curve)
         if (point_counts(point) && point->slowdown.value < PLAINLY_FASTER &&
             point->slowdown_high < 1)
             return point;
-    return NULL;
-}
-
-const struct point *curve_point_past_knee(const Curve *curve)
-{
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
-        if (point_counts(point))
-            return curve->knee_bytes < point_taken_bytes(point) ? point : NULL;
     return NULL;
 }
 
@@ -227,6 +217,11 @@ const struct point *curve_point_at(const Curve *curve, double requested_bytes)
 {
     struct point wanted = {.requested_bytes = requested_bytes};
     return bsearch(&wanted, curve->points, curve->count, sizeof wanted, by_request);
+}
+
+const struct point *curve_point_under(const Curve *curve, struct condition condition)
+{
+    return curve_point_at(curve, (double)condition.level);
 }
 
 char *curve_label(const Curve *curve, const char *key)

@@ -4,20 +4,21 @@
 
 #include <math.h>
 
+/* The error then moves by about 2% from one seed to the next; any fixed seed will do. */
 enum { RESAMPLES = 1000, SEED = 2011 };
 
-/* What one block's work would cost at a size, and at the baseline. */
+/* What one block's work would cost at a condition, and at the baseline. */
 struct pair {
-    double sized, baseline;
+    double pressed, baseline;
 };
 
 /* All the work of a block: that of its good cells, scaled up to all the cost that it spent. */
 static double block_work(const struct blocks *blocks, size_t block)
 {
     struct cell sum = {0};
-    for (size_t size = 0; size < blocks->sizes; size++) {
-        sum.cost += blocks_cell(blocks, size, block).cost;
-        sum.work += blocks_cell(blocks, size, block).work;
+    for (size_t condition = 0; condition < blocks->conditions; condition++) {
+        sum.cost += blocks_cell(blocks, condition, block).cost;
+        sum.work += blocks_cell(blocks, condition, block).work;
     }
     return sum.cost > 0 ? sum.work * blocks->spent[block] / sum.cost : 0;
 }
@@ -30,31 +31,85 @@ static double resampled_log_error(const struct pair *pairs, size_t count)
         struct pair sum = {0};
         for (size_t drawn = 0; drawn < count; drawn++) {
             const struct pair *pair = &pairs[(uint64_t)g_rand_int(random) * count >> 32];
-            sum.sized += pair->sized;
+            sum.pressed += pair->pressed;
             sum.baseline += pair->baseline;
         }
-        moments_add(&ratios, log(sum.sized / sum.baseline));
+        moments_add(&ratios, log(sum.pressed / sum.baseline));
     }
     /* Resampling few blocks understates their spread by this factor. */
     return sqrt(moments_variance(&ratios) * (double)count / (double)(count - 1));
 }
 
-static struct slowdown slowdown_at(const struct blocks *blocks, size_t size, const double *work)
+/* Of each block's departure from the whole with the next block's, in standard errors. */
+static double persistence(const struct pair *pairs, size_t count, struct pair sum)
+{
+    double squares = 0, products = 0, previous = 0;
+    for (size_t i = 0; i < count; i++) {
+        double departure = pairs[i].pressed / sum.pressed - pairs[i].baseline / sum.baseline;
+        squares += departure * departure;
+        products += departure * previous;
+        previous = departure;
+    }
+    return products / squares * sqrt((double)count);
+}
+
+/* Whether the blocks' slowdowns fall into two distinct groups, as a program's phases do. */
+static bool has_two_phases(const struct pair *pairs, size_t count)
+{
+    const double DISTINCT = 0.8; /* of the variance; the halves of a bell curve explain 0.64 */
+    double logs[MAX_BLOCKS], lower_sum = 0, explained = 0;
+    struct moments all = {0};
+    for (size_t i = 0; i < count; i++)
+        moments_add(&all, logs[i] = log(pairs[i].pressed / pairs[i].baseline));
+    quantile(logs, count, 0.5);
+    for (size_t lower = 1; lower < count; lower++) {
+        lower_sum += logs[lower - 1] - all.mean;
+        explained =
+            fmax(explained, lower_sum * lower_sum * all.count / (double)(lower * (count - lower)));
+    }
+    return explained > DISTINCT * all.squares;
+}
+
+/* Other tenants move the slowdown itself, for many sweeps at a time. Such blocks are not
+ * independent, so they are joined into a few long ones. Phases last too, but they are the job,
+ * and no noise. Returns how many blocks are left. */
+static size_t join_persistent_blocks(struct pair *pairs, size_t count, struct pair sum)
+{
+    enum { JOINED = 6 };
+    const double PLAINLY = 2.33; /* by chance, one time in a hundred */
+    if (count <= JOINED || !(persistence(pairs, count, sum) > PLAINLY) ||
+        has_two_phases(pairs, count))
+        return count;
+    for (size_t from = 1; from < count; from++) {
+        struct pair moved = pairs[from], *to = &pairs[from * JOINED / count];
+        pairs[from] = (struct pair){0};
+        *to = (struct pair){to->pressed + moved.pressed, to->baseline + moved.baseline};
+    }
+    return JOINED;
+}
+
+static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition,
+                                   const double *work)
 {
     struct pair pairs[MAX_BLOCKS], sum = {0};
     size_t count = 0;
     for (size_t block = 0; block < blocks->count; block++) {
-        struct cell sized = blocks_cell(blocks, size, block), base = blocks_cell(blocks, 0, block);
-        if (sized.work <= 0 || base.work <= 0)
+        struct cell pressed = blocks_cell(blocks, condition, block),
+                    base = blocks_cell(blocks, 0, block);
+        if (pressed.work <= 0 || base.work <= 0)
             continue;
-        pairs[count] = (struct pair){work[block] * sized.cost / sized.work,
+        pairs[count] = (struct pair){work[block] * pressed.cost / pressed.work,
                                      work[block] * base.cost / base.work};
-        sum.sized += pairs[count].sized;
+        sum.pressed += pairs[count].pressed;
         sum.baseline += pairs[count++].baseline;
     }
     if (count < FEWEST_BLOCKS)
         return (struct slowdown){NAN, NAN, count};
-    return (struct slowdown){sum.sized / sum.baseline, resampled_log_error(pairs, count), count};
+    /* What lasts a quarter of a joined block still links it to the next, and hides this much. */
+    const double STILL_LINKED = 1.15;
+    size_t joined = join_persistent_blocks(pairs, count, sum);
+    double log_error = resampled_log_error(pairs, joined) * (joined < count ? STILL_LINKED : 1);
+    return (struct slowdown){sum.pressed / sum.baseline, log_error, joined};
 }
 
 static void describe_baseline(const struct blocks *blocks, const double *work,
@@ -88,9 +143,9 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     double work[MAX_BLOCKS] = {0};
     for (size_t block = 0; block < clean.count; block++)
         work[block] = block_work(&clean, block);
-    for (size_t size = 0; size < MAX_SIZES; size++) {
-        estimate->at[size] = slowdown_at(&clean, size, work);
-        estimate->has_curve |= size > 0 && isfinite(estimate->at[size].value);
+    for (size_t condition = 0; condition < MAX_SIZES; condition++) {
+        estimate->at[condition] = slowdown_at(&clean, condition, work);
+        estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
     }
     if (!estimate->has_curve)
         estimate->at[0].value = estimate->at[0].log_error = NAN;

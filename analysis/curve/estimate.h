@@ -6,20 +6,20 @@
 enum { FEWEST_BLOCKS = 3 };
 
 struct slowdown {
-    double value;     /* NAN when too few blocks have both this size and the baseline */
+    double value;     /* NAN when too few blocks have both this condition and the baseline */
     double log_error; /* the standard error of log(value) */
     size_t blocks;
 };
 
 struct estimate {
     struct slowdown at[MAX_SIZES];
-    bool has_curve;         /* some size beside the baseline has a slowdown */
+    bool has_curve;         /* some condition beside the baseline has a slowdown */
     double baseline_cost;   /* per unit of work */
     double baseline_spread; /* half the range of the middle 80% of blocks, over their median */
     struct cleaning cleaning;
 };
 
-/* Size 0 of the blocks is the baseline. */
+/* Condition 0 of the blocks is the baseline. */
 void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct estimate *estimate);
 
 /* The bound on one side (-1 or +1) of an interval that misses with that probability. */

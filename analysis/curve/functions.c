@@ -51,7 +51,7 @@ static bool is_in_series(struct profile *profile, const PerfCtrDump *frame)
     const struct work_scope *scope = &profile->curve->tally->scope;
     if (sample_cost(scope, frame) <= 0)
         return false;
-    uint64_t key = (uint64_t)(whole ? 0 : frame->run) << 32 | frame->sweep;
+    uint64_t key = sweep_key(frame, frame->sweep);
     profile->sweep += key != profile->sweep_key;
     profile->sweep_key = key;
     return true;
@@ -86,7 +86,6 @@ static bool add_frame(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GEr
 /* As for the curve, a block counts by its work. Blocks of start-up's bulk reads would swamp it. */
 static size_t weigh_blocks(const struct profile *profile, double weights[BLOCKS])
 {
-    const double FAR_MORE = 20;
     double sorted[BLOCKS], sum = 0;
     size_t count = 0, kept = 0;
     for (size_t block = 0; block < BLOCKS; block++) {
@@ -96,8 +95,9 @@ static size_t weigh_blocks(const struct profile *profile, double weights[BLOCKS]
         if (weights[block] > 0)
             sorted[count++] = weights[block];
     }
-    double limit =
-        work_is_io(profile->curve->work) ? FAR_MORE * quantile(sorted, count, 0.5) : INFINITY;
+    double limit = work_is_io(profile->curve->work)
+                       ? START_UP_IO_FACTOR * quantile(sorted, count, 0.5)
+                       : INFINITY;
     for (size_t block = 0; block < BLOCKS; block++) {
         weights[block] = weights[block] > limit ? 0 : weights[block];
         sum += weights[block];

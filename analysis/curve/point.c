@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+/* A pirate that misses a tenth of the time takes memory bandwidth too. */
 static const double LEAST_HELD_SHARE = 0.9;
 static const double MOST_PIRATE_MISSES = 0.1; /* for each line that it touches */
 static const double MOST_PIRATE_CPI = 1.1;    /* over the reference sample's */
@@ -17,9 +18,10 @@ static double rate(const struct totals *totals, int index)
     return index < 0 ? NAN : ratio(totals->counters[index].sum, totals->counters[index].exposure);
 }
 
-static void add_target_metrics(const Curve *curve, const struct totals *totals, struct point *point)
+static void add_target_metrics(const struct point_source *source, const struct totals *totals,
+                               struct point *point)
 {
-    const int *index_of = curve->tally->scope.roles.target;
+    const int *index_of = source->tally->scope.roles.target;
     double instructions = rate(totals, index_of[ROLE__INSTRUCTIONS]);
     double accesses = rate(totals, index_of[ROLE__LLC_ACCESSES]);
     double misses = rate(totals, index_of[ROLE__LLC_MISSES]);
@@ -29,24 +31,26 @@ static void add_target_metrics(const Curve *curve, const struct totals *totals, 
     point->miss_ratio = ratio(misses, accesses);
     point->fetch_ratio = ratio(misses + prefetched, accesses);
     point->mpki = 1000 * ratio(misses, instructions);
-    point->traffic_gb_per_s =
-        ratio(fetches * totals->exposure * curve->header->p_setup->stride, totals->elapsed_ns);
+    point->traffic_gb_per_s = ratio(
+        fetches * totals->exposure * source->tally->header->p_setup->stride, totals->elapsed_ns);
 
-    double exposure_per_work = point->slowdown.value * curve->estimate.baseline_cost;
-    if (isnan(exposure_per_work) && curve->work != WORK_NONE)
+    double exposure_per_work = point->slowdown.value * source->estimate->baseline_cost;
+    if (isnan(exposure_per_work) && source->work != WORK_NONE)
         exposure_per_work =
-            ratio(totals->work[curve->work].exposure, totals->work[curve->work].sum);
-    point->cost_per_work = curve->has_cost ? exposure_per_work : NAN;
+            ratio(totals->work[source->work].exposure, totals->work[source->work].sum);
+    point->cost_per_work = source->has_cost ? exposure_per_work : NAN;
     point->work_per_second =
         ratio(1e9, exposure_per_work * ratio(totals->cpu_ns, totals->exposure));
     for (int i = 0; i < MAX_COUNTERS; i++)
         point->counter_per_work[i] = rate(totals, i) * exposure_per_work;
 }
 
-static void add_pirate_metrics(const Curve *curve, const struct totals *totals, struct point *point)
+static void add_pirate_metrics(const struct point_source *source, const struct totals *totals,
+                               struct point *point)
 {
-    const int *index_of = curve->tally->scope.roles.pirate;
-    const PerfCtrSample *reference = curve->header->no_reference ? NULL : curve->header->reference;
+    const int *index_of = source->tally->scope.roles.pirate;
+    const PerfCtrSample *reference =
+        source->tally->header->no_reference ? NULL : source->tally->header->reference;
     int cycles = index_of[ROLE__CYCLES], instructions = index_of[ROLE__INSTRUCTIONS];
     double reference_cpi = NAN;
     if (reference && sample_counted(reference, cycles) && sample_counted(reference, instructions))
@@ -58,51 +62,75 @@ static void add_pirate_metrics(const Curve *curve, const struct totals *totals, 
               totals->pirate_lines);
 }
 
-static enum trust judge(const Curve *curve, const struct point *point)
+static void describe_cache(const struct point_source *source, const struct condition_tally *at,
+                           struct point *point)
 {
-    if (point->samples == 0)
-        return TRUST_NO_SAMPLES;
-    if (point->requested_bytes == 0)
-        return TRUST_YES;
+    const PerfHeader *header = source->tally->header;
+    point->requested_bytes = (double)at->condition.level;
+    point->ways =
+        header->p_setup->ways ? ratio(point->requested_bytes, header->p_setup->way_size) : NAN;
+    point->held_bytes = at->condition.level ? NAN : 0;
+    if (at->probes > 0)
+        point->held_bytes =
+            round(held_of_cached(header, at->cached_bytes / at->probes, point->requested_bytes));
+    point->available_bytes = fmax(0, header->p_setup->cache_size - point_taken_bytes(point));
+}
+
+static enum trust judge_cache(const struct point_source *source, const struct point *point)
+{
     if (point->held_bytes < LEAST_HELD_SHARE * point->requested_bytes)
         return TRUST_HELD_TOO_LITTLE;
     if (point->pirate_miss_ratio > MOST_PIRATE_MISSES)
         return TRUST_PIRATE_MISSED;
-    if (isnan(point->held_bytes) &&
-        (isnan(point->pirate_cpi_ratio) || curve->header->p_setup->never_waits))
+    if (!isnan(point->held_bytes))
+        return TRUST_YES;
+    if (isnan(point->pirate_cpi_ratio) || source->tally->header->p_setup->never_waits)
         return TRUST_NO_EVIDENCE;
-    if (isnan(point->held_bytes) && point->pirate_cpi_ratio > MOST_PIRATE_CPI)
-        return TRUST_PIRATE_SLOWED;
-    if (curve->estimate.has_curve && isnan(point->slowdown.value))
-        return TRUST_FEW_SAMPLES;
-    if (curve->tally->region_name && regions_share_their_cost(curve->series))
-        return TRUST_SHARED_COST;
-    return curve->work_steady || isnan(point->slowdown.value) ? TRUST_YES : TRUST_UNSTEADY_WORK;
+    return point->pirate_cpi_ratio > MOST_PIRATE_CPI ? TRUST_PIRATE_SLOWED : TRUST_YES;
 }
 
-struct point point_of_size(const Curve *curve, size_t size)
+/* What each kind of pressure adds to a point, and whether that pressure was really applied. */
+static const struct {
+    void (*describe)(const struct point_source *source, const struct condition_tally *at,
+                     struct point *point);
+    enum trust (*judge)(const struct point_source *source, const struct point *point);
+} KINDS[PRESSURE_KINDS] = {
+    [PRESSURE_CACHE] = {describe_cache, judge_cache},
+};
+
+static enum trust judge(const struct point_source *source, const struct point *point)
 {
-    const struct size_tally *at = curve->series->at[size];
-    const PerfHeader__PirateSetup *setup = curve->header->p_setup;
+    if (point->samples == 0)
+        return TRUST_NO_SAMPLES;
+    if (is_baseline(point->condition))
+        return TRUST_YES;
+    enum trust applied = KINDS[point->condition.kind].judge(source, point);
+    if (applied != TRUST_YES)
+        return applied;
+    if (source->estimate->has_curve && isnan(point->slowdown.value))
+        return TRUST_FEW_SAMPLES;
+    if (source->tally->region_name && regions_share_their_cost(source->series))
+        return TRUST_SHARED_COST;
+    return source->work_steady || isnan(point->slowdown.value) ? TRUST_YES : TRUST_UNSTEADY_WORK;
+}
+
+struct point point_from(const struct point_source *source, size_t index)
+{
+    const struct condition_tally *at = source->series->at[index];
     struct point point = {
-        .ways = setup->ways ? ratio(at->requested_bytes, setup->way_size) : NAN,
-        .requested_bytes = at->requested_bytes,
-        .held_bytes = at->requested_bytes ? NAN : 0,
+        .condition = at->condition,
         .samples = at->start_up.samples + at->later.samples,
         .rejected = at->rejected,
-        .slowdown = curve->estimate.at[size],
+        .slowdown = source->estimate->at[index],
     };
-    if (at->probes > 0)
-        point.held_bytes = round(
-            held_of_cached(curve->header, at->cached_bytes / at->probes, point.requested_bytes));
-    point.available_bytes = fmax(0, setup->cache_size - point_taken_bytes(&point));
+    KINDS[at->condition.kind].describe(source, at, &point);
     point.slowdown_low = slowdown_bound(point.slowdown, INTERVAL_MISS, -1);
     point.slowdown_high = slowdown_bound(point.slowdown, INTERVAL_MISS, +1);
 
     const struct totals *totals = at->later.samples ? &at->later : &at->start_up;
-    add_target_metrics(curve, totals, &point);
-    add_pirate_metrics(curve, totals, &point);
-    point.trust = judge(curve, &point);
+    add_target_metrics(source, totals, &point);
+    add_pirate_metrics(source, totals, &point);
+    point.trust = judge(source, &point);
     return point;
 }
 
@@ -113,7 +141,7 @@ double point_taken_bytes(const struct point *point)
 
 bool point_counts(const struct point *point)
 {
-    return point->trust == TRUST_YES && point->requested_bytes > 0 &&
+    return point->trust == TRUST_YES && !is_baseline(point->condition) &&
            isfinite(point->slowdown.value);
 }
 

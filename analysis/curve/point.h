@@ -1,6 +1,54 @@
+/* What was measured under one condition, and whether it is trusted. Unknown numbers are NAN. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/curve/estimate.h"
+#include "analysis/samples/tally.h"
 
-/* The point for one size of the curve's series, once the curve's work has been chosen. */
-struct point point_of_size(const Curve *curve, size_t size);
+/* The slowdown that separates sensitive from insensitive. */
+#define NOTICEABLE_SLOWDOWN 1.05
+#define INTERVAL_MISS 0.05
+
+enum trust {
+    TRUST_YES,
+    TRUST_NO_SAMPLES,
+    TRUST_HELD_TOO_LITTLE,
+    TRUST_PIRATE_MISSED,
+    TRUST_PIRATE_SLOWED,
+    TRUST_NO_EVIDENCE,
+    TRUST_UNSTEADY_WORK,
+    TRUST_FEW_SAMPLES,
+    TRUST_SHARED_COST,
+};
+
+struct point {
+    struct condition condition;
+    double ways, requested_bytes, held_bytes, available_bytes;
+    uint64_t samples, rejected;
+    enum trust trust;
+    struct slowdown slowdown;
+    double slowdown_low, slowdown_high;
+    double cost_per_work, work_per_second; /* the second is of CPU time */
+    double cpi, miss_ratio, fetch_ratio, mpki, traffic_gb_per_s;
+    double pirate_cpi_ratio, pirate_miss_ratio;
+    double counter_per_work[MAX_COUNTERS];
+};
+
+/* What all the points of one curve are made from. */
+struct point_source {
+    const Tally *tally;
+    const struct series *series;
+    const struct estimate *estimate;
+    enum work work;
+    bool work_steady, has_cost;
+};
+
+/* The point for the series' condition of that index. */
+struct point point_from(const struct point_source *source, size_t index);
+
+const char *trust_text(enum trust trust);
+
+/* Where a point belongs on the axis of cache taken: what was held, or else what was asked. */
+double point_taken_bytes(const struct point *point);
+
+/* Trusted, beside the baseline, and with a slowdown: a point that conclusions may rest on. */
+bool point_counts(const struct point *point);

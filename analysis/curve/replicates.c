@@ -18,8 +18,8 @@ static void close_replicate(struct reading *reading)
     estimate_slowdowns(&visits->blocks[curve->work], curve->work, &estimate);
     for (size_t i = 0; i < curve->count; i++)
         replicates->log_slowdown[i][replicates->count] = NAN;
-    for (size_t size = 1; size < visits->sizes; size++) {
-        const struct point *point = curve_point_at(curve, visits->at[size]->requested_bytes);
+    for (size_t size = 1; size < visits->conditions; size++) {
+        const struct point *point = curve_point_under(curve, visits->at[size]->condition);
         if (point)
             replicates->log_slowdown[point - curve->points][replicates->count] =
                 log(estimate.at[size].value);

@@ -6,8 +6,8 @@ void blocks_halve(struct blocks *blocks)
 {
     for (size_t from = 1; from < blocks->count; from++) {
         size_t to = from / 2;
-        for (size_t size = 0; size < blocks->sizes; size++) {
-            struct cell *cells = blocks->cells[size];
+        for (size_t condition = 0; condition < blocks->conditions; condition++) {
+            struct cell *cells = blocks->cells[condition];
             if (!cells)
                 continue;
             cells[to].cost += cells[from].cost;
@@ -36,34 +36,35 @@ void blocks_begin_sweep(struct blocks *blocks, uint64_t settle_ns)
     blocks->settle_ns[blocks->count++] = settle_ns;
 }
 
-void blocks_add(struct blocks *blocks, size_t size, struct cell cell)
+void blocks_add(struct blocks *blocks, size_t condition, struct cell cell)
 {
-    if (!blocks->cells[size]) {
-        blocks->cells[size] = g_new0(struct cell, MAX_BLOCKS);
-        blocks->sizes = MAX(blocks->sizes, size + 1);
+    if (!blocks->cells[condition]) {
+        blocks->cells[condition] = g_new0(struct cell, MAX_BLOCKS);
+        blocks->conditions = MAX(blocks->conditions, condition + 1);
     }
-    blocks->cells[size][blocks->count - 1].cost += cell.cost;
-    blocks->cells[size][blocks->count - 1].work += cell.work;
+    blocks->cells[condition][blocks->count - 1].cost += cell.cost;
+    blocks->cells[condition][blocks->count - 1].work += cell.work;
 }
 
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice)
 {
     size_t count = end - first;
-    *slice =
-        (struct blocks){.count = count, .sweeps_each = blocks->sweeps_each, .sizes = blocks->sizes};
+    *slice = (struct blocks){
+        .count = count, .sweeps_each = blocks->sweeps_each, .conditions = blocks->conditions};
     memcpy(slice->spent, blocks->spent + first, count * sizeof *slice->spent);
     memcpy(slice->settle_ns, blocks->settle_ns + first, count * sizeof *slice->settle_ns);
-    for (size_t size = 0; size < blocks->sizes; size++) {
-        if (!blocks->cells[size])
+    for (size_t condition = 0; condition < blocks->conditions; condition++) {
+        if (!blocks->cells[condition])
             continue;
-        slice->cells[size] = g_new0(struct cell, MAX_BLOCKS);
-        memcpy(slice->cells[size], blocks->cells[size] + first, count * sizeof(struct cell));
+        slice->cells[condition] = g_new0(struct cell, MAX_BLOCKS);
+        memcpy(slice->cells[condition], blocks->cells[condition] + first,
+               count * sizeof(struct cell));
     }
 }
 
 void blocks_clear(struct blocks *blocks)
 {
-    for (size_t size = 0; size < blocks->sizes; size++)
-        g_free(blocks->cells[size]);
+    for (size_t condition = 0; condition < blocks->conditions; condition++)
+        g_free(blocks->cells[condition]);
     *blocks = (struct blocks){0};
 }

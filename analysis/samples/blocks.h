@@ -1,4 +1,4 @@
-/* Cost and work by size, in a bounded number of contiguous blocks of sweeps. */
+/* Cost and work by condition, in a bounded number of contiguous blocks of sweeps. */
 #pragma once
 
 #include "proto/stream.h"
@@ -11,14 +11,14 @@ struct cell {
 
 struct blocks {
     size_t count, sweeps_each, sweeps_in_last;
-    size_t sizes;
-    struct cell *cells[MAX_SIZES];  /* by size, then block; NULL for a size never added */
+    size_t conditions;
+    struct cell *cells[MAX_SIZES];  /* by condition, then block; NULL for a condition never added */
     double spent[MAX_BLOCKS];       /* all cost in the block, rejected samples too */
     uint64_t settle_ns[MAX_BLOCKS]; /* when the block began */
 };
 
 void blocks_begin_sweep(struct blocks *blocks, uint64_t settle_ns);
-void blocks_add(struct blocks *blocks, size_t size, struct cell cell);
+void blocks_add(struct blocks *blocks, size_t condition, struct cell cell);
 
 static inline void blocks_spend(struct blocks *blocks, double cost)
 {
@@ -32,7 +32,7 @@ void blocks_halve(struct blocks *blocks);
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice);
 void blocks_clear(struct blocks *blocks);
 
-static inline struct cell blocks_cell(const struct blocks *blocks, size_t size, size_t block)
+static inline struct cell blocks_cell(const struct blocks *blocks, size_t condition, size_t block)
 {
-    return blocks->cells[size] ? blocks->cells[size][block] : (struct cell){0};
+    return blocks->cells[condition] ? blocks->cells[condition][block] : (struct cell){0};
 }

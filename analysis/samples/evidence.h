@@ -3,6 +3,12 @@
 
 #include "analysis/samples/counters.h"
 
+/* A target that uses less CPU time than this has ended before anything could be measured. */
+#define INSTANT_CPU_NS 20e6
+
+/* And one that uses less of its time than this is idle. */
+#define IDLE_SHARE 0.1
+
 enum fault {
     FAULT_NONE,
     FAULT_APART,

@@ -6,7 +6,7 @@ struct series *series_new(bool whole_runs)
 {
     struct series *series = g_new0(struct series, 1);
     series->whole_runs = whole_runs;
-    series->at[series->sizes++] = g_new0(struct size_tally, 1);
+    series->at[series->conditions++] = g_new0(struct condition_tally, 1);
     return series;
 }
 
@@ -14,7 +14,7 @@ void series_free(struct series *series)
 {
     if (!series)
         return;
-    for (size_t i = 0; i < series->sizes; i++)
+    for (size_t i = 0; i < series->conditions; i++)
         g_free(series->at[i]);
     for (enum work kind = 0; kind < WORK_COUNT; kind++)
         blocks_clear(&series->blocks[kind]);
@@ -22,19 +22,20 @@ void series_free(struct series *series)
 }
 
 /* -1 past the limit. */
-static int size_index(struct series *series, uint32_t requested_bytes)
+static int condition_index(struct series *series, struct condition condition)
 {
-    if (requested_bytes == 0)
+    const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15; /* spreads evenly spaced levels */
+    if (is_baseline(condition))
         return 0;
-    size_t slot = (requested_bytes * UINT64_C(0x9e3779b97f4a7c15) >> 40) % SIZE_SLOTS;
-    for (; series->index_by_hash[slot]; slot = (slot + 1) % SIZE_SLOTS)
-        if (series->at[series->index_by_hash[slot]]->requested_bytes == requested_bytes)
+    size_t slot = ((condition.level + condition.kind) * GOLDEN_RATIO >> 40) % CONDITION_SLOTS;
+    for (; series->index_by_hash[slot]; slot = (slot + 1) % CONDITION_SLOTS)
+        if (same_condition(series->at[series->index_by_hash[slot]]->condition, condition))
             return series->index_by_hash[slot];
-    if (series->sizes == MAX_SIZES)
+    if (series->conditions == MAX_SIZES)
         return -1;
-    series->at[series->sizes] = g_new0(struct size_tally, 1);
-    series->at[series->sizes]->requested_bytes = requested_bytes;
-    return series->index_by_hash[slot] = series->sizes++;
+    series->at[series->conditions] = g_new0(struct condition_tally, 1);
+    series->at[series->conditions]->condition = condition;
+    return series->index_by_hash[slot] = series->conditions++;
 }
 
 /* What counters are set against: cost or, in a file that counted none, instructions. */
@@ -74,7 +75,7 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
 /* One sample on its way into a series. */
 struct entry {
     const PerfCtrDump *frame;
-    size_t size;
+    size_t condition;
     struct totals *totals; /* NULL for a rejected sample */
     bool start_up;
     double cost;
@@ -92,15 +93,21 @@ static void add_work(const struct work_scope *scope, struct series *series,
     entry->totals->work[kind].sum += work;
     entry->totals->work[kind].exposure +=
         entry->cost > 0 ? entry->cost : sample_exposure(scope, entry->frame);
-    if (!entry->start_up)
-        blocks_add(&series->blocks[kind], entry->size, (struct cell){entry->cost, work});
+    if (entry->start_up)
+        return;
+    blocks_add(&series->blocks[kind], entry->condition, (struct cell){entry->cost, work});
+    if (entry->frame->has_previous_bytes && kind < WORK_RUN && entry->cost > 0 && work > 0) {
+        settling_add_visit(&series->settling[kind], entry->condition,
+                           (double)entry->frame->previous_bytes, entry->cost / work);
+        series->baseline_counted[kind] = entry->condition == 0;
+    }
 }
 
 static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
 {
-    if (series->sweep_key == key + 1)
+    if (series->sweep_key == key)
         return;
-    series->sweep_key = key + 1;
+    series->sweep_key = key;
     for (enum work kind = 0; kind < WORK_COUNT; kind++)
         blocks_begin_sweep(&series->blocks[kind], settle_ns);
 }
@@ -109,15 +116,19 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
                 const PerfCtrDump *frame, uint32_t sweep)
 {
     bool whole = series->whole_runs;
-    int size = size_index(series, frame_requested_bytes(frame));
-    if (size < 0)
+    int condition = condition_index(series, frame_condition(frame));
+    if (condition < 0)
         return false;
-    struct entry entry = {frame, size, NULL, !whole && sweep == 0, sample_cost(scope, frame)};
+    struct entry entry = {frame, condition, NULL, !whole && sweep == 0, sample_cost(scope, frame)};
     enum fault fault = sample_fault(header, &scope->roles, frame);
+    for (enum work kind = 0; !whole && kind < WORK_RUN; kind++) {
+        settling_set_time(&series->settling[kind], frame->settle_ns);
+        series->baseline_counted[kind] = false;
+    }
     if (scope->region != WHOLE_PROGRAM && entry.cost <= 0 && fault != FAULT_IDLE)
         return true;
 
-    struct size_tally *at = series->at[size];
+    struct condition_tally *at = series->at[condition];
     series->samples++;
     series->faults[fault]++;
     series->multiplexed += sample_multiplexed(frame->t_sample);
@@ -136,8 +147,18 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     if (fault == FAULT_IDLE)
         return true;
     if (!entry.start_up)
-        open_sweep(series, (uint64_t)(whole ? 0 : frame->run) << 31 ^ sweep, frame->settle_ns);
+        open_sweep(series, sweep_key(frame, sweep), frame->settle_ns);
     for (enum work kind = whole ? WORK_RUN : 0; kind < (whole ? WORK_COUNT : WORK_RUN); kind++)
         add_work(scope, series, &entry, kind);
     return true;
+}
+
+void series_add_linger(struct series *series, const struct work_scope *scope,
+                       const PerfCtrDump *frame)
+{
+    for (enum work kind = 0; kind < WORK_RUN; kind++) {
+        double cost = sample_cost(scope, frame), work = sample_work(scope, frame, kind);
+        if (series->baseline_counted[kind] && cost > 0 && work > 0)
+            settling_add_linger(&series->settling[kind], cost / work);
+    }
 }

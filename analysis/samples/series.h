@@ -1,9 +1,11 @@
-/* Samples of one kind, summed by size and by block of sweeps. */
+/* Samples of one kind, summed by condition and by block of sweeps. */
 #pragma once
 
 #include "analysis/samples/blocks.h"
 #include "analysis/samples/evidence.h"
+#include "analysis/samples/settling.h"
 #include "analysis/samples/work.h"
+#include "proto/condition.h"
 
 /* A counter's sum, and the exposure (see sample_exposure) of the samples that counted it. */
 struct exposed {
@@ -18,28 +20,34 @@ struct totals {
     struct exposed counters[MAX_COUNTERS];
 };
 
-struct size_tally {
-    uint32_t requested_bytes;
+struct condition_tally {
+    struct condition condition;
     uint64_t rejected;
     double probes, cached_bytes; /* the second is summed over probes */
     struct totals start_up, later;
 };
 
-enum { SIZE_SLOTS = 4 * MAX_SIZES };
+/* What shows in more than this share of the samples is no accident. */
+#define PERSISTENT_SHARE 0.2
 
-/* Visits and whole runs are two series: they share neither sizes nor blocks. */
+/* A table this sparse finds a condition at the first try. */
+enum { CONDITION_SLOTS = 4 * MAX_SIZES };
+
+/* Visits and whole runs are two series: they share neither conditions nor blocks. */
 struct series {
     bool whole_runs;
-    size_t sizes; /* index 0 is the baseline, whether or not it was measured */
-    struct size_tally *at[MAX_SIZES];
-    uint16_t index_by_hash[SIZE_SLOTS];
+    size_t conditions; /* index 0 is the baseline, whether or not it was measured */
+    struct condition_tally *at[MAX_SIZES];
+    uint16_t index_by_hash[CONDITION_SLOTS];
     uint64_t samples, faults[FAULT_COUNT], multiplexed;
     double cpu_ns, kernel_ns;
     uint64_t trickles; /* samples with no more I/O than a timer might cause */
     uint64_t waits;    /* samples in which threads waited inside regions */
     struct work_census census[WORK_COUNT];
     struct blocks blocks[WORK_COUNT];
-    uint64_t sweep_key; /* of the sweep that the last block is open for, plus one */
+    struct settling_test settling[WORK_RUN]; /* of visits */
+    bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */
+    uint64_t sweep_key;                      /* of the sweep that the last block is open for */
 };
 
 struct series *series_new(bool whole_runs);
@@ -47,9 +55,13 @@ void series_free(struct series *series);
 
 static inline bool regions_share_their_cost(const struct series *series)
 {
-    return series->waits * 5 > series->faults[FAULT_NONE];
+    return (double)series->waits > PERSISTENT_SHARE * (double)series->faults[FAULT_NONE];
 }
 
-/* False past the limit on sizes. */
+/* False past the limit on conditions. */
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,
                 const PerfCtrDump *frame, uint32_t sweep);
+
+/* The baseline after a long stay, which serves the settling test alone. */
+void series_add_linger(struct series *series, const struct work_scope *scope,
+                       const PerfCtrDump *frame);

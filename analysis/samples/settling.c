@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-enum { GROWTH = 3, FEWEST_VISITS = 16, FEWEST_LINGERS = 4 };
-static const uint64_t LONGEST_SETTLE_NS = 500000000;
+/* With fewer, the spread that the test goes by is itself a guess. */
+enum { FEWEST_VISITS = 16, FEWEST_LINGERS = 4 };
 
 /* The test is made again and again, so it must be strict. */
 static const double FALSE_ALARM = 0.002;
@@ -11,28 +11,21 @@ static const double FALSE_ALARM = 0.002;
 /* A larger step in log cost is a change of phase, or an outlier. */
 static const double LARGEST_STEP = 1;
 
-uint64_t first_settle_ns(uint64_t cache_bytes)
+void settling_set_time(struct settling_test *test, uint64_t settle_ns)
 {
-    const uint64_t NS_PER_MIB = 156250; /* 5 ms for 32 MiB */
-    return CLAMP((cache_bytes >> 20) * NS_PER_MIB, 2000000, 20000000);
-}
-
-static void forget(struct settling_test *test, enum work work)
-{
-    *test = (struct settling_test){
-        .settle_ns = test->settle_ns, .may_grow = test->may_grow, .work = work};
+    if (test->settle_ns != settle_ns)
+        *test = (struct settling_test){.settle_ns = settle_ns};
 }
 
 /* Each visit is set against the last at its size, which takes out the size's effect and drift. */
-void settling_add_visit(struct settling_test *test, enum work work, size_t size,
-                        double previous_share, double cost_per_work)
+void settling_add_visit(struct settling_test *test, size_t condition, double previous_bytes,
+                        double cost_per_work)
 {
-    if (work != test->work)
-        forget(test, work);
+    test->largest_bytes = fmax(test->largest_bytes, previous_bytes);
     double log_rate = log(cost_per_work);
-    if (test->at[size].log_rates.count > 0) {
-        double x = previous_share - test->at[size].previous_share;
-        double y = CLAMP(log_rate - test->at[size].log_rate, -LARGEST_STEP, LARGEST_STEP);
+    if (test->at[condition].log_rates.count > 0) {
+        double x = previous_bytes - test->at[condition].previous_bytes;
+        double y = CLAMP(log_rate - test->at[condition].log_rate, -LARGEST_STEP, LARGEST_STEP);
         test->count++;
         test->xx += x * x;
         test->xy += x * y;
@@ -40,9 +33,9 @@ void settling_add_visit(struct settling_test *test, enum work work, size_t size,
         test->xxxy += x * x * x * y;
         test->xxyy += x * x * y * y;
     }
-    test->at[size].log_rate = log_rate;
-    test->at[size].previous_share = previous_share;
-    moments_add(&test->at[size].log_rates, log_rate);
+    test->at[condition].log_rate = log_rate;
+    test->at[condition].previous_bytes = previous_bytes;
+    moments_add(&test->at[condition].log_rates, log_rate);
 }
 
 void settling_add_linger(struct settling_test *test, double cost_per_work)
@@ -55,11 +48,12 @@ void settling_add_linger(struct settling_test *test, double cost_per_work)
 /* What may be carried over: a point, and a little of the curve's own height. */
 static double tolerance(const struct settling_test *test)
 {
+    const double POINT = 0.01, SHARE_OF_HEIGHT = 0.03;
     double height = 0;
-    for (size_t size = 1; size < MAX_SIZES; size++)
-        if (test->at[size].log_rates.count > 0 && test->at[0].log_rates.count > 0)
-            height = fmax(height, test->at[size].log_rates.mean - test->at[0].log_rates.mean);
-    return 0.01 + 0.03 * height;
+    for (size_t condition = 1; condition < MAX_SIZES; condition++)
+        if (test->at[condition].log_rates.count > 0 && test->at[0].log_rates.count > 0)
+            height = fmax(height, test->at[condition].log_rates.mean - test->at[0].log_rates.mean);
+    return POINT + SHARE_OF_HEIGHT * height;
 }
 
 static double least_carried_over(const struct settling_test *test)
@@ -71,7 +65,8 @@ static double least_carried_over(const struct settling_test *test)
     double slope = test->xy / test->xx;
     double scatter = test->xxyy - 2 * slope * test->xxxy + slope * slope * test->xxxx;
     double error = sqrt(OVERLAP * fmax(scatter, 0)) / test->xx;
-    return fabs(slope) - student_t(FALSE_ALARM, (size_t)test->count / 2) * error;
+    return test->largest_bytes *
+           (fabs(slope) - student_t(FALSE_ALARM, (size_t)test->count / 2) * error);
 }
 
 /* A target that takes many visits to refill shows no trace of any one size before. */
@@ -91,14 +86,4 @@ enum settling settling_judge(const struct settling_test *test)
     return fmax(least_carried_over(test), least_gain_from_lingering(test)) > tolerance(test)
                ? SETTLING_FAILS
                : SETTLING_HOLDS;
-}
-
-bool settling_adapt(struct settling_test *test)
-{
-    if (!test->may_grow || test->settle_ns * GROWTH > LONGEST_SETTLE_NS ||
-        settling_judge(test) != SETTLING_FAILS)
-        return false;
-    test->settle_ns *= GROWTH;
-    forget(test, test->work);
-    return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MAX_NOTICES = 64 };
@@ -144,14 +145,13 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
         return true;
     tally->measurements++;
     bool whole = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN;
-    if (!whole) {
+    if (!whole)
         tally->settle_ns = frame->settle_ns;
-        tally->settling = !frame->has_settled ? SETTLING_UNKNOWN
-                          : frame->settled    ? SETTLING_HOLDS
-                                              : SETTLING_FAILS;
-    }
     if (frame->kind == PERF_CTR_DUMP__KIND__LINGER) {
-        tally->lingers_used += !sample_fault(tally->header, &tally->scope.roles, frame);
+        if (!sample_fault(tally->header, &tally->scope.roles, frame)) {
+            tally->lingers_used++;
+            series_add_linger(tally->visits, &tally->scope, frame);
+        }
         return true;
     }
     struct series *series = whole ? tally->whole_runs : tally->visits;
@@ -193,4 +193,41 @@ enum work tally_steady_work(const Tally *tally)
         if (work_is_steady(&tally->visits->census[candidates[i]], candidates[i]))
             return candidates[i];
     return WORK_NONE;
+}
+
+enum settling tally_settling(const Tally *tally, enum work kind)
+{
+    return kind < WORK_RUN && !tally->header->p_setup->no_sweep
+               ? settling_judge(&tally->visits->settling[kind])
+               : SETTLING_UNKNOWN;
+}
+
+bool run_was_measured(const Run *run)
+{
+    return run->kind == RUN__KIND__SWEEPING || run->kind == RUN__KIND__WHOLE;
+}
+
+bool later_runs_did_less(const Tally *tally)
+{
+    /* The first run bore the pirates too, so it is set against the dearest of the rest. */
+    const double FAR_LESS = 0.3;
+    const Run *first = NULL;
+    double dearest = NAN;
+    for (size_t i = 0; i < tally->runs->len; i++) {
+        const Run *run = tally->runs->pdata[i];
+        if (!run_was_measured(run) || !run->has_status || run->status != 0)
+            continue;
+        if (first)
+            dearest = fmax(dearest, (double)run->cpu_ns);
+        else
+            first = run;
+    }
+    return first && dearest < FAR_LESS * (double)first->cpu_ns;
+}
+
+double stolen_share(const PerfHeader *header, const HostState *before, const HostState *after,
+                    double span_ns)
+{
+    return ((double)after->steal_ns - (double)before->steal_ns) /
+           (span_ns * cpus_measuring(header));
 }

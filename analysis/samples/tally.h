@@ -9,8 +9,6 @@ struct analysis_options {
     const char *region; /* NULL for all regions, or the whole program when it has none */
 };
 
-enum settling { SETTLING_UNKNOWN, SETTLING_HOLDS, SETTLING_FAILS };
-
 typedef struct tally {
     PerfHeader *header;
     char *work_text, *region_name;
@@ -19,7 +17,6 @@ typedef struct tally {
     struct series *visits, *whole_runs;
 
     uint64_t measurements, lingers_used, marks, peak_rss_bytes, settle_ns;
-    enum settling settling;
     GPtrArray *progress_names, *region_names; /* by id; valid UTF-8, NULL for an id not named */
     GPtrArray *runs;                          /* Run */
     GPtrArray *notices;                       /* Notice */
@@ -45,3 +42,20 @@ enum work tally_steady_work(const Tally *tally);
 
 /* The sources that the request allows, best first; returns how many. */
 size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT]);
+
+/* Whether the visits so far settled, by that source of work. */
+enum settling tally_settling(const Tally *tally, enum work kind);
+
+bool run_was_measured(const Run *run);
+
+/* Whether repeats cost so much less than the first run that they did another job, as with make. */
+bool later_runs_did_less(const Tally *tally);
+
+/* The share of the CPUs' time that the host took between two of its states, so far apart. */
+double stolen_share(const PerfHeader *header, const HostState *before, const HostState *after,
+                    double span_ns);
+
+static inline double cpus_measuring(const PerfHeader *header)
+{
+    return (double)(header->t_setup->n_cpus + header->p_setup->n_cpu);
+}

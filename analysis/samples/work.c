@@ -115,7 +115,8 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
         return frame->n_progress ? progress(scope, frame) : NAN;
 
     /* The rest is counted for the whole window, which must then lie inside the region. */
-    if (share_inside(scope, frame) < 0.95)
+    const double NEARLY_ALL = 0.95;
+    if (share_inside(scope, frame) < NEARLY_ALL)
         return NAN;
     switch (kind) {
     case WORK_INSTRUCTIONS:
@@ -159,9 +160,10 @@ void work_census_add(struct work_census *census, double work)
  * user marked may cover one part of the run; work that we infer must cover most of it. */
 bool work_is_steady(const struct work_census *census, enum work kind)
 {
+    const double MOST = 0.7, HALF = 0.5, FEWEST_SAMPLES = 10;
     double with_work = (double)census->with_work;
     if (work_is_io(kind) || kind == WORK_INSTRUCTIONS)
-        return with_work > 0 && with_work >= 0.7 * (double)census->samples;
-    return with_work >= MIN(10.0, (double)census->samples) && with_work > 0 &&
-           with_work >= 0.5 * (double)(census->last - census->first + 1);
+        return with_work > 0 && with_work >= MOST * (double)census->samples;
+    return with_work >= MIN(FEWEST_SAMPLES, (double)census->samples) && with_work > 0 &&
+           with_work >= HALF * (double)(census->last - census->first + 1);
 }

@@ -29,6 +29,9 @@ const char *work_keyword(enum work kind);     /* "io" */
 const char *work_unit(enum work kind);        /* "byte" */
 const char *work_description(enum work kind); /* "bytes read" */
 
+/* Reading the input and writing the result move bytes over this many times as fast as the job. */
+#define START_UP_IO_FACTOR 20
+
 static inline bool work_is_io(enum work kind)
 {
     return kind == WORK_READ || kind == WORK_WRITTEN;

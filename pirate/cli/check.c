@@ -89,22 +89,23 @@ static int check(const void *parsed_arguments, GError **error)
     if (isnan(arguments->most_slowdown) &&
         (isnan(arguments->most_bytes) || !isnan(arguments->at_bytes)))
         return misuse(error, "give a budget: --max-slowdown=1.2 [--at=8M], or --max-rss=512M");
-    g_autoptr(GPtrArray) curves = read_curves(&arguments->inputs, true, error);
-    if (!curves)
+    g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
+    if (!assessments)
         return EXIT_BAD_INPUT;
     json_auto_t *list = json_array();
     bool met = true;
-    for (size_t i = 0; i < curves->len; i++) {
-        const Curve *curve = curves->pdata[i];
+    for (size_t i = 0; i < assessments->len; i++) {
+        const Assessment *assessment = assessments->pdata[i];
+        const Curve *curve = assessment->curve;
         if (!isnan(arguments->most_slowdown))
             met &= show(arguments, curve, "slowdown",
-                        check_slowdown(curve, arguments->most_slowdown, arguments->at_bytes,
+                        check_slowdown(assessment, arguments->most_slowdown, arguments->at_bytes,
                                        arguments->allow_untrusted),
                         list);
         if (!isnan(arguments->most_bytes))
-            met &=
-                show(arguments, curve, "rss",
-                     check_memory(curve, arguments->most_bytes, arguments->allow_untrusted), list);
+            met &= show(arguments, curve, "rss",
+                        check_memory(assessment, arguments->most_bytes, arguments->allow_untrusted),
+                        list);
     }
     if (arguments->json)
         json_print(stdout,

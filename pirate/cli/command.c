@@ -134,7 +134,7 @@ int run_on_files(const struct argp *argp, int argc, char **argv, struct inputs *
     return status;
 }
 
-static bool add_regions(const Curve *whole, const struct inputs *inputs, GPtrArray *curves,
+static bool add_regions(const Curve *whole, const struct inputs *inputs, GPtrArray *assessments,
                         GError **error)
 {
     const GPtrArray *names = whole->tally->region_names;
@@ -147,23 +147,23 @@ static bool add_regions(const Curve *whole, const struct inputs *inputs, GPtrArr
         if (options.region && !curve)
             return false;
         if (curve)
-            g_ptr_array_add(curves, curve);
+            g_ptr_array_add(assessments, assess(curve));
     }
     return true;
 }
 
-GPtrArray *read_curves(const struct inputs *inputs, bool warn_of_cuts, GError **error)
+GPtrArray *assess_inputs(const struct inputs *inputs, bool warn_of_cuts, GError **error)
 {
-    g_autoptr(GPtrArray) curves = curve_array_new();
+    g_autoptr(GPtrArray) assessments = assessment_array_new();
     for (size_t i = 0; i < inputs->files->len; i++) {
         g_autoptr(Curve) curve = curve_open(inputs->files->pdata[i], &inputs->analysis, error);
-        if (!curve || (inputs->each_region && !add_regions(curve, inputs, curves, error)))
+        if (!curve || (inputs->each_region && !add_regions(curve, inputs, assessments, error)))
             return NULL;
         warn_if_cut(curve->name, warn_of_cuts && !curve->complete);
         if (!inputs->each_region)
-            g_ptr_array_add(curves, g_steal_pointer(&curve));
+            g_ptr_array_add(assessments, assess(g_steal_pointer(&curve)));
     }
-    return g_steal_pointer(&curves);
+    return g_steal_pointer(&assessments);
 }
 
 void warn_if_cut(const char *name, bool cut)

@@ -1,7 +1,7 @@
 /* The commands, and what they share. Only they print errors and choose exit statuses. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/assessment.h"
 
 #include <argp.h>
 #include <stdio.h>
@@ -51,8 +51,8 @@ int run_on_files(const struct argp *argp, int argc, char **argv, struct inputs *
 /* For such a command's own parser: gives its children their input. */
 void share_inputs(int key, struct argp_state *state);
 
-/* One curve for each file, or for each region of each. An array that owns them, or NULL. */
-GPtrArray *read_curves(const struct inputs *inputs, bool warn_of_cuts, GError **error);
+/* An assessment of each file, or for each region of each. An array that owns them, or NULL. */
+GPtrArray *assess_inputs(const struct inputs *inputs, bool warn_of_cuts, GError **error);
 
 /* Says on standard error that a file is cut short, if it is. */
 void warn_if_cut(const char *name, bool cut);

@@ -1,3 +1,4 @@
+#include "analysis/assess/compare/pairing.h"
 #include "analysis/show/plot/plot.h"
 #include "analysis/show/report/comparison_report.h"
 #include "analysis/show/report/report.h"
@@ -140,14 +141,14 @@ static bool record_both(struct arguments *arguments, char *paths[SIDE_COUNT], GE
 
 static bool plot_compared(const GPtrArray *comparisons, const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) curves = g_ptr_array_new();
+    g_autoptr(GPtrArray) assessments = g_ptr_array_new();
     for (size_t i = 0; i < comparisons->len; i++) {
         const Comparison *comparison = comparisons->pdata[i];
         for (enum side side = 0; side < SIDE_COUNT; side++)
             if (comparison->sides[side])
-                g_ptr_array_add(curves, comparison->sides[side]);
+                g_ptr_array_add(assessments, comparison->sides[side]);
     }
-    return write_plot(curves, &(struct chart_request){0}, path, error);
+    return write_plot(assessments, &(struct chart_request){0}, path, error);
 }
 
 static int show(const struct arguments *arguments, const GPtrArray *comparisons)

@@ -83,13 +83,14 @@ static enum format format_of(const struct arguments *arguments)
     return dot && !strchr(dot, '/') ? UNSAID : CSV;
 }
 
-static bool write_legacy(const struct arguments *arguments, const GPtrArray *curves, GError **error)
+static bool write_legacy(const struct arguments *arguments, const GPtrArray *assessments,
+                         GError **error)
 {
     struct legacy_style style = arguments->legacy;
     g_autoptr(StagedFile) file = staged_open(arguments->output, error);
     style.separator = style.separator ? style.separator : " ";
-    for (size_t i = 0; file && i < curves->len; i++)
-        if (!print_legacy(((const Curve *)curves->pdata[i])->reader, &style, file->stream, error))
+    for (size_t i = 0; file && i < assessments->len; i++)
+        if (!print_legacy(curve_in(assessments, i)->reader, &style, file->stream, error))
             return false;
     return file && staged_commit(file, error);
 }
@@ -137,15 +138,15 @@ static int export(const void *parsed_arguments, GError **error)
         return misuse(
             error,
             "--format=legacy has one table, of whole samples; leave out --table and --region");
-    g_autoptr(GPtrArray) curves = read_curves(&arguments->inputs, true, error);
-    if (!curves || format == LEGACY)
-        return curves && write_legacy(arguments, curves, error) ? 0 : EXIT_BAD_INPUT;
+    g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
+    if (!assessments || format == LEGACY)
+        return assessments && write_legacy(arguments, assessments, error) ? 0 : EXIT_BAD_INPUT;
 
-    struct sources sources = {g_new0(struct source, curves->len), curves->len};
+    struct sources sources = {g_new0(struct source, assessments->len), assessments->len};
     bool well = true;
     for (size_t i = 0; well && i < sources.count; i++)
-        well =
-            source_open(&sources.list[i], curves->pdata[i], arguments->inputs.analysis.work, error);
+        well = source_open(&sources.list[i], assessments->pdata[i], arguments->inputs.analysis.work,
+                           error);
     well = well && write_dataset(arguments, sources, error);
     for (size_t i = 0; i < sources.count; i++)
         source_clear(&sources.list[i]);

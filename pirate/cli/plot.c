@@ -50,13 +50,14 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static int plot(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
-    g_autoptr(GPtrArray) curves = read_curves(&arguments->inputs, true, error);
-    if (!curves)
+    g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
+    if (!assessments)
         return EXIT_BAD_INPUT;
     if (arguments->output)
-        return write_plot(curves, &arguments->request, arguments->output, error) ? 0
-                                                                                 : EXIT_BAD_INPUT;
-    g_autoptr(Chart) chart = curve_chart(curves, &arguments->request, error);
+        return write_plot(assessments, &arguments->request, arguments->output, error)
+                   ? 0
+                   : EXIT_BAD_INPUT;
+    g_autoptr(Chart) chart = curve_chart(assessments, &arguments->request, error);
     if (!chart)
         return EXIT_BAD_INPUT;
     chart_print_terminal(chart, stdout, terminal_columns(stdout), wants_colour(stdout));

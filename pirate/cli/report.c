@@ -27,19 +27,20 @@ static error_t parse(int key, G_GNUC_UNUSED char *text, struct argp_state *state
 }
 
 /* Prints it or, with --json, appends it to the list. */
-static bool report_one(const struct arguments *arguments, const Curve *curve, json_t *list,
-                       GError **error)
+static bool report_one(const struct arguments *arguments, const Assessment *assessment,
+                       json_t *list, GError **error)
 {
-    g_autoptr(Ranking) ranking = arguments->functions ? rank_functions(curve, error) : NULL;
+    g_autoptr(Ranking) ranking =
+        arguments->functions ? rank_functions(assessment->curve, error) : NULL;
     if (arguments->functions && !ranking)
         return false;
     if (!arguments->json) {
-        report_print(curve, stdout, wants_colour(stdout));
+        report_print(assessment, stdout, wants_colour(stdout));
         if (ranking)
             ranking_print(ranking, stdout, wants_colour(stdout));
         return true;
     }
-    json_t *json = report_json(curve);
+    json_t *json = report_json(assessment);
     if (ranking)
         json_object_set_new(json, "functions", ranking_json(ranking));
     json_array_append_new(list, json);
@@ -52,12 +53,12 @@ static int report(const void *parsed_arguments, GError **error)
     const struct inputs *inputs = &arguments->inputs;
     if (inputs->files->len > 1 && (arguments->functions || inputs->each_region))
         return misuse(error, "--functions and a bare --region take one recording at a time");
-    g_autoptr(GPtrArray) curves =
-        read_curves(inputs, arguments->json || inputs->files->len > 1, error);
-    if (!curves)
+    g_autoptr(GPtrArray) assessments =
+        assess_inputs(inputs, arguments->json || inputs->files->len > 1, error);
+    if (!assessments)
         return EXIT_BAD_INPUT;
     if (inputs->files->len > 1) {
-        g_autoptr(GArray) suite = rank_suite(curves);
+        g_autoptr(GArray) suite = rank_suite(assessments);
         if (arguments->json)
             json_print(stdout, suite_json(suite), true);
         else
@@ -65,9 +66,9 @@ static int report(const void *parsed_arguments, GError **error)
         return 0;
     }
     json_auto_t *list = json_array();
-    for (size_t i = 0; i < curves->len; i++) {
+    for (size_t i = 0; i < assessments->len; i++) {
         fputs(i && !arguments->json ? "\n\n" : "", stdout);
-        if (!report_one(arguments, curves->pdata[i], list, error))
+        if (!report_one(arguments, assessments->pdata[i], list, error))
             return EXIT_BAD_INPUT;
     }
     if (arguments->json)

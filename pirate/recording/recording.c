@@ -57,11 +57,13 @@ void recording_free(Recording *recording)
     g_free(recording);
 }
 
-PerfCtrDump *recording_frame(Recording *recording, PerfCtrDump__Kind kind, uint32_t requested_bytes)
+PerfCtrDump *recording_frame(Recording *recording, PerfCtrDump__Kind kind,
+                             struct condition condition)
 {
     const PerfHeader *header = recording->tally->header;
     PerfCtrDump *frame = &recording->frame;
     uint64_t *counts = recording->counts;
+    uint32_t requested_bytes = condition.level;
     perf_ctr_dump__init(frame);
     FIELD_SET(frame, kind, kind);
     frame->t_sample = recording->samples;
@@ -84,7 +86,7 @@ PerfCtrDump *recording_frame(Recording *recording, PerfCtrDump__Kind kind, uint3
 PerfCtrDump *recording_note(Recording *recording)
 {
     return recording_frame(recording, PERF_CTR_DUMP__KIND__NOTE,
-                           recording->tally->header->p_setup->sizes_bytes[0]);
+                           cache_taken(recording->tally->header->p_setup->sizes_bytes[0]));
 }
 
 void recording_put(Recording *recording)

@@ -26,7 +26,7 @@ void recording_free(Recording *recording);
 
 /* An empty frame of the declared shape, to fill and then put. */
 PerfCtrDump *recording_frame(Recording *recording, PerfCtrDump__Kind kind,
-                             uint32_t requested_bytes);
+                             struct condition condition);
 PerfCtrDump *recording_note(Recording *recording);
 void recording_put(Recording *recording);
 

@@ -3,7 +3,5 @@
 
 #include "pirate/run/job.h"
 
-enum { MAX_JOBS = 2 };
-
-/* They share one rig. When one stops, so does the other. */
+/* They are two at most, and share one rig. When one stops, so does the other. */
 void drive_jobs(Job *const *jobs, size_t count);

@@ -59,9 +59,8 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
     g_autoptr(Job) job = g_new0(Job, 1);
     job->rig = rig;
     job->argv = argv;
-    job->regions_named = 1;
-    job->settling.settle_ns = rig->sampling.settle_ns;
-    job->settling.may_grow = !rig->sampling.settle_given;
+    job->schedule =
+        (struct schedule){&rig->conditions, &rig->sampling, rig->random, rig->sampling.settle_ns};
     if (!check_files(settings, error))
         return NULL;
     if (argv && (settings->coz || is_marked_for_coz(argv[0])) &&
@@ -73,7 +72,7 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
     message_free(header);
     if (!job->recording)
         return NULL;
-    job->progress = progress_new();
+    job->relay = (struct progress_relay){progress_new(), job->recording};
     job->symbols = symbols_new();
     if (settings->functions)
         job->functions = function_samples_new(job->symbols, job->recording);
@@ -89,6 +88,11 @@ bool job_read_pipe(const Job *job)
     struct stat status;
     return (job->input && input_pipe_was_read(job->input)) ||
            (path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+struct waiter job_waiter(const Job *job, Target *target)
+{
+    return (struct waiter){&job->rig->signals, job->recording, target, UINT64_MAX};
 }
 
 void job_stop(Job *job, End__Cause cause, int status)
@@ -133,7 +137,7 @@ void job_free(Job *job)
     input_free(job->input);
     function_samples_free(job->functions);
     symbols_free(job->symbols);
-    progress_free(job->progress);
+    progress_free(job->relay.progress);
     recording_free(job->recording);
     g_clear_error(&job->error);
     g_free(job->coz_library);

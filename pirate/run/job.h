@@ -1,11 +1,9 @@
 /* One command, or one attached process, and what lasts from one of its runs to the next. */
 #pragma once
 
-#include "analysis/samples/settling.h"
 #include "pirate/run/rig.h"
-#include "pirate/sample/function_samples.h"
+#include "pirate/sample/sweep.h"
 #include "target/process/input.h"
-#include "target/progress.h"
 
 enum { EXIT_OWN_ERROR = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -14,13 +12,12 @@ typedef struct job {
     char *const *argv; /* NULL when attached */
     Recording *recording;
 
-    Progress *progress;
-    size_t points_named, regions_named;
+    struct progress_relay relay;
     Symbols *symbols;
     FunctionSamples *functions; /* NULL without --functions */
     Input *input;
     char *coz_library; /* NULL unless it is to be preloaded */
-    struct settling_test settling;
+    struct schedule schedule;
 
     unsigned runs; /* of every kind, so far */
     bool stopped;  /* no run may follow */
@@ -36,6 +33,9 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
 
 /* Whether a run has read input that the next one cannot read again. */
 bool job_read_pipe(const Job *job);
+
+/* For waiting beside its command or one of its hooks, with no deadline. */
+struct waiter job_waiter(const Job *job, Target *target);
 
 /* Keeps the first cause. */
 void job_stop(Job *job, End__Cause cause, int status);

@@ -1,6 +1,5 @@
 #include "pirate/run/launching.h"
 
-#include "pirate/sample/waiter.h"
 #include "target/include/pirate.h"
 
 #include <errno.h>
@@ -41,7 +40,7 @@ static bool open_streams(const Job *job, struct launch *launch, GError **error)
 
 static char **sampled_environment(const Job *job, GError **error)
 {
-    const char *progress_path = progress_create_file(job->progress, error);
+    const char *progress_path = progress_create_file(job->relay.progress, error);
     if (!progress_path)
         return NULL;
     char **environment =
@@ -58,13 +57,13 @@ static struct launch plain_launch(const Job *job, char *const *argv)
                            .environment = environ,
                            .streams = {-1, -1, -1},
                            .own_cpus = topology_available(job->rig->topology),
-                           .signal_mask = &job->rig->signals.original};
+                           .signal_mask = &job->rig->signals.original,
+                           .adopts = true};
 }
 
 static Target *launch_and_close(const Job *job, struct launch *launch, bool ready, GError **error)
 {
-    Target *target =
-        ready ? target_launch(launch, guardian_ledger(job->rig->guardian), error) : NULL;
+    Target *target = ready ? target_launch(launch, job->rig->guardian, error) : NULL;
     for (int stream = 0; stream < 3; stream++)
         if (launch->streams[stream] >= 0)
             close(launch->streams[stream]);
@@ -95,7 +94,7 @@ bool run_hook(Job *job, const char *option, const char *command, const char *whe
         return false;
     }
     target_release(hook);
-    struct waiter waiter = {job, hook, UINT64_MAX};
+    struct waiter waiter = job_waiter(job, hook);
     waiter_until_ended(&waiter, UINT64_MAX);
     if (hook->outcome.status == 0)
         return true;

@@ -27,8 +27,9 @@ static double share_together(Rig *rig, bool retry, double times[CHECKS])
         struct inspection found = crew_inspect(rig->crew);
         if (!found.checked)
             together = NAN;
-        together +=
-            crew_in_place(rig->crew, &found) || (retry && crew_reunite(rig->crew, REUNITE_NS));
+        if (retry && !crew_in_place(rig->crew, &found))
+            found = crew_reunite(rig->crew, REUNITE_NS);
+        together += crew_in_place(rig->crew, &found);
     }
     return together / CHECKS;
 }

@@ -5,11 +5,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static bool shown;
+
 void progress_bar_show(unsigned run, double done_share, double left_ns)
 {
     enum { CELLS = 24 };
     if (!isatty(STDERR_FILENO))
         return;
+    shown = true;
     g_autoptr(GString) bar = g_string_new(NULL);
     for (int cell = 0; cell < CELLS; cell++)
         g_string_append(bar, cell < lround(done_share * CELLS) ? "█" : "░");
@@ -19,6 +22,7 @@ void progress_bar_show(unsigned run, double done_share, double left_ns)
 
 void progress_bar_clear(void)
 {
-    if (isatty(STDERR_FILENO))
+    if (shown)
         fputs("\033[K", stderr);
+    shown = false;
 }

@@ -1,7 +1,5 @@
 #include "pirate/run/repeats.h"
 
-#include "analysis/assess/verdict.h"
-
 static const double BUSY_SHARE = 0.5;
 static const uint64_t NEXT_TO_NOTHING_BYTES = 256 << 10;
 
@@ -44,13 +42,13 @@ struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, con
     return thin_sizes(&held, CLAMP(runs / ROUNDS, 2, MOST_SIZES));
 }
 
-bool curve_is_tight(const Curve *curve)
+bool curve_is_tight(const Assessment *assessment)
 {
     enum { FEWEST_TO_STOP = 5 };
     const double TIGHT = 1.05; /* the upper bound over the slowdown */
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++)
+    EACH_POINT (point, assessment->curve)
         if (point_counts(point) && (point->slowdown.blocks < FEWEST_TO_STOP ||
                                     point->slowdown_high > TIGHT * point->slowdown.value))
             return false;
-    return curve->verdict != VERDICT_INCONCLUSIVE;
+    return assessment->verdict != VERDICT_INCONCLUSIVE;
 }

@@ -1,8 +1,24 @@
 /* Whether a command may be run again, at which sizes, and when it has been run enough. */
 #pragma once
 
-#include "analysis/curve/curve.h"
-#include "pirate/run/run.h"
+#include "analysis/assess/assessment.h"
+#include "pirate/pressure/cache/sizes.h"
+
+struct run_order {
+    Run__Kind kind;
+    struct condition condition; /* of a whole run */
+    uint32_t round;
+    uint64_t limit_ns; /* after which it is taken to hang, and is ended; 0 for none */
+};
+
+/* How the run behaved. */
+struct behaviour {
+    int status;
+    uint64_t elapsed_ns, cpu_ns;
+    uint64_t written_bytes; /* to disks, and to file systems in memory */
+    bool read_pipe, left_processes;
+    bool rejected; /* a whole run whose evidence was poor */
+};
 
 /* Whole runs give no curve with fewer: three rounds of two sizes. */
 enum { FEWEST_WHOLE_RUNS = 2 * FEWEST_BLOCKS };
@@ -19,4 +35,4 @@ const char *unlike_a_benchmark(const struct behaviour *behaviour);
 struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, const Curve *first,
                              size_t runs);
 
-bool curve_is_tight(const Curve *curve);
+bool curve_is_tight(const Assessment *assessment);

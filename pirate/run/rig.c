@@ -1,14 +1,11 @@
 #include "pirate/run/rig.h"
 
-#include "analysis/samples/settling.h"
 #include "pirate/counters/calls.h"
+#include "pirate/pressure/cache/cache.h"
 #include "pirate/pressure/cache/tuning.h"
 #include "target/process/target.h"
 
 #include <errno.h>
-
-static const uint64_t USUAL_PERIOD_NS = 20000000, LATER_PERIOD_NS = 40000000,
-                      REFERENCE_NS = 1000000;
 
 static bool attached_cpus(pid_t pid, cpu_set_t *cpus, GError **error)
 {
@@ -77,20 +74,6 @@ static bool check_needs(const Rig *rig, GError **error)
     return !by_function || calls_check(error);
 }
 
-static bool count_pirates(Rig *rig, GError **error)
-{
-    for (size_t i = 0; i < crew_size(rig->crew); i++) {
-        pid_t thread = crew_thread(rig->crew, i);
-        rig->pirate_counters[i] =
-            counters_open(&rig->plan.pirate, &thread, 1, (struct counting){0});
-        if (!rig->pirate_counters[i]) {
-            g_autofree char *why = explain_perf_error(errno);
-            return fail(error, "cannot count a pirate: %s", why);
-        }
-    }
-    return true;
-}
-
 static void tune(Rig *rig)
 {
     const struct settings *settings = rig->settings;
@@ -120,41 +103,26 @@ static void tune(Rig *rig)
     }
 }
 
-/* The first pirate alone in the cache, at a size that it surely holds. */
 static void take_reference(Rig *rig)
 {
-    uint64_t bytes = rig->placement.cache.size_bytes / 8;
+    const uint64_t SURELY_HELD_PART = 8;
+    uint64_t bytes = rig->placement.cache.size_bytes / SURELY_HELD_PART;
     if (largest_size(&rig->sizes))
         bytes = MIN(bytes, largest_size(&rig->sizes));
-    struct counter_reading before, after;
-    crew_take(rig->crew, bytes);
-    crew_inspect(rig->crew);
-    wait_until_filled(bytes);
-    counters_read(rig->pirate_counters[0], crew_effort(rig->crew, 0).cpu_ns, &before);
-    g_usleep(REFERENCE_NS / 1000);
-    counters_read(rig->pirate_counters[0], crew_effort(rig->crew, 0).cpu_ns, &after);
     rig->reference = (PerfCtrSample)PERF_CTR_SAMPLE__INIT;
     rig->reference.n_ctr = rig->plan.pirate.count;
     rig->reference.ctr = rig->reference_counts;
-    FIELD_SET(&rig->reference, size, bytes);
-    counters_subtract(&before, &after, &rig->reference);
+    cache_pressure_take_reference(rig->pressures.of[PRESSURE_CACHE], bytes, &rig->reference);
 }
 
 static void choose_sampling(Rig *rig)
 {
-    struct sampling *sampling = &rig->sampling;
-    *sampling = rig->settings->sampling;
-    if (rig->plan.backend != BACKEND_HARDWARE)
-        sampling->instructions = 0;
     /* With no perf, the clocks of threads on other CPUs move only by the tick. */
     bool by_the_tick = rig->plan.backend == BACKEND_CLOCK && CPU_COUNT(&rig->placement.target) > 1;
-    if (!sampling->period_ns)
-        sampling->period_ns = by_the_tick ? 3 * USUAL_PERIOD_NS : USUAL_PERIOD_NS;
-    /* A short job needs its sweeps soon; a longer one is better off woken less often. */
-    sampling->later_period_ns =
-        MAX(sampling->period_ns, rig->settings->sampling.period_ns ? 0 : LATER_PERIOD_NS);
-    if (!sampling->settle_given)
-        sampling->settle_ns = first_settle_ns(rig->placement.cache.size_bytes);
+    rig->sampling =
+        complete_sampling(rig->settings->sampling, rig->placement.cache.size_bytes, by_the_tick);
+    if (rig->plan.backend != BACKEND_HARDWARE)
+        rig->sampling.instructions = 0;
     rig->seed = rig->settings->seed_given ? rig->settings->seed : g_random_int();
     rig->random = g_rand_new_with_seed((uint32_t)(rig->seed ^ rig->seed >> 32));
 }
@@ -167,24 +135,30 @@ bool rig_start(Rig *rig, GError **error)
     if (!topology_is_this_machine(rig->topology))
         return fail(error, "a saved topology serves only --dry-run; unset HWLOC_XMLFILE and "
                            "HWLOC_SYNTHETIC to measure");
-    if (!(rig->guardian = guardian_start(error)))
+    if (!(rig->guardian = guardian_start(1, error)))
         return false;
     signals_block(&rig->signals);
     if (!pin_to_cpu(cpu))
         return system_error(error, "cannot run on CPU %d", cpu);
     rig->crew =
         crew_start(rig->topology, placement, tuning_bytes(placement, largest_size(&rig->sizes)),
-                   settings->timing, error);
+                   &CPU_TIMER, settings->timing, error);
     if (!rig->crew ||
         !plan_counters(rig->topology, &settings->counters, cpu, cpus_first(&placement->pirates),
                        &rig->plan, error) ||
-        !check_needs(rig, error) || !count_pirates(rig, error))
+        !check_needs(rig, error)) {
+        crew_stop(rig->crew);
+        return false;
+    }
+    rig->pressures.of[PRESSURE_CACHE] = cache_pressure_start(rig->crew, &rig->plan.pirate, error);
+    if (!rig->pressures.of[PRESSURE_CACHE])
         return false;
     choose_sampling(rig);
     tune(rig);
     if (!settings->no_reference)
         take_reference(rig);
-    crew_park(rig->crew);
+    rig->conditions = conditions_of_sizes(&rig->sizes);
+    pressures_park(&rig->pressures);
     return true;
 }
 
@@ -192,9 +166,7 @@ void rig_free(Rig *rig)
 {
     if (!rig)
         return;
-    for (size_t i = 0; i < MAX_PIRATES; i++)
-        counters_close(rig->pirate_counters[i]);
-    crew_stop(rig->crew);
+    pressures_stop(&rig->pressures);
     if (rig->guardian) {
         guardian_stop(rig->guardian);
         sched_setaffinity(0, sizeof(cpu_set_t), topology_available(rig->topology));

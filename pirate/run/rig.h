@@ -15,9 +15,10 @@ typedef struct rig {
     /* From rig_start on. */
     struct signals signals;
     Guardian *guardian;
-    Crew *crew;
+    struct pressures pressures;
+    struct conditions conditions;
+    Crew *crew; /* belongs to the pressure on the cache */
     struct counter_plan plan;
-    Counters *pirate_counters[MAX_PIRATES];
     struct sampling sampling; /* with nothing left to choose */
     uint64_t capacity_bytes, seed;
     bool huge_pages;

@@ -1,14 +1,18 @@
 #include "pirate/run/run.h"
 
+#include "base/scheduling.h"
 #include "base/text.h"
+#include "pirate/machine/host.h"
 #include "pirate/run/launching.h"
-#include "pirate/sample/sweep.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/sysinfo.h>
 
-static const uint64_t REUNITE_BEFORE_RUN_NS = 1000000000;
+static const uint64_t REGROUP_BEFORE_RUN_NS = 1000000000;
+
+/* Most programs are past their start-up by then. */
+static const uint64_t WORK_PATIENCE_NS = 3000000000;
 
 struct execution {
     Job *job;
@@ -18,6 +22,7 @@ struct execution {
     struct energy_meter energy;
     struct behaviour behaviour;
     uint64_t began_ns;
+    uint64_t look_for_work_ns;
     bool timed_out;
 };
 
@@ -47,9 +52,8 @@ static Target *attach(Job *job, GError **error)
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
     const Rig *rig = job->rig;
-    progress_find_file(job->progress, rig->settings->pid);
-    return target_attach(rig->settings->pid, &rig->placement.target, guardian_ledger(rig->guardian),
-                         error);
+    progress_find_file(job->relay.progress, rig->settings->pid);
+    return target_attach(rig->settings->pid, &rig->placement.target, rig->guardian, error);
 }
 
 static bool release(struct execution *run)
@@ -72,8 +76,8 @@ static void put_whole_run(struct execution *run)
     Job *job = run->job;
     const Tally *tally = job->recording->tally;
     const struct outcome *outcome = &run->measurement.waiter.target->outcome;
-    PerfCtrDump *frame =
-        sampler_frame(run->measurement.sampler, PERF_CTR_DUMP__KIND__WHOLE_RUN, run->order.bytes);
+    PerfCtrDump *frame = sampler_frame(run->measurement.sampler, PERF_CTR_DUMP__KIND__WHOLE_RUN,
+                                       run->order.condition);
     bool failed = !outcome->ended || (outcome->status && !job->rig->settings->ignore_failure) ||
                   job->rig->signals.interrupted;
     FIELD_SET(frame, sweep, run->order.round);
@@ -88,6 +92,40 @@ static void stop_within_delay(Job *job)
     recording_notice(job->recording, "delay-too-long", "Give a shorter --delay, or a longer job.",
                      "The target ended before --delay was over.");
     job_stop(job, END__CAUSE__FINISHED, 0);
+}
+
+static void look_for_work(Job *job)
+{
+    const struct settings *settings = job->rig->settings;
+    const Tally *tally = job->recording->tally;
+    if (tally_steady_work(tally) != WORK_NONE || settings->work.kind == WORK_RUN ||
+        job->rig->conditions.count == 1 || tally->runs->len > settings->warmups)
+        return;
+    bool idle = tally->visits->faults[FAULT_IDLE] > tally->visits->samples / 2;
+    if (!settings->pid) {
+        job_say(job, "%s",
+                idle ? "the target is idle so far"
+                     : "no steady work found so far; if none comes, a curve needs whole runs");
+        return;
+    }
+    recording_notice(job->recording, "no-work",
+                     idle ? "Put it under load, and attach again."
+                          : "Count calls with --work=function:SYMBOL or an event with "
+                            "--work=event:NAME, or start it with PIRATE_PROGRESS set and a "
+                            "progress point in it.",
+                     "Stopped early: the process %s.", idle ? "is idle" : "shows no steady work");
+    job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
+}
+
+static bool goes_on(void *context)
+{
+    struct execution *run = context;
+    energy_update(&run->energy);
+    if (run->order.kind == RUN__KIND__SWEEPING && monotonic_ns() > run->look_for_work_ns) {
+        run->look_for_work_ns = UINT64_MAX;
+        look_for_work(run->job);
+    }
+    return !run->job->stopped;
 }
 
 static void measure(struct execution *run)
@@ -107,10 +145,12 @@ static void measure(struct execution *run)
         measurement->waiter.deadline_ns =
             monotonic_ns() + settings->duration_ns + run->order.limit_ns;
     wake_promptly(true);
-    if (run->order.kind == RUN__KIND__SWEEPING)
-        sweep_sizes(measurement);
-    else
-        hold_size(measurement, run->order.bytes);
+    GError *error = NULL;
+    run->look_for_work_ns = monotonic_ns() + WORK_PATIENCE_NS;
+    if (run->order.kind != RUN__KIND__SWEEPING)
+        hold_condition(measurement, run->order.condition);
+    else if (!sweep_conditions(measurement, &run->job->schedule, &error))
+        job_fail(run->job, error, EXIT_OWN_ERROR);
     wake_promptly(false);
     if (run->order.kind == RUN__KIND__WHOLE)
         put_whole_run(run);
@@ -199,7 +239,7 @@ static void observe(struct execution *run)
         return;
     if (run->measurement.sampler)
         measure(run);
-    crew_park(job->rig->crew);
+    pressures_park(&job->rig->pressures);
     see_out(run);
 
     struct behaviour *behaviour = &run->behaviour;
@@ -220,7 +260,7 @@ static void observe(struct execution *run)
     FIELD_SET(&record, kind, run->order.kind);
     FIELD_SET(&record, peak_rss_bytes, target->outcome.peak_rss_bytes);
     if (run->order.kind == RUN__KIND__WHOLE)
-        FIELD_SET(&record, requested_bytes, run->order.bytes);
+        FIELD_SET(&record, requested_bytes, run->order.condition.level);
     if (target->launched && !run->timed_out)
         FIELD_SET(&record, status, behaviour->status);
     if (run->energy.packages)
@@ -234,7 +274,8 @@ static void observe(struct execution *run)
 static char *name_run(const Job *job, struct run_order order)
 {
     if (order.kind == RUN__KIND__WHOLE)
-        return g_strdup_printf("run %u (%s taken)", job->runs, text_bytes(order.bytes).text);
+        return g_strdup_printf("run %u (%s taken)", job->runs,
+                               text_bytes((double)order.condition.level).text);
     return g_strdup_printf("run %u (%s)", job->runs,
                            order.kind == RUN__KIND__SWEEPING ? "sweeping the sizes"
                            : order.kind == RUN__KIND__WARMUP ? "a warm-up"
@@ -242,12 +283,30 @@ static char *name_run(const Job *job, struct run_order order)
 }
 
 /* A run that begins with the pirates elsewhere would only have to be made again. */
-static void ready_pirates(Crew *crew, uint32_t bytes)
+static void get_ready(const struct pressures *pressures, struct condition condition)
 {
-    crew_take(crew, bytes);
-    struct inspection found = crew_inspect(crew);
-    if (!crew_in_place(crew, &found))
-        crew_reunite(crew, REUNITE_BEFORE_RUN_NS);
+    pressures_apply(pressures, condition);
+    if (!pressures_inspect(pressures))
+        pressures_regroup(pressures, REGROUP_BEFORE_RUN_NS);
+}
+
+static Sampler *open_sampler(Job *job, Target *target, GError **error)
+{
+    const Rig *rig = job->rig;
+    const struct work_request *work = &rig->settings->work;
+    struct sampler_sources sources = {.target = target,
+                                      .cpus = &rig->placement.target,
+                                      .plan = &rig->plan,
+                                      .instructions_per_sample = rig->sampling.instructions,
+                                      .pressures = &rig->pressures,
+                                      .relay = &job->relay,
+                                      .symbols = job->symbols,
+                                      .functions = job->functions,
+                                      .counted_function =
+                                          work->kind == WORK_FUNCTION ? work->name : NULL,
+                                      .recording = job->recording,
+                                      .run = job->runs};
+    return sampler_open(&sources, error);
 }
 
 struct behaviour run_once(Job *job, struct run_order order)
@@ -258,11 +317,14 @@ struct behaviour run_once(Job *job, struct run_order order)
     g_autofree char *name = name_run(job, order);
     g_autofree char *when = g_strconcat("before ", name, NULL);
     struct execution run = {job, order, name};
-    run.measurement.energy = &run.energy;
+    run.measurement = (struct measurement){.pressures = &rig->pressures,
+                                           .recording = job->recording,
+                                           .goes_on = goes_on,
+                                           .context = &run};
     if (!run_hook(job, "--prepare", rig->settings->prepare, when))
         return run.behaviour;
     if (sampled && order.kind != RUN__KIND__SWEEPING)
-        ready_pirates(rig->crew, order.bytes);
+        get_ready(&rig->pressures, order.condition);
     if (signals_interrupted(&rig->signals)) {
         job_stop(job, END__CAUSE__INTERRUPTED, 128 + rig->signals.interrupted);
         return run.behaviour;
@@ -271,15 +333,15 @@ struct behaviour run_once(Job *job, struct run_order order)
     GError *error = NULL;
     g_autoptr(Target) target =
         job->argv ? launch_command(job, sampled, &error) : attach(job, &error);
-    run.measurement.waiter = (struct waiter){job, target, UINT64_MAX};
+    run.measurement.waiter = job_waiter(job, target);
     if (target && sampled)
-        run.measurement.sampler = sampler_open(job, target, &error);
+        run.measurement.sampler = open_sampler(job, target, &error);
     if (!target || error)
         job_fail(job, error, EXIT_OWN_ERROR);
     else
         observe(&run);
     sampler_close(run.measurement.sampler);
-    crew_park(rig->crew);
+    pressures_park(&rig->pressures);
     if (job->recording->write_error)
         job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
     return run.behaviour;

@@ -7,17 +7,9 @@
 #include "pirate/pressure/cache/kernels.h"
 #include "pirate/pressure/cache/latency.h"
 #include "pirate/pressure/cache/sizes.h"
+#include "pirate/sample/sampling.h"
 
 enum { RUNS_UNASKED = 0, RUNS_AUTO = -1 };
-
-struct sampling {
-    uint64_t period_ns;       /* 0 to choose */
-    uint64_t later_period_ns; /* once a run is under way; set by the rig */
-    uint64_t instructions;    /* 0 to sample by time */
-    bool once;                /* one sample for the run */
-    bool settle_given;
-    uint64_t settle_ns;
-};
 
 struct settings {
     struct placement_request placement;

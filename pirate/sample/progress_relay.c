@@ -5,22 +5,22 @@
 /* A breakpoint costs the target about this much a hit, more or less the same at every size. */
 static const double BREAKPOINT_NS = 10000, MOST_BREAKPOINT_SHARE = 0.05;
 
-void pass_on_names_and_marks(Job *job, const struct progress_counts *seen)
+void relay_names_and_marks(struct progress_relay *relay, const struct progress_counts *seen)
 {
-    for (; job->points_named < seen->points; job->points_named++)
-        recording_name(job->recording, NAME__KIND__PROGRESS, job->points_named,
-                       progress_name(job->progress, false, job->points_named), NULL);
-    for (; job->regions_named < seen->regions; job->regions_named++)
-        recording_name(job->recording, NAME__KIND__REGION, job->regions_named,
-                       progress_name(job->progress, true, job->regions_named), NULL);
-    for (struct progress_mark mark; progress_next_mark(job->progress, &mark);)
-        recording_mark(job->recording, mark.monotonic_ns, mark.text);
+    for (; relay->points_named < seen->points; relay->points_named++)
+        recording_name(relay->recording, NAME__KIND__PROGRESS, relay->points_named,
+                       progress_name(relay->progress, false, relay->points_named), NULL);
+    for (; relay->regions_named + 1 < seen->regions; relay->regions_named++)
+        recording_name(relay->recording, NAME__KIND__REGION, relay->regions_named + 1,
+                       progress_name(relay->progress, true, relay->regions_named + 1), NULL);
+    for (struct progress_mark mark; progress_next_mark(relay->progress, &mark);)
+        recording_mark(relay->recording, mark.monotonic_ns, mark.text);
 }
 
-void report_progress_troubles(const Job *job, bool ended_well)
+void relay_progress_troubles(const struct progress_relay *relay, bool ended_well)
 {
-    Recording *recording = job->recording;
-    struct progress_troubles troubles = progress_troubles(job->progress);
+    Recording *recording = relay->recording;
+    struct progress_troubles troubles = progress_troubles(relay->progress);
     if (troubles.damaged)
         recording_notice(recording, "progress-damaged", "Look for a stray write in the target.",
                          "The target damaged the progress file, which was ignored from then on.");
@@ -40,10 +40,8 @@ void report_progress_troubles(const Job *job, bool ended_well)
                          "%" PRIu64 " marks came too fast to be recorded.", troubles.lost_marks);
 }
 
-void report_call_troubles(const Job *job, Calls *calls, double cpu_ns)
+void relay_call_troubles(Recording *recording, Calls *calls, const char *name, double cpu_ns)
 {
-    Recording *recording = job->recording;
-    const char *name = job->rig->settings->work.name;
     double calls_per_s = (double)calls_read(calls) / cpu_ns * 1e9;
     if (!calls_found(calls))
         recording_notice(recording, "no-such-function",

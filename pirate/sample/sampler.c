@@ -1,7 +1,5 @@
 #include "pirate/sample/sampler.h"
 
-#include "pirate/sample/progress_relay.h"
-
 #include <errno.h>
 #include <string.h>
 
@@ -10,52 +8,40 @@ struct reading {
     struct usage usage;
     struct counter_reading counters;
     struct progress_counts progress;
-    struct pirate_reading {
-        struct pirate_effort effort;
-        struct counter_reading counters;
-    } * pirates;
-};
-
-struct evidence {
-    unsigned probes, hits, checks, apart, same_core;
-    uint64_t walked_bytes;
 };
 
 struct sampler {
-    Job *job;
-    Target *target;
+    struct sampler_sources from;
     Counters *counters;
     Calls *calls;
     Profiler *profiler;
     struct reading before, after;
-    struct evidence evidence;
     uint64_t start_cpu_ns;
 };
 
 static bool open_on_threads(Sampler *sampler, const GArray *threads, GError **error)
 {
-    const Rig *rig = sampler->job->rig;
     struct counting counting = {.inherit = true,
-                                .from_exec = sampler->target->launched,
-                                .signal_every = rig->sampling.instructions};
+                                .from_exec = sampler->from.target->launched,
+                                .signal_every = sampler->from.instructions_per_sample};
     sampler->counters =
-        counters_open(&rig->plan.target, (pid_t *)threads->data, threads->len, counting);
+        counters_open(&sampler->from.plan->target, (pid_t *)threads->data, threads->len, counting);
     if (!sampler->counters) {
         g_autofree char *why = explain_perf_error(errno);
         return fail(error, "cannot count the target: %s; --counters=clock needs no perf events",
                     why);
     }
-    return !sampler->job->functions ||
+    return !sampler->from.functions ||
            (sampler->profiler =
-                profiler_open((pid_t *)threads->data, threads->len, &rig->placement.target,
-                              rig->plan.counts_kernel, error));
+                profiler_open((pid_t *)threads->data, threads->len, sampler->from.cpus,
+                              sampler->from.plan->counts_kernel, error));
 }
 
 /* A thread born while we open may or may not inherit, so we open again until none was. */
 static bool open_on_tree(Sampler *sampler, GError **error)
 {
     enum { TRIES = 20 };
-    Tree *tree = sampler->target->tree;
+    Tree *tree = sampler->from.target->tree;
     for (int try = 1;; try++) {
         g_autoptr(GArray) threads = g_array_copy(tree->threads);
         if (!open_on_threads(sampler, threads, error))
@@ -70,17 +56,13 @@ static bool open_on_tree(Sampler *sampler, GError **error)
     }
 }
 
-Sampler *sampler_open(Job *job, Target *target, GError **error)
+Sampler *sampler_open(const struct sampler_sources *sources, GError **error)
 {
-    const struct work_request *work = &job->rig->settings->work;
     Sampler *sampler = g_new0(Sampler, 1);
-    sampler->job = job;
-    sampler->target = target;
-    sampler->start_cpu_ns = target->tree->usage.cpu_ns;
-    sampler->before.pirates = g_new0(struct pirate_reading, crew_size(job->rig->crew));
-    sampler->after.pirates = g_new0(struct pirate_reading, crew_size(job->rig->crew));
-    if (work->kind == WORK_FUNCTION)
-        sampler->calls = calls_new(work->name, job->symbols);
+    sampler->from = *sources;
+    sampler->start_cpu_ns = sources->target->tree->usage.cpu_ns;
+    if (sources->counted_function)
+        sampler->calls = calls_new(sources->counted_function, sources->symbols);
     if (open_on_tree(sampler, error))
         return sampler;
     sampler_close(sampler);
@@ -94,67 +76,45 @@ void sampler_close(Sampler *sampler)
     counters_close(sampler->counters);
     profiler_close(sampler->profiler);
     calls_free(sampler->calls);
-    g_free(sampler->before.pirates);
-    g_free(sampler->after.pirates);
     g_free(sampler);
 }
 
-void sampler_follow(Sampler *sampler)
+bool sampler_follow(Sampler *sampler, GError **error)
 {
-    GError *error = NULL;
-    if (sampler->calls && !calls_follow(sampler->calls, sampler->target->tree, &error))
-        job_fail(sampler->job, error, EXIT_OWN_ERROR);
+    return !sampler->calls || calls_follow(sampler->calls, sampler->from.target->tree, error);
 }
 
 void sampler_rotate(Sampler *sampler)
 {
-    const Rig *rig = sampler->job->rig;
     counters_rotate(sampler->counters);
-    for (size_t i = 0; i < crew_size(rig->crew); i++)
-        counters_rotate(rig->pirate_counters[i]);
+    pressures_note(sampler->from.pressures, SWEEP_ENDS);
 }
 
 static void take_reading(Sampler *sampler, struct reading *reading)
 {
-    const Rig *rig = sampler->job->rig;
-    target_update(sampler->target);
-    reading->usage = sampler->target->tree->usage;
+    target_update(sampler->from.target);
+    reading->usage = sampler->from.target->tree->usage;
     counters_read(sampler->counters, reading->usage.cpu_ns, &reading->counters);
     reading->monotonic_ns = monotonic_ns();
     reading->wall_clock_ns = clock_ns(CLOCK_REALTIME);
-    progress_read(sampler->job->progress, reading->monotonic_ns, &reading->progress);
+    progress_read(sampler->from.relay->progress, reading->monotonic_ns, &reading->progress);
     reading->calls = sampler->calls ? calls_read(sampler->calls) : 0;
-    for (size_t i = 0; i < crew_size(rig->crew); i++) {
-        struct pirate_reading *pirate = &reading->pirates[i];
-        pirate->effort = crew_effort(rig->crew, i);
-        counters_read(rig->pirate_counters[i], pirate->effort.cpu_ns, &pirate->counters);
-    }
 }
 
 void sampler_begin(Sampler *sampler)
 {
-    sampler->evidence = (struct evidence){0};
     if (sampler->profiler)
-        function_samples_skip(sampler->job->functions, sampler->profiler);
+        function_samples_skip(sampler->from.functions, sampler->profiler);
     take_reading(sampler, &sampler->before);
+    pressures_note(sampler->from.pressures, WINDOW_OPENS);
 }
 
 void sampler_end(Sampler *sampler)
 {
     take_reading(sampler, &sampler->after);
+    pressures_note(sampler->from.pressures, WINDOW_CLOSES);
     if (sampler->profiler)
-        function_samples_collect(sampler->job->functions, sampler->profiler);
-}
-
-void sampler_add_inspection(Sampler *sampler, const struct inspection *inspection)
-{
-    struct evidence *evidence = &sampler->evidence;
-    evidence->checks += inspection->checked;
-    evidence->apart += inspection->apart;
-    evidence->same_core += inspection->same_core;
-    evidence->probes += inspection->probes;
-    evidence->hits += inspection->hits;
-    evidence->walked_bytes = inspection->walked_bytes;
+        function_samples_collect(sampler->from.functions, sampler->profiler);
 }
 
 static void fill_cost(const Sampler *sampler, PerfCtrDump *frame)
@@ -172,8 +132,7 @@ static void fill_cost(const Sampler *sampler, PerfCtrDump *frame)
     /* Perf's time on the CPU is always exact, but includes what the host took. The CPU clocks
      * leave that out, and are exact unless a child ended or a thread is running elsewhere. */
     bool exact = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN ||
-                 (after->rough_steps == before->rough_steps &&
-                  CPU_COUNT(&sampler->job->rig->placement.target) == 1);
+                 (after->rough_steps == before->rough_steps && CPU_COUNT(sampler->from.cpus) == 1);
     if (exact)
         FIELD_SET(frame, target_lost_ns, excess(frame->t_sample->enabled_ns, frame->cpu_ns));
     else
@@ -183,7 +142,7 @@ static void fill_cost(const Sampler *sampler, PerfCtrDump *frame)
 static void fill_work(Sampler *sampler, PerfCtrDump *frame)
 {
     struct progress_counts *progress = &sampler->after.progress;
-    progress_subtract(sampler->job->progress, &sampler->before.progress, progress);
+    progress_subtract(sampler->from.relay->progress, &sampler->before.progress, progress);
     frame->progress = progress->point;
     frame->n_progress = progress->points;
     frame->region_ns = progress->region_ns;
@@ -200,57 +159,29 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
     if (sampler->calls && calls_found(sampler->calls))
         FIELD_SET(frame, calls, sampler->after.calls - sampler->before.calls);
     if (sampler->profiler)
-        function_samples_attach(sampler->job->functions, frame);
+        function_samples_attach(sampler->from.functions, frame);
 }
 
-static void fill_evidence(Sampler *sampler, PerfCtrDump *frame)
+PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct condition condition)
 {
-    const struct evidence *evidence = &sampler->evidence;
-    if (evidence->probes) {
-        FIELD_SET(frame, held_probes, evidence->probes);
-        FIELD_SET(frame, held_hits, evidence->hits);
-        FIELD_SET(frame, walked_bytes, evidence->walked_bytes);
-    }
-    if (evidence->checks) {
-        FIELD_SET(frame, cache_checks, evidence->checks);
-        FIELD_SET(frame, cache_apart, evidence->apart);
-        FIELD_SET(frame, same_core, evidence->same_core);
-    }
-    FIELD_SET(frame, strayed, sampler->target->strayed);
-    sampler->target->strayed = false;
-    for (size_t i = 0; i < frame->n_p_sample; i++) {
-        const struct pirate_reading *before = &sampler->before.pirates[i];
-        const struct pirate_reading *after = &sampler->after.pirates[i];
-        counters_subtract(&before->counters, &after->counters, frame->p_sample[i]);
-        /* A stall shows only once it is over, which the inspection has waited for. */
-        uint64_t stalled_ns =
-            crew_effort(sampler->job->rig->crew, i).stalled_ns - before->effort.stalled_ns;
-        uint64_t absent_ns =
-            excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns);
-        FIELD_SET(frame, pirate_lost_ns, MAX(frame->pirate_lost_ns, MAX(stalled_ns, absent_ns)));
-        FIELD_SET(frame, pirate_lines,
-                  frame->pirate_lines + after->effort.lines - before->effort.lines);
-    }
-}
-
-PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, uint32_t requested_bytes)
-{
-    pass_on_names_and_marks(sampler->job, &sampler->after.progress);
-    PerfCtrDump *frame = recording_frame(sampler->job->recording, kind, requested_bytes);
-    FIELD_SET(frame, run, sampler->job->runs);
+    relay_names_and_marks(sampler->from.relay, &sampler->after.progress);
+    PerfCtrDump *frame = recording_frame(sampler->from.recording, kind, condition);
+    FIELD_SET(frame, run, sampler->from.run);
     fill_cost(sampler, frame);
     fill_work(sampler, frame);
-    fill_evidence(sampler, frame);
+    FIELD_SET(frame, strayed, sampler->from.target->strayed);
+    sampler->from.target->strayed = false;
+    pressures_testify(sampler->from.pressures, frame);
     return frame;
 }
 
 void sampler_finish(Sampler *sampler)
 {
-    progress_read(sampler->job->progress, monotonic_ns(), &sampler->after.progress);
-    pass_on_names_and_marks(sampler->job, &sampler->after.progress);
-    report_progress_troubles(sampler->job, sampler->target->outcome.status == 0);
+    progress_read(sampler->from.relay->progress, monotonic_ns(), &sampler->after.progress);
+    relay_names_and_marks(sampler->from.relay, &sampler->after.progress);
+    relay_progress_troubles(sampler->from.relay, sampler->from.target->outcome.status == 0);
     if (sampler->calls)
-        report_call_troubles(sampler->job, sampler->calls,
-                             (double)sampler->target->tree->usage.cpu_ns -
-                                 (double)sampler->start_cpu_ns);
+        relay_call_troubles(sampler->from.recording, sampler->calls, sampler->from.counted_function,
+                            (double)sampler->from.target->tree->usage.cpu_ns -
+                                (double)sampler->start_cpu_ns);
 }

@@ -1,18 +1,35 @@
 /* Reads everything at both ends of a window, and makes a frame of the difference. */
 #pragma once
 
-#include "pirate/counters/calls.h"
-#include "pirate/run/job.h"
+#include "pirate/counters/backend.h"
+#include "pirate/pressure/pressure.h"
+#include "pirate/sample/function_samples.h"
+#include "pirate/sample/progress_relay.h"
 #include "target/process/target.h"
+
+/* All of it is borrowed. */
+struct sampler_sources {
+    Target *target;
+    const cpu_set_t *cpus; /* the target's */
+    const struct counter_plan *plan;
+    uint64_t instructions_per_sample; /* 0 to sample by time */
+    const struct pressures *pressures;
+    struct progress_relay *relay;
+    Symbols *symbols;
+    FunctionSamples *functions;   /* NULL without --functions */
+    const char *counted_function; /* NULL unless its calls are the work */
+    Recording *recording;
+    uint32_t run;
+};
 
 typedef struct sampler Sampler;
 
 /* Opens the counters on a target that is attached, or launched and not yet released. */
-Sampler *sampler_open(Job *job, Target *target, GError **error);
+Sampler *sampler_open(const struct sampler_sources *sources, GError **error);
 void sampler_close(Sampler *sampler);
 
 /* Between windows: looks for the function whose calls are the work. */
-void sampler_follow(Sampler *sampler);
+bool sampler_follow(Sampler *sampler, GError **error);
 
 /* Between sweeps: gives the next counter groups their turn. */
 void sampler_rotate(Sampler *sampler);
@@ -20,11 +37,8 @@ void sampler_rotate(Sampler *sampler);
 void sampler_begin(Sampler *sampler);
 void sampler_end(Sampler *sampler);
 
-/* Adds to the evidence of the window: one made just before it gives its place, not its hold. */
-void sampler_add_inspection(Sampler *sampler, const struct inspection *inspection);
-
 /* The frame of the window that has ended, for the caller to complete and put. */
-PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, uint32_t requested_bytes);
+PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct condition condition);
 
 /* When the run is over: passes on the last marks, and whatever went wrong with the work. */
 void sampler_finish(Sampler *sampler);

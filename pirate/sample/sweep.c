@@ -1,207 +1,152 @@
 #include "pirate/sample/sweep.h"
 
-#include <math.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-
-enum { SWEEPS_PER_LINGER = 3, LINGER_SETTLES = 4, QUICK_SWEEPS = 6 };
+/* A linger takes as long as several visits, so it is made now and then. */
+enum { SWEEPS_PER_LINGER = 3, LINGER_SETTLES = 4 };
 static const uint64_t SHORTEST_LINGER_NS = 80000000;
-static const uint64_t CHECK_EVERY_NS = 20000000; /* where one size is held */
-static const uint64_t REUNITE_NS = 250000000;    /* before a visit is made, and rejected, anyway */
-static const uint64_t LONGEST_OVERFLOW_NS = 1000000000;
+
+/* Until it has had both, a run may be too short for a curve at the later period. */
+enum { QUICK_SWEEPS = 6 };
 static const uint64_t QUICK_NS = 1000000000;
-static const uint64_t WORK_PATIENCE_NS = 3000000000;
+
+static const uint64_t CHECK_EVERY_NS = 20000000; /* where one condition is held */
+static const uint64_t REGROUP_NS = 250000000;    /* before a visit is made, and rejected, anyway */
+static const uint64_t LONGEST_OVERFLOW_NS = 1000000000; /* for a target that has gone idle */
 
 struct sweep {
-    const struct measurement *measurement;
-    const struct waiter *waiter;
-    Job *job;
-    Crew *crew;
-    uint32_t number, previous_bytes;
+    const struct measurement *with;
+    struct schedule *schedule;
+    GError **error;
+    uint32_t number;
+    struct condition previous;
     uint64_t period_ns;
-    struct inspection last;
+    bool in_reach;
     enum settling settled;
-    bool baseline_counted; /* the latest baseline visit went into the settling test */
 };
 
-void wake_promptly(bool promptly)
+static void regroup(struct sweep *sweep)
 {
-    /* A short slice wins the CPU at once from Linux 6.12 on, and needs no privilege. */
-    const uint64_t SHORT_SLICE_NS = 500000;
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } attributes = {.size = sizeof attributes, .policy = SCHED_OTHER};
-    attributes.nice = getpriority(PRIO_PROCESS, 0);
-    attributes.runtime_ns = promptly ? SHORT_SLICE_NS : 0;
-    if (sched_getscheduler(0) == SCHED_OTHER)
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
-}
-
-static void reunite(struct sweep *sweep)
-{
-    uint64_t end_ns = monotonic_ns() + REUNITE_NS;
-    bool together = false;
-    crew_take(sweep->crew, 0);
-    while (!together && monotonic_ns() < end_ns && waiter_sleep(sweep->waiter, 0))
-        together = crew_reunite(sweep->crew, CHECK_EVERY_NS);
-    sweep->last = crew_inspect(sweep->crew);
-    sweep->previous_bytes = 0;
+    uint64_t end_ns = monotonic_ns() + REGROUP_NS;
+    pressures_apply(sweep->with->pressures, sweep->previous = cache_taken(0));
+    while (!sweep->in_reach && monotonic_ns() < end_ns && waiter_sleep(&sweep->with->waiter, 0))
+        sweep->in_reach = pressures_regroup(sweep->with->pressures, CHECK_EVERY_NS);
 }
 
 static bool measure_window(const struct sweep *sweep)
 {
-    const struct sampling *sampling = &sweep->job->rig->sampling;
-    if (sampling->instructions && !waiter_next_overflow(sweep->waiter, LONGEST_OVERFLOW_NS))
+    const struct waiter *waiter = &sweep->with->waiter;
+    bool by_instructions = sweep->schedule->sampling->instructions;
+    if (by_instructions && !waiter_next_overflow(waiter, LONGEST_OVERFLOW_NS))
         return false;
-    sampler_begin(sweep->measurement->sampler);
-    if (sampling->instructions ? !waiter_next_overflow(sweep->waiter, LONGEST_OVERFLOW_NS)
-                               : !waiter_sleep(sweep->waiter, sweep->period_ns))
+    sampler_begin(sweep->with->sampler);
+    if (by_instructions ? !waiter_next_overflow(waiter, LONGEST_OVERFLOW_NS)
+                        : !waiter_sleep(waiter, sweep->period_ns))
         return false;
-    sampler_end(sweep->measurement->sampler);
+    sampler_end(sweep->with->sampler);
     return true;
 }
 
-static void test_settling(struct sweep *sweep, const PerfCtrDump *frame)
+static void put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition)
 {
-    const Tally *tally = sweep->job->recording->tally;
-    const struct sizes *sizes = &sweep->job->rig->sizes;
-    enum work work = tally_steady_work(tally);
-    bool lingered = frame->kind == PERF_CTR_DUMP__KIND__LINGER;
-    double cost_per_work = work == WORK_NONE ? NAN
-                                             : sample_cost(&tally->scope, frame) /
-                                                   sample_work(&tally->scope, frame, work);
-    bool counts = isfinite(cost_per_work) && cost_per_work > 0 && frame->sweep > 0 &&
-                  sample_fault(tally->header, &tally->scope.roles, frame) == FAULT_NONE;
-    size_t size = 0;
-    while (sizes->bytes[size] != frame_requested_bytes(frame))
-        size++;
-    if (counts && !lingered)
-        settling_add_visit(&sweep->job->settling, work, size,
-                           (double)sweep->previous_bytes / largest_size(sizes), cost_per_work);
-    else if (counts && sweep->baseline_counted)
-        settling_add_linger(&sweep->job->settling, cost_per_work);
-    sweep->baseline_counted = counts && size == 0;
-}
-
-static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, uint32_t bytes, uint64_t settle_ns)
-{
-    Sampler *sampler = sweep->measurement->sampler;
-    const struct sampling *sampling = &sweep->job->rig->sampling;
-    if (!crew_in_place(sweep->crew, &sweep->last))
-        reunite(sweep);
-    bool fixed = sweep->job->rig->sizes.count == 1;
-    crew_take(sweep->crew, bytes);
-    sampler_follow(sampler);
-    if (!waiter_sleep(sweep->waiter, fixed && sweep->previous_bytes == bytes ? 0 : settle_ns) ||
-        !measure_window(sweep))
-        return false;
-
-    sweep->last.probes = sweep->last.hits = 0;
-    sampler_add_inspection(sampler, &sweep->last);
-    sweep->last = crew_inspect(sweep->crew);
-    sampler_add_inspection(sampler, &sweep->last);
-    PerfCtrDump *frame = sampler_frame(sampler, kind, bytes);
+    PerfCtrDump *frame = sampler_frame(sweep->with->sampler, kind, condition);
     FIELD_SET(frame, sweep, sweep->number);
-    FIELD_SET(frame, settle_ns, sweep->job->settling.settle_ns);
-    FIELD_SET(frame, previous_bytes, sweep->previous_bytes);
+    FIELD_SET(frame, settle_ns, sweep->schedule->settle_ns);
+    if (sweep->previous.kind == PRESSURE_CACHE)
+        FIELD_SET(frame, previous_bytes, sweep->previous.level);
     /* In a window far past its period, time off the CPU is a stop or a pause by the host. */
-    if (!sampling->instructions && frame->elapsed_ns > 2 * sweep->period_ns + CHECK_EVERY_NS)
+    if (!sweep->schedule->sampling->instructions &&
+        frame->elapsed_ns > 2 * sweep->period_ns + CHECK_EVERY_NS)
         FIELD_SET(frame, target_lost_ns,
                   frame->elapsed_ns - CLAMP(frame->cpu_ns, sweep->period_ns, frame->elapsed_ns));
     if (sweep->settled != SETTLING_UNKNOWN)
         FIELD_SET(frame, settled, sweep->settled == SETTLING_HOLDS);
-    if (!fixed)
-        test_settling(sweep, frame);
-    recording_put(sweep->job->recording);
-    sweep->previous_bytes = bytes;
+    recording_put(sweep->with->recording);
+}
+
+static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition,
+                  uint64_t settle_ns)
+{
+    if (!sweep->in_reach)
+        regroup(sweep);
+    bool unchanging =
+        sweep->schedule->conditions->count == 1 && same_condition(sweep->previous, condition);
+    pressures_apply(sweep->with->pressures, condition);
+    if (!sampler_follow(sweep->with->sampler, sweep->error) ||
+        !waiter_sleep(&sweep->with->waiter, unchanging ? 0 : settle_ns) || !measure_window(sweep))
+        return false;
+    sweep->in_reach = pressures_inspect(sweep->with->pressures);
+    put_visit(sweep, kind, condition);
+    sweep->previous = condition;
     return true;
+}
+
+/* Whether the visit just made was a good one at the baseline, with work to set another against. */
+static bool can_test_baseline(const struct sweep *sweep)
+{
+    const Tally *tally = sweep->with->recording->tally;
+    enum work work = tally_steady_work(tally);
+    return sweep->schedule->conditions->count > 1 && work < WORK_RUN &&
+           tally->visits->baseline_counted[work];
 }
 
 static bool sweep_once(struct sweep *sweep)
 {
-    struct sizes order = sweep->job->rig->sizes;
-    uint64_t settle_ns = sweep->job->settling.settle_ns;
-    shuffle_sizes(&order, sweep->job->rig->random);
+    struct conditions order = *sweep->schedule->conditions;
+    uint64_t settle_ns = sweep->schedule->settle_ns;
+    shuffle_conditions(&order, sweep->schedule->random);
     for (size_t i = 0; i < order.count; i++) {
-        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT, order.bytes[i], settle_ns))
+        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT, order.at[i], settle_ns))
             return false;
-        if (sweep->baseline_counted && sweep->number % SWEEPS_PER_LINGER == 0 &&
-            !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, 0,
+        if (sweep->number % SWEEPS_PER_LINGER == 0 && can_test_baseline(sweep) &&
+            !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0),
                    MAX(SHORTEST_LINGER_NS, LINGER_SETTLES * settle_ns)))
             return false;
     }
     return true;
 }
 
-static void look_for_work(Job *job)
+static void adapt_settling(struct sweep *sweep)
 {
-    const struct settings *settings = job->rig->settings;
-    const Tally *tally = job->recording->tally;
-    if (tally_steady_work(tally) != WORK_NONE || settings->work.kind == WORK_RUN ||
-        job->rig->sizes.count == 1 || tally->runs->len > settings->warmups)
-        return;
-    bool idle = tally->visits->faults[FAULT_IDLE] > tally->visits->samples / 2;
-    if (!settings->pid) {
-        job_say(job, "%s",
-                idle ? "the target is idle so far"
-                     : "no steady work found so far; if none comes, a curve needs whole runs");
-        return;
-    }
-    recording_notice(job->recording, "no-work",
-                     idle ? "Put it under load, and attach again."
-                          : "Count calls with --work=function:SYMBOL or an event with "
-                            "--work=event:NAME, or start it with PIRATE_PROGRESS set and a "
-                            "progress point in it.",
-                     "Stopped early: the process %s.", idle ? "is idle" : "shows no steady work");
-    job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
+    const Tally *tally = sweep->with->recording->tally;
+    struct schedule *schedule = sweep->schedule;
+    uint64_t settle_ns = schedule->settle_ns;
+    sweep->settled = tally_settling(tally, tally_steady_work(tally));
+    schedule->settle_ns = next_settle_ns(schedule->sampling, settle_ns, sweep->settled);
+    if (schedule->settle_ns != settle_ns)
+        sweep->settled = SETTLING_UNKNOWN;
 }
 
-void sweep_sizes(const struct measurement *measurement)
+bool sweep_conditions(const struct measurement *measurement, struct schedule *schedule,
+                      GError **error)
 {
-    Job *job = measurement->waiter.job;
-    struct sweep sweep = {measurement,
-                          &measurement->waiter,
-                          job,
-                          job->rig->crew,
-                          .period_ns = job->rig->sampling.period_ns,
-                          .settled = settling_judge(&job->settling)};
-    uint64_t began_ns = monotonic_ns(), look_ns = began_ns + WORK_PATIENCE_NS;
-    crew_take(sweep.crew, 0);
-    sweep.last = crew_inspect(sweep.crew);
-    for (; sweep_once(&sweep); sweep.number++) {
+    GError *problem = NULL;
+    struct sweep sweep = {measurement, schedule, &problem,
+                          .period_ns = schedule->sampling->period_ns};
+    uint64_t began_ns = monotonic_ns();
+    pressures_apply(measurement->pressures, cache_taken(0));
+    sweep.in_reach = pressures_inspect(measurement->pressures);
+    for (; sweep_once(&sweep) && measurement->goes_on(measurement->context); sweep.number++) {
         sampler_rotate(measurement->sampler);
-        energy_update(measurement->energy);
-        settling_adapt(&job->settling);
-        sweep.settled = settling_judge(&job->settling);
+        adapt_settling(&sweep);
         if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - began_ns > QUICK_NS)
-            sweep.period_ns = job->rig->sampling.later_period_ns;
-        if (monotonic_ns() > look_ns) {
-            look_ns = UINT64_MAX;
-            look_for_work(job);
-        }
+            sweep.period_ns = schedule->sampling->later_period_ns;
     }
+    if (problem)
+        g_propagate_error(error, problem);
+    return !problem;
 }
 
-void hold_size(const struct measurement *measurement, uint32_t bytes)
+void hold_condition(const struct measurement *measurement, struct condition condition)
 {
-    Crew *crew = measurement->waiter.job->rig->crew;
-    struct inspection found;
-    uint64_t next_ns = monotonic_ns(), now_ns;
-    crew_take(crew, bytes);
+    uint64_t next_ns = monotonic_ns();
+    pressures_apply(measurement->pressures, condition);
     /* Checks keep an even beat, so that their share is a share of the time. */
     do {
-        found = crew_inspect(crew);
-        sampler_add_inspection(measurement->sampler, &found);
+        bool in_reach = pressures_inspect(measurement->pressures);
         next_ns = MAX(next_ns + CHECK_EVERY_NS, monotonic_ns());
-        if (!crew_in_place(crew, &found))
-            crew_reunite(crew, CHECK_EVERY_NS / 2);
+        if (!in_reach)
+            pressures_regroup(measurement->pressures, CHECK_EVERY_NS / 2);
         target_update(measurement->waiter.target);
-        energy_update(measurement->energy);
-        now_ns = monotonic_ns();
-    } while (waiter_sleep(&measurement->waiter, next_ns > now_ns ? next_ns - now_ns : 0));
+        measurement->goes_on(measurement->context);
+    } while (waiter_sleep(&measurement->waiter, excess(next_ns, monotonic_ns())));
     sampler_end(measurement->sampler);
 }

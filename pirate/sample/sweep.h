@@ -1,22 +1,33 @@
-/* The two ways to measure a run: visits that change the size, or one size throughout. */
+/* The two ways to measure a run: visits that change the condition, or one condition throughout. */
 #pragma once
 
-#include "pirate/machine/host.h"
 #include "pirate/sample/sampler.h"
+#include "pirate/sample/sampling.h"
 #include "pirate/sample/waiter.h"
 
 struct measurement {
     struct waiter waiter;
     Sampler *sampler;
-    struct energy_meter *energy;
+    const struct pressures *pressures;
+    Recording *recording;
+
+    /* Called after each sweep, and as often while one condition is held. False ends a sweeping. */
+    bool (*goes_on)(void *context);
+    void *context;
 };
 
-/* Sweeps for as long as the watch goes on. */
-void sweep_sizes(const struct measurement *measurement);
+/* It lasts from run to run. */
+struct schedule {
+    const struct conditions *conditions;
+    const struct sampling *sampling;
+    GRand *random;
+    uint64_t settle_ns;
+};
 
-/* Holds one size, and gathers evidence, from a sampler_begin that the caller has made until the
- * watch stops. Then it ends the window. */
-void hold_size(const struct measurement *measurement, uint32_t bytes);
+/* Sweeps for as long as there is something to measure. */
+bool sweep_conditions(const struct measurement *measurement, struct schedule *schedule,
+                      GError **error);
 
-/* Asks the scheduler to let this thread in as soon as it wakes, or stops asking. */
-void wake_promptly(bool promptly);
+/* Holds one condition, and gathers evidence, from a sampler_begin that the caller has made until
+ * there is nothing more to measure. Then it ends the window. */
+void hold_condition(const struct measurement *measurement, struct condition condition);

@@ -4,7 +4,7 @@ static const uint64_t GRACE_NS = 5000000000, POLL_NS = 5000000;
 
 static int take_signal(const struct waiter *waiter, uint64_t deadline_ns, bool overflows)
 {
-    struct arrival arrival = signals_wait(&waiter->job->rig->signals, deadline_ns, overflows);
+    struct arrival arrival = signals_wait(waiter->signals, deadline_ns, overflows);
     if (signal_asks_to_end(arrival.signal) && waiter->target->launched)
         tree_signal_outside(waiter->target->tree, arrival.signal,
                             arrival.from_terminal ? getpgrp() : 0);
@@ -16,10 +16,9 @@ static int take_signal(const struct waiter *waiter, uint64_t deadline_ns, bool o
 /* Whether there is still something to measure, time to do it and a place to put it. */
 static bool waiter_goes_on(const struct waiter *waiter)
 {
-    const Job *job = waiter->job;
     /* A launched target decides for itself what an interrupt means. */
-    return !waiter->target->outcome.ended && !job->stopped && !job->recording->write_error &&
-           (waiter->target->launched || !job->rig->signals.interrupted) &&
+    return !waiter->target->outcome.ended && !waiter->recording->write_error &&
+           (waiter->target->launched || !waiter->signals->interrupted) &&
            monotonic_ns() < waiter->deadline_ns;
 }
 

@@ -1,11 +1,13 @@
 /* Waiting beside a target: passing signals on, and noticing when to stop. */
 #pragma once
 
-#include "pirate/run/job.h"
+#include "base/signals.h"
+#include "pirate/recording/recording.h"
 #include "target/process/target.h"
 
 struct waiter {
-    Job *job;
+    struct signals *signals;
+    const Recording *recording;
     Target *target;
     uint64_t deadline_ns; /* of --duration; UINT64_MAX for none */
 };

@@ -10,10 +10,11 @@
 struct guardian {
     pid_t pid;
     int lifeline; /* the kernel closes it however the recorder ends */
-    Ledger *ledger;
+    size_t count;
+    Ledger *ledgers[];
 };
 
-static void guard(int lifeline, Ledger *ledger)
+static void guard(int lifeline, const Guardian *guardian)
 {
     /* Out of reach of the terminal, and of a signal to the recorder's process group. */
     sigset_t all;
@@ -24,29 +25,34 @@ static void guard(int lifeline, Ledger *ledger)
     char byte;
     while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
         continue;
-    ledger_clean_up(ledger);
+    for (size_t i = 0; i < guardian->count; i++)
+        ledger_clean_up(guardian->ledgers[i]);
     _exit(0);
 }
 
-Guardian *guardian_start(GError **error)
+static bool fork_guard(Guardian *guardian, GError **error)
 {
     int ends[2];
-    Ledger *ledger = ledger_new(error);
-    if (!ledger)
-        return NULL;
-    bool piped = pipe2(ends, O_CLOEXEC) == 0;
-    pid_t pid = piped ? fork() : -1;
-    if (pid == 0) {
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return system_error(error, "cannot start the guardian process");
+    guardian->lifeline = ends[1];
+    guardian->pid = fork();
+    if (guardian->pid == 0) {
         close(ends[1]);
-        guard(ends[0], ledger);
+        guard(ends[0], guardian);
     }
-    if (pid < 0)
-        system_error(error, "cannot start the guardian process");
-    if (piped)
-        close(ends[0]);
-    Guardian *guardian = g_new(Guardian, 1);
-    *guardian = (Guardian){pid, piped ? ends[1] : -1, ledger};
-    if (pid > 0)
+    bool forked = guardian->pid > 0 || system_error(error, "cannot start the guardian process");
+    close(ends[0]);
+    return forked;
+}
+
+Guardian *guardian_start(size_t ledgers, GError **error)
+{
+    Guardian *guardian = g_malloc0(sizeof *guardian + ledgers * sizeof(Ledger *));
+    guardian->lifeline = -1;
+    while (guardian->count < ledgers && (guardian->ledgers[guardian->count] = ledger_new(error)))
+        guardian->count++;
+    if (guardian->count == ledgers && fork_guard(guardian, error))
         return guardian;
     guardian_stop(guardian);
     return NULL;
@@ -60,11 +66,16 @@ void guardian_stop(Guardian *guardian)
         close(guardian->lifeline);
     if (guardian->pid > 0)
         waitpid(guardian->pid, NULL, 0);
-    ledger_free(guardian->ledger);
+    for (size_t i = 0; i < guardian->count; i++)
+        ledger_free(guardian->ledgers[i]);
     g_free(guardian);
 }
 
-Ledger *guardian_ledger(const Guardian *guardian)
+Ledger *guardian_spare_ledger(const Guardian *guardian)
 {
-    return guardian->ledger;
+    size_t spare = 0;
+    while (spare < guardian->count && ledger_is_open(guardian->ledgers[spare]))
+        spare++;
+    g_assert(spare < guardian->count);
+    return guardian->ledgers[spare];
 }

@@ -55,6 +55,11 @@ void ledger_close(Ledger *ledger)
     ledger->open = false;
 }
 
+bool ledger_is_open(const Ledger *ledger)
+{
+    return ledger->open;
+}
+
 void ledger_note_processes(Ledger *ledger, const Tree *tree)
 {
     /* Members only move towards the front, so each is listed somewhere at every moment. */

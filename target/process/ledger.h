@@ -28,6 +28,7 @@ int ledger_pin(Ledger *ledger, const Tree *tree, bool first_time);
 void ledger_unpin(Ledger *ledger, Tree *tree);
 
 void ledger_close(Ledger *ledger);
+bool ledger_is_open(const Ledger *ledger);
 
 /* For the guardian, once the recorder is gone: undoes whatever was left open. */
 void ledger_clean_up(Ledger *ledger);

@@ -6,14 +6,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_PINNING_PASSES = 20, BLOCK_BYTES = 512 };
+enum { MOST_PINNING_PASSES = 20 };
 
-static Target *target_new(Ledger *ledger, bool launched)
+static Target *target_new(Guardian *guardian, bool launched)
 {
     Target *target = g_new(Target, 1);
     *target = (Target){.tree = tree_new(),
                        .outcome = {.status = -1},
-                       .ledger = ledger,
+                       .ledger = guardian_spare_ledger(guardian),
                        .gate = -1,
                        .launched = launched};
     return target;
@@ -38,7 +38,7 @@ static void become_target(const struct launch *launch, int gate)
     _exit(cause == ENOENT ? 127 : 126);
 }
 
-Target *target_launch(const struct launch *launch, Ledger *ledger, GError **error)
+Target *target_launch(const struct launch *launch, Guardian *guardian, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -46,9 +46,10 @@ Target *target_launch(const struct launch *launch, Ledger *ledger, GError **erro
         return NULL;
     }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    g_autoptr(Target) target = target_new(ledger, true);
-    tree_adopt_children(target->tree);
-    ledger_open(ledger, true, launch->cpus, launch->own_cpus);
+    g_autoptr(Target) target = target_new(guardian, true);
+    if (launch->adopts)
+        tree_adopt_children(target->tree);
+    ledger_open(target->ledger, true, launch->cpus, launch->own_cpus);
     target->gate = ends[0];
     target->pid = fork();
     if (target->pid == 0) {
@@ -61,8 +62,9 @@ Target *target_launch(const struct launch *launch, Ledger *ledger, GError **erro
     if (target->pid < 0)
         return NULL;
     tree_add(target->tree, target->pid);
+    reaper_admit((struct ward){target->pid, target->tree, &target->outcome});
     tree_scan(target->tree, true);
-    ledger_note_processes(ledger, target->tree);
+    ledger_note_processes(target->ledger, target->tree);
     return g_steal_pointer(&target);
 }
 
@@ -76,9 +78,9 @@ int target_release(Target *target)
     return cause;
 }
 
-Target *target_attach(pid_t pid, const cpu_set_t *cpus, Ledger *ledger, GError **error)
+Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GError **error)
 {
-    g_autoptr(Target) target = target_new(ledger, false);
+    g_autoptr(Target) target = target_new(guardian, false);
     cpu_set_t own;
     target->pid = pid;
     if (sched_getaffinity(pid, sizeof own, &own) != 0 || !tree_add(target->tree, pid)) {
@@ -86,12 +88,12 @@ Target *target_attach(pid_t pid, const cpu_set_t *cpus, Ledger *ledger, GError *
         system_error(error, "cannot attach to process %d", pid);
         return NULL;
     }
-    ledger_open(ledger, false, cpus, &own);
+    ledger_open(target->ledger, false, cpus, &own);
     int moved = 1;
     for (int pass = 0; moved > 0 && pass < MOST_PINNING_PASSES; pass++) {
         tree_scan(target->tree, true);
-        ledger_note_processes(ledger, target->tree);
-        moved = ledger_pin(ledger, target->tree, pass == 0);
+        ledger_note_processes(target->ledger, target->tree);
+        moved = ledger_pin(target->ledger, target->tree, pass == 0);
     }
     if (moved < 0) {
         system_error(error,
@@ -114,29 +116,11 @@ void target_update(Target *target)
     target->strayed |= ledger_pin(target->ledger, target->tree, false) != 0;
 }
 
-static void reap(Target *target)
-{
-    struct outcome *outcome = &target->outcome;
-    struct rusage usage;
-    int status;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
-        if (!tree_reaped(target->tree, pid, &usage))
-            continue;
-        outcome->peak_rss_bytes = MAX(outcome->peak_rss_bytes, (uint64_t)usage.ru_maxrss * 1024);
-        outcome->disk_bytes += (uint64_t)usage.ru_oublock * BLOCK_BYTES;
-        if (pid != target->pid)
-            continue;
-        outcome->ended = true;
-        outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
-    }
-}
-
 bool target_poll(Target *target)
 {
     const Tree *tree = target->tree;
     if (target->launched)
-        reap(target);
+        reaper_collect();
     else if (tree->members->len == 0 || tree_member(tree, 0)->pid != target->pid ||
              process_has_ended(&tree_member(tree, 0)->status))
         target->outcome.ended = true;
@@ -159,6 +143,7 @@ void target_free(Target *target)
     }
     target_unpin(target);
     ledger_close(target->ledger);
+    reaper_dismiss(target->tree);
     tree_free(target->tree);
     g_free(target);
 }

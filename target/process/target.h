@@ -1,7 +1,8 @@
 /* One launched command or attached process, with its whole tree. */
 #pragma once
 
-#include "target/process/ledger.h"
+#include "target/process/guardian.h"
+#include "target/process/reaper.h"
 
 #include <signal.h>
 
@@ -11,13 +12,7 @@ struct launch {
     const cpu_set_t *cpus;     /* NULL to leave it unpinned */
     const cpu_set_t *own_cpus; /* what it would have had without us */
     const sigset_t *signal_mask;
-};
-
-struct outcome {
-    bool ended;
-    int status; /* as a shell gives it: 128+N for a signal; -1 for an attached process */
-    int signal;
-    uint64_t peak_rss_bytes, disk_bytes;
+    bool adopts; /* orphans that come to this process are its own; for one command at a time */
 };
 
 typedef struct target {
@@ -32,12 +27,12 @@ typedef struct target {
 } Target;
 
 /* The child waits before exec, so that counters can be opened on it. */
-Target *target_launch(const struct launch *launch, Ledger *ledger, GError **error);
+Target *target_launch(const struct launch *launch, Guardian *guardian, GError **error);
 
 /* Lets it run. Returns 0, or exec's errno. */
 int target_release(Target *target);
 
-Target *target_attach(pid_t pid, const cpu_set_t *cpus, Ledger *ledger, GError **error);
+Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GError **error);
 
 /* Follows new threads and children, keeps them pinned, and brings tree->usage up to date. */
 void target_update(Target *target);

@@ -43,12 +43,17 @@ void tree_free(Tree *tree)
     g_free(tree);
 }
 
+void tree_exclude(Tree *tree, pid_t pid)
+{
+    g_hash_table_add(tree->known, GINT_TO_POINTER(pid));
+}
+
 void tree_adopt_children(Tree *tree)
 {
     g_autoptr(GArray) strangers = pids_new();
     thread_children(getpid(), getpid(), strangers);
     for (size_t i = 0; i < strangers->len; i++)
-        g_hash_table_add(tree->known, GINT_TO_POINTER(pid_at(strangers, i)));
+        tree_exclude(tree, pid_at(strangers, i));
     tree->adopts = true;
 }
 
@@ -202,7 +207,7 @@ static uint64_t timeval_ns(struct timeval time)
 
 bool tree_reaped(Tree *tree, pid_t pid, const struct rusage *usage)
 {
-    bool stranger = g_hash_table_remove(tree->known, GINT_TO_POINTER(pid));
+    bool stranger = g_hash_table_remove(tree->known, GINT_TO_POINTER(pid)) || !tree->adopts;
     uint64_t seen_cpu_ns = 0, seen_kernel_ns = 0;
     for (size_t i = 0; i < tree->members->len; i++) {
         struct member *member = tree_member(tree, i);

@@ -42,6 +42,9 @@ Tree *tree_new(void);
 void tree_free(Tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 
+/* That process is never to become a member. */
+void tree_exclude(Tree *tree, pid_t pid);
+
 /* From now on, every new child of this process is a root: orphans come to a subreaper. */
 void tree_adopt_children(Tree *tree);
 

@@ -1,7 +1,5 @@
 #include "target/symbols/symbols.h"
 
-#include "target/symbols/elf_functions.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -2,11 +2,7 @@
 #pragma once
 
 #include "target/process/procfs.h"
-
-struct symbol {
-    uint64_t offset, size; /* in its file */
-    const char *name;
-};
+#include "target/symbols/elf_functions.h"
 
 /* Both last as long as the Symbols. */
 struct location {

@@ -89,6 +89,9 @@ class Case(unittest.TestCase):
         text = self.pirate("export", path, f"--table={table}", *words).stdout
         return list(csv.DictReader(io.StringIO(text, newline="")))
 
+    def used_samples(self):
+        return [row for row in self.rows("samples") if row["used"] == "true"]
+
     def total(self, column):
         return sum(int(row[column] or 0) for row in self.rows("samples"))
 

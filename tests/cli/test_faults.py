@@ -33,6 +33,7 @@ class Faults(Live):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL) * 3:
             recorder = self.start(PIRATE, *QUICK, *ENDLESS)
             self.wait_for_frames(moments.randrange(1, 6))
+            wait_for(self.used_samples)
             time.sleep(moments.uniform(0, 0.02))
             written = frames_of("pirate.pb")
             recorder.send_signal(number)
@@ -40,6 +41,7 @@ class Faults(Live):
             wait_for(lambda: not self.leftovers())
             self.assertEqual(frames_of("pirate.pb")[:len(written)], written)
             self.assertEqual(self.report()["complete"], number != signal.SIGKILL)
+            self.assertGreater(self.report()["samples"]["used"], 0)
             os.remove("pirate.pb")
 
     def test_signals_during_start_up_leave_nothing(self):
@@ -61,10 +63,11 @@ class Faults(Live):
         stopped_at = len(frames_of("pirate.pb"))
         os.killpg(recorder.pid, signal.SIGCONT)
         self.wait_for_frames(stopped_at + 2)
+        wait_for(lambda: "true" in [row["used"] for row in self.rows("samples")[stopped_at:]])
         recorder.terminate()
         self.assertEqual(recorder.wait(), 143)
-        self.assertEqual([row for row in self.rows("samples")
-                          if row["used"] == "true" and int(row["elapsed_ns"]) > 0.5e9], [])
+        lengths_ns = [int(row["elapsed_ns"]) for row in self.used_samples()]
+        self.assertLess(max(lengths_ns), 0.5e9)
 
     def test_a_file_size_limit_lets_the_target_finish(self):
         self.refused("File too large", *QUICK, "--sample-period=0.1ms", "-h", 0, *UNTIL_UNPINNED,
@@ -119,8 +122,9 @@ class Faults(Live):
             wait_for(lambda: "poll" in Path(f"/proc/{recorder.pid}/wchan").read_text())
             stall_ns = time.monotonic_ns()
             data = b""
-            while len(data) < 10000:
+            while len(data) < 10000 or not self.used_samples():
                 data += pipe.read(4096)
+                Path("pirate.pb").write_bytes(data)
             recorder.terminate()
             Path("pirate.pb").write_bytes(data + pipe.read())
         rows = self.rows("samples")

@@ -1,4 +1,4 @@
-"""The manual, the completions and the layout stay in step with the code."""
+"""The manual and the completions stay in step with the code."""
 import re
 import subprocess
 import unittest
@@ -6,10 +6,6 @@ import unittest
 from harness import ROOT, Case
 
 COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "check", "doctor"]
-PARTS = {"analysis": ["", "plot", "export", "compare"],
-         "pirate": ["machine", "corunner", "counters", "record", "cli", ""]}
-USES = {"proto": set(), "target": set(), "analysis": {"proto"},
-        "pirate": {"proto", "target", "analysis"}}
 
 
 def long_options(text):
@@ -42,18 +38,6 @@ class Manual(Case):
     def test_the_manual_describes_every_column(self):
         self.assertIn(self.pirate("export", "--columns").stdout,
                       (ROOT / "docs/datasets.md").read_text())
-
-    def test_dependencies_run_one_way(self):
-        for folder, allowed in USES.items():
-            text = "".join(path.read_text() for path in (ROOT / folder).rglob("*.[ch]"))
-            self.assertEqual(set(re.findall(r'#include "(\w+)/', text)) - {folder}, allowed)
-
-    def test_a_part_of_a_folder_uses_only_earlier_parts(self):
-        for folder, parts in PARTS.items():
-            for place, part in enumerate(parts):
-                text = "".join(path.read_text() for path in (ROOT / folder / part).glob("*.[ch]"))
-                used = set(re.findall(rf'#include "{folder}/(?:(\w+)/)?\w+\.h"', text))
-                self.assertTrue(used and used <= set(parts[:place + 1]), (folder, part, used))
 
 
 unittest.main()

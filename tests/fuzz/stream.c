@@ -13,11 +13,12 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void export_all(const Curve *curve, FILE *out, bool slow_ones)
+static void export_all(const Assessment *assessment, FILE *out, bool slow_ones)
 {
+    const Curve *curve = assessment->curve;
     struct source source;
     struct sources sources = {&source, 1};
-    g_assert(source_open(&source, curve, NULL, NULL));
+    g_assert(source_open(&source, assessment, NULL, NULL));
     for (size_t id = 0; id < DATASET_COUNT; id++) {
         g_assert(print_csv(DATASETS[id], sources, out, NULL));
         g_assert(print_json_lines(DATASETS[id], sources, out, NULL));
@@ -31,28 +32,30 @@ static void export_all(const Curve *curve, FILE *out, bool slow_ones)
     source_clear(&source);
 }
 
-static void draw_all(const GPtrArray *curves, FILE *out, bool slow_ones)
+static void draw_all(const GPtrArray *assessments, FILE *out, bool slow_ones)
 {
     const struct chart_request request = {0};
-    g_autoptr(Chart) chart = curve_chart(curves, &request, NULL);
+    g_autoptr(Chart) chart = curve_chart(assessments, &request, NULL);
     chart_print_terminal(chart, out, 60, true);
-    g_assert(print_html_report(curves, &request, out, NULL));
+    g_assert(print_html_report(assessments, &request, out, NULL));
     if (slow_ones)
         chart_print_picture(chart, out, PICTURE_PDF, NULL);
 }
 
-static void judge_all(const GPtrArray *curves, FILE *out)
+static void judge_all(const GPtrArray *assessments, FILE *out)
 {
-    const Curve *curve = curves->pdata[0];
+    const Assessment *assessment = assessments->pdata[0];
+    const Curve *curve = assessment->curve;
     const struct analysis_options options = {0};
-    g_autoptr(GArray) suite = rank_suite(curves);
+    g_autoptr(GArray) suite = rank_suite(assessments);
     suite_print(suite, out, false);
-    report_print(curve, out, true);
+    report_print(assessment, out, true);
     json_print(out, suite_json(suite), false);
-    g_free(check_slowdown(curve, 1.2, NAN, true).text);
-    g_autoptr(Comparison) comparison = compare_curves(curve_read(curve->reader, &options, NULL),
-                                                      curve_read(curve->reader, &options, NULL),
-                                                      (struct comparison_rules){0.05, 1}, NULL);
+    g_free(check_slowdown(assessment, 1.2, NAN, true).text);
+    g_autoptr(Comparison) comparison =
+        compare_curves(assess(curve_read(curve->reader, &options, NULL)),
+                       assess(curve_read(curve->reader, &options, NULL)),
+                       (struct comparison_rules){0.05, 1}, NULL);
     g_assert(comparison && comparison->outcome != COMPARED_WORSE);
     comparison_print(comparison, out, STYLE_MARKDOWN);
     json_print(out, comparison_json(comparison), false);
@@ -72,11 +75,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                        : NULL;
     if (!curve)
         return 0;
-    g_autoptr(GPtrArray) curves = curve_array_new();
-    g_ptr_array_add(curves, curve);
+    g_autoptr(GPtrArray) assessments = assessment_array_new();
+    g_ptr_array_add(assessments, assess(curve));
     bool slow_ones = size % 16 == 0;
-    judge_all(curves, out);
-    export_all(curve, out, slow_ones);
-    draw_all(curves, out, slow_ones);
+    judge_all(assessments, out);
+    export_all(assessments->pdata[0], out, slow_ones);
+    draw_all(assessments, out, slow_ones);
     return 0;
 }

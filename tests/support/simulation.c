@@ -13,8 +13,8 @@ struct world {
     struct simulation is;
     Recording *recording;
     GRand *random, *rounding;
-    uint32_t run, sweep;
-    double now_ns, work_done, run_factor;
+    uint32_t run, sweep, previous_bytes;
+    double now_ns, work_done, run_factor, lasting;
     double job_ns[MAX_SIZES];
 };
 
@@ -23,14 +23,18 @@ static double normal(GRand *random)
     return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * M_PI * g_rand_double(random));
 }
 
+static double largest_bytes(const struct simulation *is)
+{
+    return (is->sizes - 1) * SIMULATED_STEP_BYTES;
+}
+
 static double slowdown_at(const struct world *world, double bytes)
 {
     const struct simulation *is = &world->is;
     double phase_work = is->phase_sweeps * is->sizes * VISIT_NS / is->cost_ns;
     bool second = phase_work > 0 && fmod(world->work_done / phase_work, 2) >= 1;
     double top = (second ? is->other_slowdown : is->slowdown) * world->run_factor;
-    return 1 +
-           (top - 1) * fmin(bytes, is->most_held_bytes) / ((is->sizes - 1) * SIMULATED_STEP_BYTES);
+    return 1 + (top - 1) * fmin(bytes, is->most_held_bytes) / largest_bytes(is);
 }
 
 static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apart)
@@ -43,8 +47,8 @@ static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apa
     FIELD_SET(frame, target_lost_ns, 0);
     FIELD_SET(frame, strayed, false);
     FIELD_SET(frame, settle_ns, world->sweep < world->is.settling_grows_at ? 2000000 : 5000000);
-    FIELD_SET(frame, previous_bytes, SIMULATED_STEP_BYTES);
-    FIELD_SET(frame, settled, world->is.unsettled == 0);
+    FIELD_SET(frame, previous_bytes, world->previous_bytes);
+    FIELD_SET(frame, settled, true); /* the analysis must not go by this */
     FIELD_SET(frame, pirate_lines, 20000000);
     if (bytes == 0 || world->is.by_cpi > 0)
         return;
@@ -91,15 +95,17 @@ static void visit(struct world *world, uint32_t bytes)
     double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
     double slowdown = apart ? 1 : slowdown_at(world, bytes),
            noise = exp(is->noise * normal(world->random));
+    slowdown = 1 + (slowdown - 1) * exp(world->lasting - pow(is->lasting_noise, 2) / 2);
+    cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
     double window_ns = whole ? 1e9 * slowdown * noise : WINDOW_NS,
            work = WINDOW_NS / (cost_ns * slowdown);
     for (size_t size = 0; size < (size_t)is->sizes; size++)
         world->job_ns[size] +=
             work * cost_ns * slowdown_at(world, (double)size * SIMULATED_STEP_BYTES);
 
-    PerfCtrDump *frame =
-        recording_frame(world->recording,
-                        whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT, bytes);
+    PerfCtrDump *frame = recording_frame(
+        world->recording, whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT,
+        cache_taken(bytes));
     uint64_t units =
         (uint64_t)(observed_work(world, work / noise) + g_rand_double(world->rounding));
     FIELD_SET(frame, run, world->run);
@@ -137,6 +143,7 @@ static void visit(struct world *world, uint32_t bytes)
     frame->region_ends = (uint64_t[]){2 * units, units, units};
     frame->n_region_ns = frame->n_region_ends = is->regions > 0 ? 3 : 0;
     recording_put(world->recording);
+    world->previous_bytes = bytes;
     world->work_done += work * VISIT_NS / WINDOW_NS;
     world->now_ns += window_ns + VISIT_NS - WINDOW_NS;
 }
@@ -150,15 +157,20 @@ static void simulate_run(struct world *world)
         exp(is->run_noise * normal(world->random) + is->run_drift * sin(place / 5 + is->host_seed) +
             is->run_trend * place + is->second_place * second);
     double began_ns = world->now_ns = BEGINNING_NS + place * is->sweeps * is->sizes * VISIT_NS;
-    struct sizes order = {.count = (size_t)is->sizes};
+    struct conditions order = {.count = (size_t)is->sizes};
     for (size_t i = 0; i < order.count; i++)
-        order.bytes[i] = i * SIMULATED_STEP_BYTES;
+        order.at[i] = cache_taken(i * SIMULATED_STEP_BYTES);
     if (is->mark)
         recording_mark(world->recording, (uint64_t)(began_ns + 1e9), is->mark);
     for (world->sweep = 0; world->sweep < is->sweeps; world->sweep++) {
-        shuffle_sizes(&order, world->random);
+        if (is->lasting_noise > 0) {
+            double kept = world->sweep ? exp(-1 / is->lasting_sweeps) : 0;
+            world->lasting = kept * world->lasting +
+                             sqrt(1 - kept * kept) * is->lasting_noise * normal(world->random);
+        }
+        shuffle_conditions(&order, world->random);
         for (size_t i = 0; i < order.count; i++)
-            visit(world, order.bytes[i]);
+            visit(world, order.at[i].level);
     }
     HostState host = HOST_STATE__INIT;
     Run run = RUN__INIT;
@@ -286,4 +298,9 @@ Curve *simulate_curve(const struct simulation *simulation, double *truth)
     unlink(path);
     g_assert(curve);
     return curve;
+}
+
+Assessment *simulate_assessment(const struct simulation *simulation)
+{
+    return assess(simulate_curve(simulation, NULL));
 }

@@ -1,7 +1,7 @@
 /* Recordings of an imaginary program whose true curve is known. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/assessment.h"
 
 enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
 
@@ -10,17 +10,19 @@ enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
 struct simulation {
     double seed, sweeps, runs, sizes;
     double slowdown;
-    double noise, drift;   /* of each sample, and slow, in log cost */
-    double outliers;       /* the share of samples with a stall or a burst */
-    double phase_sweeps;   /* about how long each of two alternating phases lasts */
-    double other_slowdown; /* of the second phase */
-    double apart;          /* the share of samples with the CPUs under different caches */
+    double noise, drift;                  /* of each sample, and slow, in log cost */
+    double lasting_noise, lasting_sweeps; /* in the log of the slowdown itself, around the truth */
+    double outliers;                      /* the share of samples with a stall or a burst */
+    double phase_sweeps;                  /* about how long each of two alternating phases lasts */
+    double other_slowdown;                /* of the second phase */
+    double apart; /* the share of samples with the CPUs under different caches */
     double most_held_bytes, cache_bytes, rss_bytes, load, load_rise, cost_ns;
     double untimed, trickle, silent_after, settling_grows_at, failed;
     double by_cpi, never_waits; /* the pirate's CPI is all the evidence; its kernel prefetches */
     double queued_threads;      /* that wait inside regions */
     double lost_size;           /* whose samples are rejected after the first few */
-    double unsettled, whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
+    double unsettled;           /* cost follows the size before */
+    double whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
 
     /* Between runs, in log slowdown. */
     double run_noise, run_drift, run_trend, second_place;
@@ -34,3 +36,4 @@ struct simulation {
 void simulate_to_file(const struct simulation *simulation, const char *path, double *truth);
 
 Curve *simulate_curve(const struct simulation *simulation, double *truth);
+Assessment *simulate_assessment(const struct simulation *simulation);

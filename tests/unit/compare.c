@@ -4,7 +4,7 @@
 
 static Comparison *compare(struct simulation baseline, struct simulation candidate)
 {
-    return compare_curves(simulate_curve(&baseline, NULL), simulate_curve(&candidate, NULL),
+    return compare_curves(simulate_assessment(&baseline), simulate_assessment(&candidate),
                           (struct comparison_rules){0.05, 1}, NULL);
 }
 

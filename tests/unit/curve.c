@@ -8,14 +8,6 @@ static const struct point *top(const Curve *curve)
     return &curve->points[curve->count - 1];
 }
 
-static bool warns(const Curve *curve, const char *code)
-{
-    for (size_t i = 0; i < curve->warnings->len; i++)
-        if (strcmp(g_array_index(curve->warnings, struct warning, i).code, code) == 0)
-            return true;
-    return false;
-}
-
 static void student_t_matches_the_tables(void)
 {
     CHECK_NEAR(student_t(0.05, 1), 12.706, 0.001);
@@ -79,6 +71,17 @@ static void intervals_cover_with_everything(void)
                    0.35);
 }
 
+static void intervals_cover_when_the_slowdown_itself_wanders(void)
+{
+    for (int sweeps = 4; sweeps <= 8; sweeps *= 2)
+        check_coverage((struct simulation){.slowdown = 3,
+                                           .noise = 0.05,
+                                           .sweeps = 160,
+                                           .lasting_noise = 0.3,
+                                           .lasting_sweeps = sweeps},
+                       0.45);
+}
+
 static void intervals_cover_for_whole_runs(void)
 {
     check_coverage((struct simulation){.slowdown = 1.3, .noise = 0.1, .whole_runs = 1, .sweeps = 8},
@@ -114,74 +117,6 @@ static void bursts_are_no_work(void)
         simulate_curve(&(struct simulation){.slowdown = 1.5, .by_io = 1, .bursts = 1}, NULL);
     CHECK_EQUAL(curve->work, WORK_NONE);
     CU_ASSERT(isnan(top(curve)->slowdown.value));
-}
-
-static void verdicts_follow_the_bounds(void)
-{
-    static const struct {
-        struct simulation simulation;
-        enum verdict verdict;
-        const char *said;
-    } cases[] = {
-        {{.slowdown = 1.16, .noise = 0.005}, VERDICT_SENSITIVE, "can lose 2 MiB"},
-        {{.noise = 0.02}, VERDICT_INSENSITIVE, "up to 8 MiB"},
-        {{.noise = 0.3, .sweeps = 10}, VERDICT_INCONCLUSIVE, "a longer run"},
-        {{.noise = 0.02, .unsettled = 1}, VERDICT_INCONCLUSIVE, "settle"},
-        {{.slowdown = 0.8, .noise = 0.02}, VERDICT_INCONCLUSIVE, "slowed the baseline"},
-        {{.slowdown = 1.05, .noise = 0.02},
-         VERDICT_INCONCLUSIVE,
-         "allowing for the number of sizes"},
-        {{.untimed = 1}, VERDICT_INCONCLUSIVE, "physical cache"},
-        {{.by_io = 1, .trickle = 1, .cost_ns = 1e4}, VERDICT_INCONCLUSIVE, "from a timer"},
-        {{.by_io = 1, .silent_after = 42}, VERDICT_INCONCLUSIVE, "part of the job"},
-        {{.slowdown = 3, .phase_sweeps = 30, .sweeps = 80, .settling_grows_at = 38},
-         VERDICT_SENSITIVE,
-         "8 MiB"},
-        {{.slowdown = 2, .apart = 1}, VERDICT_INCONCLUSIVE, "never shared"},
-        {{.slowdown = 2, .sweeps = 1}, VERDICT_INCONCLUSIVE, "single sweep"},
-        {{.slowdown = 2, .most_held_bytes = 1 << 20}, VERDICT_INCONCLUSIVE, "no point"},
-        {{.slowdown = 2, .hardware = 1, .by_cpi = 1}, VERDICT_SENSITIVE, "8 MiB"},
-        {{.slowdown = 2, .hardware = 1, .by_cpi = 1, .never_waits = 1},
-         VERDICT_INCONCLUSIVE,
-         "no point"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Curve) curve = simulate_curve(&cases[i].simulation, NULL);
-        CHECK_EQUAL(curve->verdict, cases[i].verdict);
-        CHECK_HAS(curve->sentence, cases[i].said);
-    }
-}
-
-static void the_knee_is_where_the_curve_crosses(void)
-{
-    g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.slowdown = 1.16}, NULL);
-    CHECK_NEAR(curve->knee_bytes, 2.5 * (1 << 20), 8192);
-}
-
-static void a_point_sits_at_what_was_held(void)
-{
-    g_autoptr(Curve) curve =
-        simulate_curve(&(struct simulation){.slowdown = 2, .most_held_bytes = 6 << 20}, NULL);
-    CHECK_EQUAL(top(curve)->held_bytes, 6 << 20);
-    CHECK_EQUAL(top(curve)->available_bytes, 26 << 20);
-    CHECK_EQUAL(top(curve)->trust, TRUST_HELD_TOO_LITTLE);
-    CHECK_EQUAL(curve->points[3].trust, TRUST_YES);
-    CU_ASSERT(warns(curve, "not-held"));
-}
-
-static void samples_apart_do_not_flatten_the_curve(void)
-{
-    g_autoptr(Curve) curve =
-        simulate_curve(&(struct simulation){.slowdown = 3, .apart = 0.4}, NULL);
-    CHECK_NEAR(top(curve)->slowdown.value, 3, 0.001);
-    CU_ASSERT(warns(curve, "apart"));
-}
-
-static void a_host_that_changed_is_named(void)
-{
-    g_autoptr(Curve) calm = simulate_curve(&(struct simulation){.load = 2}, NULL);
-    g_autoptr(Curve) changed = simulate_curve(&(struct simulation){.load_rise = 6}, NULL);
-    CU_ASSERT(!warns(calm, "host-changed") && warns(changed, "host-changed"));
 }
 
 static void counters_give_their_ratios(void)
@@ -229,16 +164,12 @@ CU_TestInfo TESTS[] = {
     TEST(intervals_cover_with_drift_and_outliers),
     TEST(intervals_cover_with_unequal_phases),
     TEST(intervals_cover_with_everything),
+    TEST(intervals_cover_when_the_slowdown_itself_wanders),
     TEST(intervals_cover_for_whole_runs),
     TEST(intervals_cover_with_coarse_work),
     TEST(phases_count_by_their_work),
     TEST(a_read_at_start_up_is_left_out),
     TEST(bursts_are_no_work),
-    TEST(verdicts_follow_the_bounds),
-    TEST(the_knee_is_where_the_curve_crosses),
-    TEST(a_point_sits_at_what_was_held),
-    TEST(samples_apart_do_not_flatten_the_curve),
-    TEST(a_host_that_changed_is_named),
     TEST(counters_give_their_ratios),
     TEST(each_region_has_its_curve),
     TEST(the_hungry_function_tops_the_ranking),

@@ -74,6 +74,8 @@ static void bad_files_are_refused_by_name_and_byte(void)
     check_refusal("PIRATEv1\xff\xff\xff\xff", 12, "bad.pb: at byte 8: a frame of 4294967295 bytes");
     check_refusal("PIRATEv1\2\0\0\0\xff\xff", 14, "at byte 8: the frame cannot be decoded");
     check_refusal("PIRATEv1\2\0\0\0\x18\1", 14, "does not describe the target");
+    check_refusal("PIRATEv1\3\0\0\0\x80\1\x7f", 15, "written by a later pirate");
+    check_refusal("PIRATEv1\3\0\0\0\x80\1\0\0", 15, "revision 0");
 }
 
 CU_TestInfo TESTS[] = {TEST(a_cut_at_any_byte_keeps_the_whole_frames),

@@ -1,7 +1,5 @@
 #include "analysis/assess/compare/comparable.h"
 
-#include "analysis/assess/verdict.h"
-#include "analysis/curve/curve.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -28,17 +26,18 @@ static char *why_machines_differ(const PerfHeader *a, const PerfHeader *b)
                : g_strdup("a pirate shared the target's core in one of them only");
 }
 
-char *why_unusable(const Curve *curve)
+char *why_unusable(const Assessment *assessment)
 {
-    if (!curve_worst_point(curve) || later_runs_did_less(curve->tally))
+    const Curve *curve = assessment->curve;
+    if (!assessment->usable)
         return g_strdup_printf("%s has no trusted slowdown; `pirate report` on it says why",
                                curve->name);
     return job_failed(curve) ? g_strdup_printf("the job in %s failed", curve->name) : NULL;
 }
 
-char *why_incomparable(Curve *const sides[SIDE_COUNT])
+char *why_incomparable(Assessment *const sides[SIDE_COUNT])
 {
-    const Curve *a = sides[BASELINE_SIDE], *b = sides[CANDIDATE_SIDE];
+    const Curve *a = sides[BASELINE_SIDE]->curve, *b = sides[CANDIDATE_SIDE]->curve;
     char *reason = why_machines_differ(a->header, b->header);
     if (reason)
         return reason;
@@ -62,14 +61,13 @@ struct host {
 static struct host host_of(const Curve *curve)
 {
     struct host host = {{0}};
-    double cpus = (double)(curve->header->t_setup->n_cpus + curve->header->p_setup->n_cpu);
     for (size_t i = 0; i < curve->tally->runs->len; i++) {
         const Run *run = curve->tally->runs->pdata[i];
         if (!run->before || !run->after)
             continue;
         moments_add(&host.load, run->after->load);
-        moments_add(&host.stolen, ((double)run->after->steal_ns - (double)run->before->steal_ns) /
-                                      ((double)run->elapsed_ns * cpus));
+        moments_add(&host.stolen,
+                    stolen_share(curve->header, run->before, run->after, (double)run->elapsed_ns));
         moments_add(&host.frequency_khz, (double)run->after->frequency_khz);
     }
     return host;
@@ -93,15 +91,17 @@ static char *why_neighbours_differed(const Curve *a, const Curve *b)
         100 * (1 - baseline));
 }
 
-char *why_host_differed(Curve *const sides[SIDE_COUNT])
+char *why_host_differed(Assessment *const sides[SIDE_COUNT])
 {
-    const PerfHeader *header = sides[0]->header;
-    struct host a = host_of(sides[BASELINE_SIDE]), b = host_of(sides[CANDIDATE_SIDE]);
-    double own_load = (double)(header->t_setup->n_cpus + header->p_setup->n_cpu);
+    const PerfHeader *header = sides[0]->curve->header;
+    struct host a = host_of(sides[BASELINE_SIDE]->curve), b = host_of(sides[CANDIDATE_SIDE]->curve);
+    /* Smaller differences than these come and go on any shared host. */
+    const double STOLEN_SHARE_APART = 0.1, FREQUENCY_APART = 1.2;
+    double own_load = cpus_measuring(header);
     double slower_khz = fmin(a.frequency_khz.mean, b.frequency_khz.mean);
     if (a.load.count == 0 || b.load.count == 0)
         return NULL;
-    if (fabs(a.stolen.mean - b.stolen.mean) > 0.1)
+    if (fabs(a.stolen.mean - b.stolen.mean) > STOLEN_SHARE_APART)
         return g_strdup_printf("the host was in another state: it took %.0f%% of the CPUs' time "
                                "from one and %.0f%% from "
                                "the other",
@@ -111,9 +111,10 @@ char *why_host_differed(Curve *const sides[SIDE_COUNT])
         return g_strdup_printf(
             "the host was in another state: its load was %.1f for one and %.1f for the other",
             a.load.mean, b.load.mean);
-    if (slower_khz > 0 && fmax(a.frequency_khz.mean, b.frequency_khz.mean) > 1.2 * slower_khz)
+    if (slower_khz > 0 &&
+        fmax(a.frequency_khz.mean, b.frequency_khz.mean) > FREQUENCY_APART * slower_khz)
         return g_strdup_printf(
             "the host was in another state: its CPU ran at %.0f MHz for one and %.0f for the other",
             a.frequency_khz.mean / 1e3, b.frequency_khz.mean / 1e3);
-    return why_neighbours_differed(sides[BASELINE_SIDE], sides[CANDIDATE_SIDE]);
+    return why_neighbours_differed(sides[BASELINE_SIDE]->curve, sides[CANDIDATE_SIDE]->curve);
 }

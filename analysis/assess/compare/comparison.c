@@ -1,12 +1,11 @@
 #include "analysis/assess/compare/comparison.h"
 
 #include "analysis/assess/compare/comparable.h"
-#include "analysis/assess/doubts.h"
 #include "base/text.h"
 
 #include <math.h>
 
-static Comparison *comparison_new(Curve *baseline, Curve *candidate)
+static Comparison *comparison_new(Assessment *baseline, Assessment *candidate)
 {
     Comparison *comparison = g_new0(Comparison, 1);
     comparison->sides[BASELINE_SIDE] = baseline;
@@ -21,10 +20,10 @@ static void skip(Comparison *comparison, const char *reason)
     comparison->sentence = g_strdup_printf("Skipped: %s.", reason);
 }
 
-Comparison *comparison_without_partner(Curve *curve, enum side side)
+Comparison *comparison_without_partner(Assessment *assessment, enum side side)
 {
     Comparison *comparison = comparison_new(NULL, NULL);
-    comparison->sides[side] = curve;
+    comparison->sides[side] = assessment;
     skip(comparison, "no one recording in the other folder has its label or its command; give "
                      "each pair the same --label=name=...");
     return comparison;
@@ -35,7 +34,7 @@ void comparison_free(Comparison *comparison)
     if (!comparison)
         return;
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        curve_free(comparison->sides[side]);
+        assessment_free(comparison->sides[side]);
     g_ptr_array_unref(comparison->caveats);
     g_free(comparison->sentence);
     g_free(comparison);
@@ -44,17 +43,18 @@ void comparison_free(Comparison *comparison)
 /* Where one of two alternated commands had no work of its own, both were run whole. */
 static bool agree_on_whole_runs(Comparison *comparison, GError **error)
 {
-    Curve **sides = comparison->sides;
-    if (work_is_alike(sides[0]->work, sides[1]->work) || !sides[0]->tally->whole_runs->samples ||
-        !sides[1]->tally->whole_runs->samples)
+    Assessment **sides = comparison->sides;
+    if (work_is_alike(sides[0]->curve->work, sides[1]->curve->work) ||
+        !sides[0]->curve->tally->whole_runs->samples ||
+        !sides[1]->curve->tally->whole_runs->samples)
         return true;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        Curve *whole =
-            curve_read(sides[side]->reader,
-                       &(struct analysis_options){"run", sides[side]->tally->region_name}, error);
+        Assessment *whole = assess(curve_read(
+            sides[side]->curve->reader,
+            &(struct analysis_options){"run", sides[side]->curve->tally->region_name}, error));
         if (!whole)
             return false;
-        curve_free(sides[side]);
+        assessment_free(sides[side]);
         sides[side] = whole;
     }
     return true;
@@ -71,13 +71,14 @@ static bool were_alternated(const PerfHeader *a, const PerfHeader *b)
 
 static bool find_changes(Comparison *comparison, GError **error)
 {
-    const Curve *a = comparison->sides[BASELINE_SIDE], *b = comparison->sides[CANDIDATE_SIDE];
+    const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
+                *b = comparison->sides[CANDIDATE_SIDE]->curve;
     g_autofree struct replicates *of_a = read_replicates(a, error);
     g_autofree struct replicates *of_b = of_a ? read_replicates(b, error) : NULL;
     if (!of_b)
         return false;
     comparison->spread_known = true;
-    for (const struct point *point = a->points; point < a->points + a->count; point++) {
+    EACH_POINT (point, a) {
         const struct point *other = curve_point_at(b, point->requested_bytes);
         if (!other || !point_counts(point) || !point_counts(other))
             continue;
@@ -145,23 +146,22 @@ static void conclude(Comparison *comparison, struct comparison_rules rules)
 /* Two sensitive curves that are understated alike still show a change between them. */
 static void withhold_a_blind_pass(Comparison *comparison)
 {
-    const Curve *candidate = comparison->sides[CANDIDATE_SIDE];
-    const char *doubt = why_understated(candidate);
+    const Assessment *candidate = comparison->sides[CANDIDATE_SIDE];
+    const struct doubt *doubt = first_doubt(candidate);
     if (!doubt || comparison->outcome >= COMPARED_UNDECIDED ||
-        (candidate->verdict == VERDICT_SENSITIVE &&
-         why_understated(comparison->sides[BASELINE_SIDE])))
+        (candidate->verdict == VERDICT_SENSITIVE && first_doubt(comparison->sides[BASELINE_SIDE])))
         return;
     comparison->outcome = COMPARED_UNDECIDED;
     g_free(comparison->sentence);
     comparison->sentence = g_strdup_printf(
         "Undecided: no regression showed, but the candidate's slowdown may be understated: %s.",
-        doubt);
+        doubt->text);
 }
 
 static void add_caveats(Comparison *comparison)
 {
-    const Machine *a = comparison->sides[0]->header->machine,
-                  *b = comparison->sides[1]->header->machine;
+    const Machine *a = comparison->sides[0]->curve->header->machine,
+                  *b = comparison->sides[1]->curve->header->machine;
     if (!comparison->spread_known)
         g_ptr_array_add(comparison->caveats,
                         "With one run on a side, the spread between runs is unknown, and on a "
@@ -171,23 +171,23 @@ static void add_caveats(Comparison *comparison)
         g_ptr_array_add(comparison->caveats,
                         "The two were recorded one after the other, so drift of the host can pass "
                         "for a change. `pirate compare --record` alternates them.");
-    if (why_understated(comparison->sides[BASELINE_SIDE]))
+    if (first_doubt(comparison->sides[BASELINE_SIDE]))
         g_ptr_array_add(
             comparison->caveats,
             "The baseline's slowdown may be understated; `pirate report` on it says why.");
     if (a && b && g_strcmp0(a->host, b->host) != 0)
         g_ptr_array_add(comparison->caveats,
                         "They were recorded on hosts of one kind but of different names.");
-    if (!comparison->sides[0]->complete || !comparison->sides[1]->complete)
+    if (!comparison->sides[0]->curve->complete || !comparison->sides[1]->curve->complete)
         g_ptr_array_add(comparison->caveats,
                         "A recording is cut short; every whole frame is used.");
 }
 
-Comparison *compare_curves(Curve *baseline, Curve *candidate, struct comparison_rules rules,
-                           GError **error)
+Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
+                           struct comparison_rules rules, GError **error)
 {
     g_autoptr(Comparison) comparison = comparison_new(baseline, candidate);
-    comparison->alternated = were_alternated(baseline->header, candidate->header);
+    comparison->alternated = were_alternated(baseline->curve->header, candidate->curve->header);
     if (comparison->alternated && !agree_on_whole_runs(comparison, error))
         return NULL;
     g_autofree char *flaw = why_unusable(comparison->sides[CANDIDATE_SIDE]);

@@ -1,6 +1,7 @@
 /* Did the candidate come to depend on cache more than the baseline? */
 #pragma once
 
+#include "analysis/assess/assessment.h"
 #include "analysis/assess/compare/change.h"
 
 enum outcome_of_comparison {
@@ -13,7 +14,7 @@ enum outcome_of_comparison {
 };
 
 typedef struct comparison {
-    Curve *sides[SIDE_COUNT]; /* one is NULL for a recording with no partner */
+    Assessment *sides[SIDE_COUNT]; /* one is NULL for a recording with no partner */
     enum outcome_of_comparison outcome;
     char *sentence;
     GPtrArray *caveats;
@@ -29,15 +30,11 @@ struct comparison_rules {
 };
 
 /* Takes over both curves, even when it fails. */
-Comparison *compare_curves(Curve *baseline, Curve *candidate, struct comparison_rules rules,
-                           GError **error);
+Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
+                           struct comparison_rules rules, GError **error);
 
 /* Takes over the curve. */
-Comparison *comparison_without_partner(Curve *curve, enum side side);
+Comparison *comparison_without_partner(Assessment *assessment, enum side side);
 
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
-
-/* Two files, or two folders of them. An array that owns its comparisons. */
-GPtrArray *compare_paths(const char *baseline, const char *candidate,
-                         const struct analysis_options *options, double threshold, GError **error);

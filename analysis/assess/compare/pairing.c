@@ -1,5 +1,5 @@
-/* Finds which recording in one folder goes with which in another. */
-#include "analysis/assess/compare/comparison.h"
+#include "analysis/assess/compare/pairing.h"
+
 #include "base/staged_file.h"
 #include "base/text.h"
 
@@ -20,7 +20,7 @@ static GPtrArray *read_folder(const char *path, const struct analysis_options *o
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, error);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) curves = curve_array_new();
+    g_autoptr(GPtrArray) assessments = assessment_array_new();
     for (const char *name; folder && (name = g_dir_read_name(folder));)
         if (has_extension(name, "pb") && *name != '.')
             g_ptr_array_add(files, g_build_filename(path, name, NULL));
@@ -31,12 +31,12 @@ static GPtrArray *read_folder(const char *path, const struct analysis_options *o
         return NULL;
     g_ptr_array_sort(files, by_text);
     for (size_t i = 0; i < files->len; i++) {
-        Curve *curve = curve_open(files->pdata[i], options, error);
-        if (!curve)
+        Assessment *assessment = assess(curve_open(files->pdata[i], options, error));
+        if (!assessment)
             return NULL;
-        g_ptr_array_add(curves, curve);
+        g_ptr_array_add(assessments, assessment);
     }
-    return g_steal_pointer(&curves);
+    return g_steal_pointer(&assessments);
 }
 
 static bool same_bytes(ProtobufCBinaryData a, ProtobufCBinaryData b)
@@ -62,7 +62,7 @@ static bool are_named_apart(const Curve *curve, const Curve *other)
 static bool is_alike(const Curve *curve, const Curve *other, enum likeness likeness,
                      const Label *label)
 {
-    if (!other || are_named_apart(curve, other))
+    if (are_named_apart(curve, other))
         return false;
     if (label)
         return has_label(other, label);
@@ -73,12 +73,12 @@ static bool is_alike(const Curve *curve, const Curve *other, enum likeness liken
 }
 
 /* The index of the one curve that is alike; -1 for none, or several. */
-static int only_alike(const Curve *curve, const GPtrArray *curves, enum likeness likeness,
+static int only_alike(const Curve *curve, const GPtrArray *assessments, enum likeness likeness,
                       const Label *label)
 {
     int found = -1, count = 0;
-    for (size_t i = 0; i < curves->len; i++)
-        if (is_alike(curve, curves->pdata[i], likeness, label)) {
+    for (size_t i = 0; i < assessments->len; i++)
+        if (is_alike(curve, curve_in(assessments, i), likeness, label)) {
             found = (int)i;
             count++;
         }
@@ -110,7 +110,7 @@ static size_t match(GPtrArray *const folders[SIDE_COUNT], int *partners)
     for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++)
         for (size_t i = 0; i < folders[BASELINE_SIDE]->len; i++) {
             int partner = partners[i] < 0
-                              ? find_partner(folders[BASELINE_SIDE]->pdata[i], folders, likeness)
+                              ? find_partner(curve_in(folders[BASELINE_SIDE], i), folders, likeness)
                               : -1;
             if (partner < 0 || taken[partner])
                 continue;
@@ -128,7 +128,7 @@ static bool compare_folders(GPtrArray *const folders[SIDE_COUNT], double thresho
     struct comparison_rules rules = {threshold, match(folders, partners)};
     void **baselines = folders[BASELINE_SIDE]->pdata, **candidates = folders[CANDIDATE_SIDE]->pdata;
     for (size_t i = 0; i < folders[BASELINE_SIDE]->len; i++) {
-        Curve *baseline = g_steal_pointer(&baselines[i]);
+        Assessment *baseline = g_steal_pointer(&baselines[i]);
         Comparison *comparison =
             partners[i] < 0
                 ? comparison_without_partner(baseline, BASELINE_SIDE)
@@ -161,8 +161,8 @@ GPtrArray *compare_paths(const char *baseline, const char *candidate,
                    ? g_steal_pointer(&comparisons)
                    : NULL;
     }
-    g_autoptr(Curve) first = curve_open(baseline, options, error);
-    Curve *second = first ? curve_open(candidate, options, error) : NULL;
+    g_autoptr(Assessment) first = assess(curve_open(baseline, options, error));
+    Assessment *second = first ? assess(curve_open(candidate, options, error)) : NULL;
     Comparison *comparison = second ? compare_curves(g_steal_pointer(&first), second,
                                                      (struct comparison_rules){threshold, 1}, error)
                                     : NULL;

@@ -1,5 +1,5 @@
 #include "analysis/show/export/dataset.h"
-#include "analysis/show/point_columns.h"
+#include "analysis/show/metrics.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -24,8 +24,10 @@ DEFINE_COLUMNS(own_columns, COLUMNS)
 static size_t all_columns(struct column *columns)
 {
     size_t count = own_columns(columns);
-    memcpy(columns + count, POINT_COLUMNS, sizeof POINT_COLUMNS);
-    return count + POINT_COLUMN_COUNT;
+    g_assert(count + METRIC_COUNT <= MAX_DATASET_COLUMNS);
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        columns[count++] = METRICS[i].column;
+    return count;
 }
 
 static GPtrArray *counter_names(const Curve *curve)
@@ -44,7 +46,8 @@ static bool rows(const struct source *source, row_visitor visit, void *context, 
     for (size_t index = 0; index < curve->count; index++) {
         struct value all[MAX_DATASET_COLUMNS], counters[MAX_COUNTERS], *values = all;
         COLUMNS(COLUMN_VALUE)
-        point_values(&curve->points[index], values);
+        for (size_t i = 0; i < METRIC_COUNT; i++)
+            *values++ = metric_value(&METRICS[i], &curve->points[index]);
         for (size_t i = 0; i < MAX_COUNTERS; i++)
             counters[i] = value_real(curve->points[index].counter_per_work[i]);
         if (!visit(&(struct row){all, counters}, context, error))

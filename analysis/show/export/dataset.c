@@ -30,19 +30,22 @@ static bool digest_first_frame(const PerfCtrDump *frame, void *context,
     return true;
 }
 
-bool source_open(struct source *source, const Curve *curve, const char *work, GError **error)
+bool source_open(struct source *source, const Assessment *assessment, const char *work,
+                 GError **error)
 {
+    const Curve *curve = assessment->curve;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     json_auto_t *labels = labels_json(curve->header);
     *source = (struct source){curve,
-                              curve,
+                              assessment,
                               NULL,
                               NULL,
                               json_dumps(labels, JSON_COMPACT),
                               text_moment(curve->header->wall_clock_ns),
                               repeat_command(curve->header)};
-    if (curve->tally->region_name && !(source->whole = source->owned_whole = curve_read(
-                                           curve->reader, &(struct analysis_options){work}, error)))
+    if (curve->tally->region_name &&
+        !(source->whole = source->owned_whole =
+              assess(curve_read(curve->reader, &(struct analysis_options){work}, error))))
         return false;
     digest_message(checksum, &curve->header->base);
     /* The original tool's header has no time in it, and may be the same for two recordings. */
@@ -56,7 +59,7 @@ bool source_open(struct source *source, const Curve *curve, const char *work, GE
 
 void source_clear(struct source *source)
 {
-    curve_free(source->owned_whole);
+    assessment_free(source->owned_whole);
     g_free(source->id);
     free(source->labels);
     g_free(source->began);

@@ -1,7 +1,7 @@
 /* The tables that a recording gives. Their columns are defined once, for every format. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/assessment.h"
 #include "analysis/show/value.h"
 
 enum { DATASET_SCHEMA = 1, MAX_DATASET_COLUMNS = 48 };
@@ -9,15 +9,16 @@ enum { DATASET_SCHEMA = 1, MAX_DATASET_COLUMNS = 48 };
 /* One curve, and what its rows share. */
 struct source {
     const Curve *curve;
-    const Curve *whole; /* the same with no region, for the tables that name none */
-    Curve *owned_whole;
+    const Assessment *whole; /* the same with no region, for the tables that name none */
+    Assessment *owned_whole;
     char *id; /* the same for every copy of the recording, whole or cut short */
     char *labels, *began;
     char *repeat_command;
 };
 
 /* `work` is what the curve was read with. */
-bool source_open(struct source *source, const Curve *curve, const char *work, GError **error);
+bool source_open(struct source *source, const Assessment *assessment, const char *work,
+                 GError **error);
 void source_clear(struct source *source);
 
 /* After the fixed columns come the recording's counters, which differ from one to the next. */

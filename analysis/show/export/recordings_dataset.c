@@ -14,9 +14,9 @@
     X(samples, INTEGER, "Samples in all", value_counted(true, curve->tally->measurements)) \
     X(runs, INTEGER, "Measured runs", value_counted(true, curve->runs)) \
     X(verdict, TEXT, "sensitive, insensitive or inconclusive", \
-      value_text(verdict_name(curve->verdict))) \
-    X(safe_bytes, INTEGER, "The most that was shown to cost under 5%", value_whole(curve->safe_bytes)) \
-    X(knee_bytes, INTEGER, "Where the curve crosses 5%", value_whole(curve->knee_bytes)) \
+      value_text(verdict_name(assessment->verdict))) \
+    X(safe_bytes, INTEGER, "The most that was shown to cost under 5%", value_whole(assessment->safe_bytes)) \
+    X(knee_bytes, INTEGER, "Where the curve crosses 5%", value_whole(assessment->knee_bytes)) \
     X(peak_rss_bytes, INTEGER, "The target's peak memory", value_whole(curve->peak_rss_bytes)) \
     X(cache_bytes, INTEGER, "The last-level cache", value_counted(true, cache->cache_size)) \
     X(cache_ways, INTEGER, "Its ways", value_counted(cache->ways > 0, cache->ways)) \
@@ -30,7 +30,8 @@ DEFINE_COLUMNS(columns_of_recordings, COLUMNS)
 
 static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
 {
-    const Curve *curve = source->whole;
+    const Assessment *assessment = source->whole;
+    const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *cache = curve->header->p_setup;
     const Machine *machine = curve->header->machine;
     g_autofree char *host = machine && machine->host ? text_valid(machine->host) : NULL;

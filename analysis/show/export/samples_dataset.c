@@ -107,7 +107,7 @@ static void counter_values(const Curve *curve, const PerfCtrDump *frame, struct 
 static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
 {
     struct walk *walk = context;
-    const Curve *curve = walk->source->whole;
+    const Curve *curve = walk->source->whole->curve;
     if (!frame_is_measurement(frame))
         return true;
     const struct work_scope *scope = &curve->tally->scope;

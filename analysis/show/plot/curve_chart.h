@@ -1,7 +1,7 @@
 /* Charts of curves, by any metric. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/assessment.h"
 #include "analysis/show/plot/chart.h"
 
 struct chart_request {
@@ -9,10 +9,11 @@ struct chart_request {
     bool cache_left;    /* on the x axis, instead of cache taken */
 };
 
-Chart *curve_chart(const GPtrArray *curves, const struct chart_request *request, GError **error);
+Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,
+                   GError **error);
 
 /* Whether any of the curves has values of the metric. */
-bool has_metric(const GPtrArray *curves, const char *metric);
+bool has_metric(const GPtrArray *assessments, const char *metric);
 
 /* What tells this curve from the others; valid UTF-8, to be freed. */
-char *curve_title(const GPtrArray *curves, size_t index);
+char *curve_title(const GPtrArray *assessments, size_t index);

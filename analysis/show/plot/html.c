@@ -86,11 +86,10 @@ static void print_evidence(FILE *out, const Curve *curve)
         if (curve->series->faults[fault])
             print_fact(out, "rejected", "%" PRIu64 ": %s", curve->series->faults[fault],
                        fault_text(fault)->cause);
-    if (curve->tally->settling != SETTLING_UNKNOWN && curve->work != WORK_RUN)
+    if (curve->settling != SETTLING_UNKNOWN && curve->work != WORK_RUN)
         print_fact(out, "settled", "%s",
-                   curve->tally->settling == SETTLING_HOLDS
-                       ? "yes: cost did not depend on the size before"
-                       : "no");
+                   curve->settling == SETTLING_HOLDS ? "yes: cost did not depend on the size before"
+                                                     : "no");
     if (pirates->has_hit_ns)
         print_fact(out, "timed loads", "%s from the cache, %s from memory",
                    text_duration(pirates->hit_ns).text, text_duration(pirates->miss_ns).text);
@@ -140,22 +139,23 @@ static void print_origin(FILE *out, const Curve *curve)
     print_element(out, "pre", NULL, command);
 }
 
-static bool print_section(FILE *out, const GPtrArray *curves, size_t index,
+static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
                           const struct chart_request *request, GError **error)
 {
-    const Curve *curve = curves->pdata[index];
+    const Curve *curve = curve_in(assessments, index);
+    const Assessment *assessment = assessments->pdata[index];
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
-    g_ptr_array_add(alone, curves->pdata[index]);
-    g_autofree char *title = curve_title(curves, index);
+    g_ptr_array_add(alone, assessments->pdata[index]);
+    g_autofree char *title = curve_title(assessments, index);
     g_autofree char *heading = text_shortened(title, TITLE_CHARACTERS);
-    g_autofree char *class = g_strconcat("verdict ", verdict_name(curve->verdict), NULL);
+    g_autofree char *class = g_strconcat("verdict ", verdict_name(assessment->verdict), NULL);
     fputs("<section>\n", out);
     print_element(out, "h1", NULL, heading);
-    print_element(out, "p", class, curve->sentence);
-    if (curves->len == 1 && !print_figure(out, curve_chart(alone, request, error)))
+    print_element(out, "p", class, assessment->sentence);
+    if (assessments->len == 1 && !print_figure(out, curve_chart(alone, request, error)))
         return false;
-    for (size_t i = 0; i < curve->warnings->len; i++) {
-        const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);
+    for (size_t i = 0; i < assessment->warnings->len; i++) {
+        const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
         g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
         print_element(out, "p", "warning", text);
     }
@@ -177,24 +177,23 @@ static bool print_section(FILE *out, const GPtrArray *curves, size_t index,
     return true;
 }
 
-bool print_html_report(const GPtrArray *curves, const struct chart_request *request, FILE *out,
+bool print_html_report(const GPtrArray *assessments, const struct chart_request *request, FILE *out,
                        GError **error)
 {
-    g_autofree char *first =
-        text_shortened(((const Curve *)curves->pdata[0])->command, TITLE_CHARACTERS);
-    g_autofree char *title = curves->len > 1
-                                 ? g_strdup_printf("Cache sensitivity: %u curves", curves->len)
+    g_autofree char *first = text_shortened(curve_in(assessments, 0)->command, TITLE_CHARACTERS);
+    g_autofree char *title = assessments->len > 1
+                                 ? g_strdup_printf("Cache sensitivity: %u curves", assessments->len)
                                  : g_strconcat("Cache sensitivity: ", first, NULL);
     fputs(HEAD, out);
     print_element(out, "title", NULL, title);
     fputs("</head><body>\n", out);
-    if (curves->len > 1) {
+    if (assessments->len > 1) {
         print_element(out, "h1", NULL, title);
-        if (!print_figure(out, curve_chart(curves, request, error)))
+        if (!print_figure(out, curve_chart(assessments, request, error)))
             return false;
     }
-    for (size_t i = 0; i < curves->len; i++)
-        if (!print_section(out, curves, i, request, error))
+    for (size_t i = 0; i < assessments->len; i++)
+        if (!print_section(out, assessments, i, request, error))
             return false;
     fputs("</body></html>\n", out);
     return true;

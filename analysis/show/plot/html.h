@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-bool print_html_report(const GPtrArray *curves, const struct chart_request *request, FILE *out,
+bool print_html_report(const GPtrArray *assessments, const struct chart_request *request, FILE *out,
                        GError **error);

@@ -18,12 +18,12 @@ bool check_plot_path(const char *path, GError **error)
                 path);
 }
 
-static bool print_plot(const GPtrArray *curves, const struct chart_request *request,
+static bool print_plot(const GPtrArray *assessments, const struct chart_request *request,
                        const char *path, FILE *out, GError **error)
 {
     if (is_page(path))
-        return print_html_report(curves, request, out, error);
-    g_autoptr(Chart) chart = curve_chart(curves, request, error);
+        return print_html_report(assessments, request, out, error);
+    g_autoptr(Chart) chart = curve_chart(assessments, request, error);
     if (!chart)
         return false;
     if (!has_extension(path, "svg"))
@@ -33,10 +33,10 @@ static bool print_plot(const GPtrArray *curves, const struct chart_request *requ
     return true;
 }
 
-bool write_plot(const GPtrArray *curves, const struct chart_request *request, const char *path,
+bool write_plot(const GPtrArray *assessments, const struct chart_request *request, const char *path,
                 GError **error)
 {
     g_autoptr(StagedFile) file = check_plot_path(path, error) ? staged_open(path, error) : NULL;
-    return file && print_plot(curves, request, path, file->stream, error) &&
+    return file && print_plot(assessments, request, path, file->stream, error) &&
            staged_commit(file, error);
 }

@@ -6,5 +6,5 @@
 bool check_plot_path(const char *path, GError **error);
 
 /* As SVG, PNG, PDF or an HTML report, by the path's ending. */
-bool write_plot(const GPtrArray *curves, const struct chart_request *request, const char *path,
+bool write_plot(const GPtrArray *assessments, const struct chart_request *request, const char *path,
                 GError **error);

@@ -24,17 +24,19 @@ struct shift {
 
 static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
 {
-    const Curve *a = comparison->sides[BASELINE_SIDE], *b = comparison->sides[CANDIDATE_SIDE];
-    if (!a || !b || comparison->outcome == COMPARED_SKIPPED)
+    const Assessment *old = comparison->sides[BASELINE_SIDE],
+                     *new = comparison->sides[CANDIDATE_SIDE];
+    if (comparison->outcome == COMPARED_SKIPPED)
         return 0;
+    const Curve *a = old->curve, *b = new->curve;
     const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);
     bool cycles = cost_is_cycles(&a->tally->scope);
     size_t count = 0;
     shifts[count++] = (struct shift){"knee_bytes",
                                      "knee",
-                                     {a->knee_bytes, b->knee_bytes},
+                                     {old->knee_bytes, new->knee_bytes},
                                      text_bytes,
-                                     {curve_point_past_knee(a), curve_point_past_knee(b)}};
+                                     {point_past_knee(old), point_past_knee(new)}};
     shifts[count++] =
         (struct shift){"baseline_cost_per_work",
                        cycles ? "baseline cycles per unit" : "baseline time per unit",
@@ -120,7 +122,8 @@ void comparison_print(const Comparison *comparison, FILE *out, enum comparison_s
 {
     static const char *const leads[] = {"baseline:  ", "candidate: "};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const Curve *curve = comparison->sides[side];
+        const Assessment *assessment = comparison->sides[side];
+        const Curve *curve = assessment ? assessment->curve : NULL;
         if (!curve)
             continue;
         g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
@@ -176,11 +179,12 @@ json_t *comparison_json(const Comparison *comparison)
                                            "order-effect", "undecided", "regression"};
     json_t *json = json_object(), *points = json_array(), *warnings = json_array();
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const Curve *curve = comparison->sides[side];
+        const Assessment *assessment = comparison->sides[side];
+        const Curve *curve = assessment ? assessment->curve : NULL;
         json_object_set_new(json, SIDE_NAMES[side],
                             curve ? json_pack("{ss ss sI ss}", "file", curve->name, "command",
                                               curve->command, "runs", (json_int_t)curve->runs,
-                                              "verdict", verdict_name(curve->verdict))
+                                              "verdict", verdict_name(assessment->verdict))
                                   : json_null());
     }
     for (size_t i = 0; i < comparison->count; i++)

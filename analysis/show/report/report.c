@@ -1,11 +1,11 @@
 #include "analysis/show/report/report.h"
 
+#include "analysis/show/metrics.h"
 #include "base/cpus.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stddef.h>
 
 enum { BAR_CELLS = 12, COMMAND_CHARACTERS = 200 };
 
@@ -25,30 +25,20 @@ static void add_bar(Table *table, const Curve *curve, double slowdown)
 
 static void add_if_counted(Table *table, const Curve *curve, const struct point *point)
 {
-    static const struct {
-        const char *heading;
-        int decimals;
-        size_t offset;
-    } metrics[] = {
-        {"CPI", 3, offsetof(struct point, cpi)},
-        {"miss ratio", 3, offsetof(struct point, miss_ratio)},
-        {"fetch ratio", 3, offsetof(struct point, fetch_ratio)},
-        {"MPKI", 2, offsetof(struct point, mpki)},
-    };
-    for (size_t m = 0; m < G_N_ELEMENTS(metrics); m++) {
+    for (const struct metric *metric = METRICS; metric < METRICS + METRIC_COUNT; metric++) {
         bool counted = false;
-        for (size_t i = 0; i < curve->count; i++)
-            counted |= isfinite(G_STRUCT_MEMBER(double, &curve->points[i], metrics[m].offset));
+        for (size_t i = 0; metric->table.heading && i < curve->count; i++)
+            counted |= isfinite(metric_number(metric, &curve->points[i]));
         if (counted)
-            table_number(table, metrics[m].heading, metrics[m].decimals,
-                         G_STRUCT_MEMBER(double, point, metrics[m].offset));
+            table_number(table, metric->table.heading, metric->table.decimals,
+                         metric_number(metric, point));
     }
 }
 
 Table *report_points(const Curve *curve, bool with_bars)
 {
     Table *table = table_new();
-    for (const struct point *point = curve->points; point < curve->points + curve->count; point++) {
+    EACH_POINT (point, curve) {
         bool trusted = point->trust == TRUST_YES;
         table_row(table, trusted ? TONE_PLAIN : TONE_DOUBT);
         if (isfinite(point->ways))
@@ -189,17 +179,18 @@ GPtrArray *report_facts(const Curve *curve)
     return facts;
 }
 
-static void report_print_warnings(const Curve *curve, FILE *out, bool colour)
+static void report_print_warnings(const Assessment *assessment, FILE *out, bool colour)
 {
-    for (size_t i = 0; i < curve->warnings->len; i++) {
-        const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);
+    for (size_t i = 0; i < assessment->warnings->len; i++) {
+        const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
         g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
         print_paragraph(out, colour, TONE_DOUBT, "warning: ", text);
     }
 }
 
-void report_print(const Curve *curve, FILE *out, bool colour)
+void report_print(const Assessment *assessment, FILE *out, bool colour)
 {
+    const Curve *curve = assessment->curve;
     g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
     print_paragraph(out, colour, TONE_STRONG, "", command);
     fputc('\n', out);
@@ -212,8 +203,8 @@ void report_print(const Curve *curve, FILE *out, bool colour)
         g_autofree char *lead = g_strdup_printf("%-10s", (char *)facts->pdata[i]);
         print_paragraph(out, colour, TONE_PLAIN, lead, facts->pdata[i + 1]);
     }
-    fputs(curve->warnings->len ? "\n" : "", out);
-    report_print_warnings(curve, out, colour);
+    fputs(assessment->warnings->len ? "\n" : "", out);
+    report_print_warnings(assessment, out, colour);
     fputc('\n', out);
-    print_paragraph(out, colour, TONE_STRONG, "", curve->sentence);
+    print_paragraph(out, colour, TONE_STRONG, "", assessment->sentence);
 }

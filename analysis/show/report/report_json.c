@@ -1,4 +1,4 @@
-#include "analysis/show/point_columns.h"
+#include "analysis/show/metrics.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -36,11 +36,10 @@ json_t *labels_json(const PerfHeader *header)
 
 static json_t *point_json(const Curve *curve, const struct point *point)
 {
-    struct value values[POINT_COLUMN_COUNT];
-    point_values(point, values);
     json_t *json = json_object(), *counters = json_object();
-    for (size_t i = 0; i < POINT_COLUMN_COUNT; i++)
-        json_object_set_new(json, POINT_COLUMNS[i].name, value_json(values[i]));
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        json_object_set_new(json, METRICS[i].column.name,
+                            value_json(metric_value(&METRICS[i], point)));
     for (size_t i = 0; i < curve->header->t_setup->n_ctr; i++) {
         g_autofree char *name = text_valid(curve->header->t_setup->ctr[i]->name);
         json_object_set_new(counters, name, json_measure(point->counter_per_work[i]));
@@ -82,14 +81,15 @@ static json_t *run_json(const Run *run)
         host_json(run->before), "host_after", host_json(run->after));
 }
 
-static void add_lists(json_t *json, const Curve *curve)
+static void add_lists(json_t *json, const Assessment *assessment)
 {
+    const Curve *curve = assessment->curve;
     json_t *points = json_array(), *warnings = json_array(), *runs = json_array();
     json_t *regions = json_array();
     for (size_t i = 0; i < curve->count; i++)
         json_array_append_new(points, point_json(curve, &curve->points[i]));
-    for (size_t i = 0; i < curve->warnings->len; i++) {
-        const struct warning *warning = &g_array_index(curve->warnings, struct warning, i);
+    for (size_t i = 0; i < assessment->warnings->len; i++) {
+        const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
         json_array_append_new(warnings, json_pack("{ss ss ss}", "code", warning->code, "text",
                                                   warning->text, "advice", warning->advice));
     }
@@ -102,8 +102,9 @@ static void add_lists(json_t *json, const Curve *curve)
                                            "regions", regions, "run_details", runs));
 }
 
-json_t *report_json(const Curve *curve)
+json_t *report_json(const Assessment *assessment)
 {
+    const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
     const struct point *baseline = curve_point_at(curve, 0);
     const Tally *tally = curve->tally;
@@ -128,22 +129,22 @@ json_t *report_json(const Curve *curve)
         {"labels", labels_json(curve->header)},
         {"samples", samples_json(curve)},
         {"settle_ns", known(tally->settle_ns)},
-        {"settled", value_json(value_flag(tally->settling != SETTLING_UNKNOWN,
-                                          tally->settling == SETTLING_HOLDS))},
+        {"settled", value_json(value_flag(curve->settling != SETTLING_UNKNOWN,
+                                          curve->settling == SETTLING_HOLDS))},
         {"baseline_cost_per_work", baseline ? json_measure(baseline->cost_per_work) : json_null()},
         {"baseline_spread", json_measure(curve->estimate.baseline_spread)},
         {"elapsed_ns", json_whole(curve->elapsed_ns)},
         {"peak_rss_bytes", json_whole(curve->peak_rss_bytes)},
         {"energy_j", json_measure(curve->energy_j)},
         {"overhead", json_measure(curve->overhead)},
-        {"verdict", json_string(verdict_name(curve->verdict))},
-        {"summary", json_string(curve->sentence)},
-        {"safe_bytes", json_whole(curve->safe_bytes)},
-        {"knee_bytes", json_whole(curve->knee_bytes)},
+        {"verdict", json_string(verdict_name(assessment->verdict))},
+        {"summary", json_string(assessment->sentence)},
+        {"safe_bytes", json_whole(assessment->safe_bytes)},
+        {"knee_bytes", json_whole(assessment->knee_bytes)},
     };
     json_t *json = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(json, members[i].key, members[i].value);
-    add_lists(json, curve);
+    add_lists(json, assessment);
     return json;
 }

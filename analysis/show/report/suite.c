@@ -35,7 +35,7 @@ static double time_of(const struct suite_entry *entry)
 
 static double memory_of(const struct suite_entry *entry)
 {
-    return entry->curve->peak_rss_bytes;
+    return entry->assessment->curve->peak_rss_bytes;
 }
 
 /* Above this, a value is far from the rest by their own spread, and by a factor that matters. */
@@ -67,12 +67,13 @@ static int by_time_lost(const void *left, const void *right)
     return order ? order : descending(slowdown_of(a), slowdown_of(b));
 }
 
-GArray *rank_suite(const GPtrArray *curves)
+GArray *rank_suite(const GPtrArray *assessments)
 {
     GArray *suite = g_array_new(false, false, sizeof(struct suite_entry));
-    for (size_t i = 0; i < curves->len; i++) {
-        const Curve *curve = curves->pdata[i];
-        struct suite_entry entry = {curve, curve_worst_point(curve), baseline_time(curve)};
+    for (size_t i = 0; i < assessments->len; i++) {
+        const Curve *curve = curve_in(assessments, i);
+        struct suite_entry entry = {assessments->pdata[i], curve_worst_point(curve),
+                                    baseline_time(curve)};
         entry.lost_ns = entry.baseline_ns * (slowdown_of(&entry) < 1 ? 0 : slowdown_of(&entry) - 1);
         g_array_append_val(suite, entry);
     }
@@ -94,8 +95,9 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
     bool marked = false;
     for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
          entry++) {
-        g_autofree char *name = text_shortened(entry->curve->name, NAME_CHARACTERS);
-        g_autofree char *command = text_shortened(entry->curve->command, COMMAND_CHARACTERS);
+        g_autofree char *name = text_shortened(entry->assessment->curve->name, NAME_CHARACTERS);
+        g_autofree char *command =
+            text_shortened(entry->assessment->curve->command, COMMAND_CHARACTERS);
         bool outlier = entry->slowdown_outlier || entry->time_outlier || entry->memory_outlier;
         marked |= outlier;
         table_row(table, outlier ? TONE_DOUBT : TONE_PLAIN);
@@ -109,7 +111,7 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
                    entry->time_outlier ? "*" : " ");
         table_cell(table, "peak memory ", ALIGN_RIGHT, "%s%s", text_bytes(memory_of(entry)).text,
                    entry->memory_outlier ? "*" : " ");
-        table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->curve->verdict));
+        table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->assessment->verdict));
         table_cell(table, "command", ALIGN_LEFT, "%s", command);
     }
     table_print(table, out, colour);
@@ -122,7 +124,7 @@ json_t *suite_json(const GArray *suite)
     json_t *list = json_array();
     for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
          entry++) {
-        json_t *json = report_json(entry->curve);
+        json_t *json = report_json(entry->assessment);
         json_object_update_new(json, json_pack("{so so so s{sb sb sb}}", "worst_slowdown",
                                                json_measure(slowdown_of(entry)), "baseline_ns",
                                                json_whole(entry->baseline_ns), "lost_ns",

@@ -1,18 +1,18 @@
 /* Several recordings at a glance, ranked by the time that they lose. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/assessment.h"
 #include "analysis/show/value.h"
 
 struct suite_entry {
-    const Curve *curve;
+    const Assessment *assessment;
     const struct point *worst;   /* NULL with no trusted slowdown */
     double baseline_ns, lost_ns; /* CPU time of one run, and what the worst point adds to it */
     bool slowdown_outlier, time_outlier, memory_outlier;
 };
 
 /* An array of struct suite_entry that borrows the curves. */
-GArray *rank_suite(const GPtrArray *curves);
+GArray *rank_suite(const GPtrArray *assessments);
 
 void suite_print(const GArray *suite, FILE *out, bool colour);
 json_t *suite_json(const GArray *suite);

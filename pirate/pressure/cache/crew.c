@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STACK_BYTES = 256 << 10, NAP_US = 100, WAKING_US = 300 };
+enum { STACK_BYTES = 256 << 10, NAP_US = 100, WAKING_US = 300 /* for a halted virtual CPU */ };
+
+/* Past the first, an answer is late; past the second, it is not coming. */
 static const uint64_t SPIN_NS = 150000, PATIENCE_NS = 2000000000;
 
 /* Under another cache none is found. Under the same one, some may have been sent to memory. */
@@ -53,13 +55,13 @@ static bool launch(struct pirate *pirate, GError **error)
     return cause == 0 || system_error(error, "cannot start a pirate on CPU %d", pirate->cpu);
 }
 
-static bool calibrate(Crew *crew, const struct placement *placement, enum load_timing timing,
-                      GError **error)
+static bool calibrate(Crew *crew, const struct placement *placement, const struct load_timer *timer,
+                      enum load_timing timing, GError **error)
 {
     struct tokens own;
     if (!tokens_map(&own, placement->private_bytes, placement->cache.size_bytes, error))
         return false;
-    crew->latency = latency_calibrate(&own, timing);
+    crew->latency = latency_calibrate(timer, &own, timing);
     memory_unmap(&own.memory);
     for (struct pirate *pirate = crew->pirates; pirate < crew->pirates + crew->count; pirate++) {
         pirate->latency = crew->latency.batch ? &crew->latency : NULL;
@@ -73,7 +75,7 @@ static bool calibrate(Crew *crew, const struct placement *placement, enum load_t
 }
 
 Crew *crew_start(const Topology *topology, const struct placement *placement, uint64_t warm_bytes,
-                 enum load_timing timing, GError **error)
+                 const struct load_timer *timer, enum load_timing timing, GError **error)
 {
     uint32_t cpus[CPU_SETSIZE];
     Crew *crew = g_new0(Crew, 1);
@@ -98,7 +100,7 @@ Crew *crew_start(const Topology *topology, const struct placement *placement, ui
     /* A host may take milliseconds to supply one huge page. With more pirates, they share it. */
     if (ready && crew->count == 1)
         memory_help_touch(&crew->pirates[0].memory, crew->pirates[0].walk_bytes);
-    if (ready && calibrate(crew, placement, timing, error))
+    if (ready && calibrate(crew, placement, timer, timing, error))
         return crew;
     crew_stop(crew);
     return NULL;
@@ -232,23 +234,24 @@ void crew_accept_sibling(Crew *crew)
     crew->sibling = true;
 }
 
-bool crew_reunite(Crew *crew, uint64_t budget_ns)
+struct inspection crew_reunite(Crew *crew, uint64_t budget_ns)
 {
     /* A host chooses anew where a virtual CPU runs when it wakes, and leans to the waker's cache.
      * Some hosts move it after any sleep, others only after a long one. */
     static const unsigned PARK_US[] = {400, 400, 400, 1000, 400, 400, 400,  1000,
                                        400, 400, 400, 4000, 400, 400, 1000, 12000};
     uint64_t end_ns = monotonic_ns() + budget_ns;
+    struct inspection found;
     bool together;
     do {
         crew_park(crew);
         g_usleep(PARK_US[crew->parkings++ % G_N_ELEMENTS(PARK_US)]);
         crew_take(crew, crew->taken_bytes);
         g_usleep(WAKING_US); /* rather than spin on the target's CPU */
-        struct inspection found = crew_inspect(crew);
+        found = crew_inspect(crew);
         together = crew_in_place(crew, &found);
     } while (!together && monotonic_ns() < end_ns);
     if (together)
         crew->parkings = 0;
-    return together;
+    return found;
 }

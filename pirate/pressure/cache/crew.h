@@ -22,7 +22,7 @@ typedef struct crew Crew;
 
 /* They start on warm_bytes at once, so that their pages are in place when they are needed. */
 Crew *crew_start(const Topology *topology, const struct placement *placement, uint64_t warm_bytes,
-                 enum load_timing timing, GError **error);
+                 const struct load_timer *timer, enum load_timing timing, GError **error);
 void crew_stop(Crew *crew);
 
 size_t crew_size(const Crew *crew);
@@ -48,5 +48,5 @@ bool crew_in_place(const Crew *crew, const struct inspection *inspection);
 void crew_accept_sibling(Crew *crew);
 
 /* Parks and wakes them until the host puts them beside this CPU, or the time is spent. They go on
- * at the size that they had. */
-bool crew_reunite(Crew *crew, uint64_t budget_ns);
+ * at the size that they had. Returns the last inspection. */
+struct inspection crew_reunite(Crew *crew, uint64_t budget_ns);

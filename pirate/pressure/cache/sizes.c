@@ -94,12 +94,10 @@ struct sizes thin_sizes(const struct sizes *sizes, size_t count)
     return thinned;
 }
 
-void shuffle_sizes(struct sizes *sizes, GRand *random)
+struct conditions conditions_of_sizes(const struct sizes *sizes)
 {
-    for (size_t left = sizes->count; left > 1; left--) {
-        size_t drawn = g_rand_int_range(random, 0, (int)left);
-        uint32_t kept = sizes->bytes[drawn];
-        sizes->bytes[drawn] = sizes->bytes[left - 1];
-        sizes->bytes[left - 1] = kept;
-    }
+    struct conditions conditions = {sizes->count};
+    for (size_t i = 0; i < sizes->count; i++)
+        conditions.at[i] = cache_taken(sizes->bytes[i]);
+    return conditions;
 }

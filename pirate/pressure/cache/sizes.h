@@ -1,7 +1,8 @@
-/* Which sizes a sweep visits, and in what order. Pure functions. */
+/* Which sizes a sweep visits. Pure functions. */
 #pragma once
 
 #include "pirate/machine/topology.h"
+#include "pirate/pressure/pressure.h"
 
 struct size_request {
     enum { SIZES_DEFAULT, SIZES_IN_WAYS, SIZES_IN_BYTES, SIZE_FIXED } kind;
@@ -25,7 +26,7 @@ struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes);
 /* So many of them, evenly spread, with the first and the last. */
 struct sizes thin_sizes(const struct sizes *sizes, size_t count);
 
-void shuffle_sizes(struct sizes *sizes, GRand *random);
+struct conditions conditions_of_sizes(const struct sizes *sizes);
 
 static inline uint32_t largest_size(const struct sizes *sizes)
 {

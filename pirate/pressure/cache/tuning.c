@@ -10,6 +10,7 @@ static const double CLEARLY_MORE = 1.06;
 
 uint64_t tuning_bytes(const struct placement *placement, uint64_t largest_bytes)
 {
+    /* Hard enough for kernels to differ, and no more than one core could keep. */
     const uint64_t MOST_PER_PIRATE = 24 << 20;
     uint64_t hard_bytes =
         MIN(placement->cache.size_bytes / 8 * 5, MOST_PER_PIRATE * CPU_COUNT(&placement->pirates));
@@ -71,15 +72,17 @@ void choose_kernel(Crew *crew, const struct placement *placement, uint64_t large
 
 uint64_t measure_capacity(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
 {
+    const double ALL = 0.97, MOST = 0.85, STEP_UP = 1.25,
+                 SAME = 0.05; /* shares of what was asked */
     double asked = (double)tuning_bytes(placement, largest_bytes), most = 0;
     for (int trial = 0; crew_latency(crew)->batch && trial < CAPACITY_TRIALS; trial++) {
         double held = held_in_trial(crew, placement, (uint64_t)asked);
         most = fmax(most, held);
         /* Past its limit a pirate holds less than it could, so the search comes back down. */
-        double next = held > 0.97 * asked   ? fmin(asked * 1.25, (double)largest_bytes)
-                      : held > 0.85 * asked ? asked
+        double next = held > ALL * asked    ? fmin(asked * STEP_UP, (double)largest_bytes)
+                      : held > MOST * asked ? asked
                                             : (asked + most) / 2;
-        if (fabs(next - asked) < 0.05 * asked)
+        if (fabs(next - asked) < SAME * asked)
             break;
         asked = next;
     }

@@ -1,0 +1,52 @@
+#include "analysis/assess/assessment.h"
+
+#include "analysis/assess/doubts.h"
+#include "analysis/assess/verdict.h"
+#include "analysis/assess/warnings.h"
+
+Assessment *assess(Curve *curve)
+{
+    if (!curve)
+        return NULL;
+    Assessment *assessment = g_new0(Assessment, 1);
+    assessment->curve = curve;
+    assessment->doubts = find_doubts(curve, surely_slowed_point(curve) != NULL);
+    reach_verdict(assessment);
+    assessment->warnings = find_warnings(curve);
+    return assessment;
+}
+
+void assessment_free(Assessment *assessment)
+{
+    if (!assessment)
+        return;
+    curve_free(assessment->curve);
+    g_array_unref(assessment->doubts);
+    g_array_unref(assessment->warnings);
+    g_free(assessment->sentence);
+    g_free(assessment);
+}
+
+static void free_element(void *assessment)
+{
+    assessment_free(assessment);
+}
+
+GPtrArray *assessment_array_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_element);
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+    static const char *const names[] = {"inconclusive", "insensitive", "sensitive"};
+    return names[verdict];
+}
+
+const struct point *point_past_knee(const Assessment *assessment)
+{
+    EACH_POINT (point, assessment->curve)
+        if (point_counts(point))
+            return assessment->knee_bytes < point_taken_bytes(point) ? point : NULL;
+    return NULL;
+}

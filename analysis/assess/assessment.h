@@ -1,0 +1,24 @@
+/* The verdict on a curve, and every doubt about it. Reports and gates all go by this alone. */
+#pragma once
+
+#include "analysis/assess/findings.h"
+
+/* Takes over the curve. NULL for NULL. */
+Assessment *assess(Curve *curve);
+
+void assessment_free(Assessment *assessment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
+
+/* An array that owns the assessments put in it. */
+GPtrArray *assessment_array_new(void);
+
+static inline const Curve *curve_in(const GPtrArray *assessments, size_t index)
+{
+    return ((const Assessment *)assessments->pdata[index])->curve;
+}
+
+const char *verdict_name(enum verdict verdict);
+
+/* Where the knee lies short of the first point that counts, that point; else NULL. The line up to
+ * it is a guess, so only its size is worth naming. */
+const struct point *point_past_knee(const Assessment *assessment);

@@ -1,0 +1,34 @@
+/* What is concluded from a curve. The files of this folder each fill in a part. */
+#pragma once
+
+#include "analysis/curve/curve.h"
+
+enum verdict { VERDICT_INCONCLUSIVE, VERDICT_INSENSITIVE, VERDICT_SENSITIVE };
+
+/* A reason why the slowdowns may be too low. The text names it and its remedy, as a clause. */
+struct doubt {
+    const char *code;
+    char *text;
+};
+
+/* All three are printable. */
+struct warning {
+    char *code, *text, *advice;
+};
+
+typedef struct assessment {
+    Curve *curve; /* owned */
+    bool usable;  /* it has a trusted slowdown, of one and the same job */
+    enum verdict verdict;
+    char *sentence;
+    double safe_bytes; /* the most that was shown to cost under 5% */
+    double knee_bytes; /* where the curve crosses 5% */
+    GArray *doubts;    /* struct doubt; with any, there is no all-clear and no gate passes */
+    GArray *warnings;  /* struct warning */
+} Assessment;
+
+/* The gravest; NULL when there is none. */
+static inline const struct doubt *first_doubt(const Assessment *assessment)
+{
+    return assessment->doubts->len ? &g_array_index(assessment->doubts, struct doubt, 0) : NULL;
+}

@@ -1,0 +1,85 @@
+#include "analysis/show/metrics.h"
+
+#include <math.h>
+
+static struct value ways(const struct point *point)
+{
+    return point->ways == floor(point->ways) ? value_whole(point->ways) : value_real(point->ways);
+}
+
+static struct value samples(const struct point *point)
+{
+    return value_counted(true, point->samples);
+}
+
+static struct value rejected(const struct point *point)
+{
+    return value_counted(true, point->rejected);
+}
+
+static struct value trusted(const struct point *point)
+{
+    return value_flag(true, point->trust == TRUST_YES);
+}
+
+static struct value distrust(const struct point *point)
+{
+    return value_text(point->trust == TRUST_YES ? NULL : trust_text(point->trust));
+}
+
+#define AT(member) offsetof(struct point, member)
+
+/* clang-format off */
+const struct metric METRICS[] = {
+    {{"ways", VALUE_REAL, "The request in cache ways"}, .derived = ways},
+    {{"requested_bytes", VALUE_INTEGER, "Cache asked of the pirates"}, AT(requested_bytes)},
+    {{"held_bytes", VALUE_INTEGER, "Cache that they held"}, AT(held_bytes),
+     .plot = {"held", "cache held", 4}},
+    {{"available_bytes", VALUE_INTEGER, "The nominal cache size, less what was held"},
+     AT(available_bytes)},
+    {{"samples", VALUE_INTEGER, "Samples used"}, .derived = samples},
+    {{"rejected_samples", VALUE_INTEGER, "Samples left out"}, .derived = rejected},
+    {{"trusted", VALUE_BOOLEAN, "Whether the evidence supports the point"}, .derived = trusted},
+    {{"distrust", VALUE_TEXT, "Why it does not"}, .derived = distrust},
+    {{"slowdown", VALUE_REAL, "Cost of the job over its cost at the baseline"}, AT(slowdown.value),
+     .plot = {"slowdown", "slowdown", 1}},
+    {{"slowdown_low", VALUE_REAL, "Lower end of the 95% interval"}, AT(slowdown_low)},
+    {{"slowdown_high", VALUE_REAL, "Upper end of the 95% interval"}, AT(slowdown_high)},
+    {{"cost_per_work", VALUE_REAL, "Cost of one unit of work, in cost_unit"}, AT(cost_per_work)},
+    {{"work_per_cpu_s", VALUE_REAL, "Units of work in a second of CPU time"}, AT(work_per_second),
+     .plot = {"throughput", "work per CPU second", 3}},
+    {{"cpi", VALUE_REAL, "Cycles per instruction"}, AT(cpi),
+     .plot = {"cpi", "cycles per instruction", 2}, .table = {"CPI", 3}},
+    {{"miss_ratio", VALUE_REAL, "LLC misses per LLC access"}, AT(miss_ratio),
+     .plot = {"miss-ratio", "LLC misses per access", 6}, .table = {"miss ratio", 3}},
+    {{"fetch_ratio", VALUE_REAL, "LLC misses and prefetches from memory per LLC access"},
+     AT(fetch_ratio),
+     .plot = {"fetch-ratio", "LLC fetches per access", 7}, .table = {"fetch ratio", 3}},
+    {{"mpki", VALUE_REAL, "LLC misses per thousand instructions"}, AT(mpki),
+     .plot = {"mpki", "LLC misses per 1000 instructions", 8}, .table = {"MPKI", 2}},
+    {{"traffic_gb_per_s", VALUE_REAL, "Lines read from memory, in 10^9 bytes a second"},
+     AT(traffic_gb_per_s), .plot = {"traffic", "memory traffic (GB/s)", 9}},
+    {{"pirate_cpi_ratio", VALUE_REAL, "The pirates' CPI over that of the reference sample"},
+     AT(pirate_cpi_ratio), .plot = {"pirate-cpi", "pirate's CPI over its reference", 5}},
+    {{"pirate_miss_ratio", VALUE_REAL, "The pirates' LLC misses per line touched"},
+     AT(pirate_miss_ratio)},
+};
+/* clang-format on */
+
+const size_t METRIC_COUNT = G_N_ELEMENTS(METRICS);
+
+struct value metric_value(const struct metric *metric, const struct point *point)
+{
+    if (metric->derived)
+        return metric->derived(point);
+    double number = metric_number(metric, point);
+    return metric->column.type == VALUE_INTEGER ? value_whole(number) : value_real(number);
+}
+
+const struct metric *preferred_metric(int preference)
+{
+    for (size_t i = 0; i < METRIC_COUNT; i++)
+        if (METRICS[i].plot.preference == preference)
+            return &METRICS[i];
+    return NULL;
+}

@@ -1,0 +1,160 @@
+#include "pirate/pressure/cache/cache.h"
+
+#include "base/clock.h"
+#include "pirate/pressure/cache/tuning.h"
+
+#include <errno.h>
+
+struct pirate_reading {
+    struct pirate_effort effort;
+    struct counter_reading counters;
+};
+
+struct cache_pressure {
+    Pressure pressure;
+    Crew *crew;
+    struct inspection latest;
+    struct evidence {
+        unsigned probes, hits, checks, apart, same_core;
+    } evidence;
+    struct counted_pirate {
+        Counters *counters;
+        struct pirate_reading before, after;
+    } pirates[];
+};
+
+static struct cache_pressure *cache_of(Pressure *pressure)
+{
+    return (struct cache_pressure *)pressure;
+}
+
+static void set_level(Pressure *self, struct condition condition)
+{
+    crew_take(cache_of(self)->crew, condition.kind == PRESSURE_CACHE ? condition.level : 0);
+}
+
+static void add_place(struct evidence *evidence, const struct inspection *found)
+{
+    evidence->checks += found->checked;
+    evidence->apart += found->apart;
+    evidence->same_core += found->same_core;
+}
+
+static bool inspect(Pressure *self)
+{
+    struct cache_pressure *cache = cache_of(self);
+    cache->latest = crew_inspect(cache->crew);
+    add_place(&cache->evidence, &cache->latest);
+    cache->evidence.probes += cache->latest.probes;
+    cache->evidence.hits += cache->latest.hits;
+    return crew_in_place(cache->crew, &cache->latest);
+}
+
+static bool regroup(Pressure *self, uint64_t budget_ns)
+{
+    struct cache_pressure *cache = cache_of(self);
+    cache->latest = crew_reunite(cache->crew, budget_ns);
+    return crew_in_place(cache->crew, &cache->latest);
+}
+
+static void read_pirate(const struct cache_pressure *cache, size_t index,
+                        struct pirate_reading *reading)
+{
+    reading->effort = crew_effort(cache->crew, index);
+    counters_read(cache->pirates[index].counters, reading->effort.cpu_ns, &reading->counters);
+}
+
+static void note(Pressure *self, enum moment moment)
+{
+    struct cache_pressure *cache = cache_of(self);
+    if (moment == WINDOW_OPENS) {
+        /* The inspection before the window gives its place, but not what is held at this size. */
+        cache->evidence = (struct evidence){0};
+        add_place(&cache->evidence, &cache->latest);
+    }
+    for (size_t i = 0; i < crew_size(cache->crew); i++) {
+        struct counted_pirate *pirate = &cache->pirates[i];
+        if (moment == SWEEP_ENDS)
+            counters_rotate(pirate->counters);
+        else
+            read_pirate(cache, i, moment == WINDOW_OPENS ? &pirate->before : &pirate->after);
+    }
+}
+
+static void testify(Pressure *self, PerfCtrDump *frame)
+{
+    const struct cache_pressure *cache = cache_of(self);
+    const struct evidence *evidence = &cache->evidence;
+    if (evidence->probes) {
+        FIELD_SET(frame, held_probes, evidence->probes);
+        FIELD_SET(frame, held_hits, evidence->hits);
+        FIELD_SET(frame, walked_bytes, cache->latest.walked_bytes);
+    }
+    if (evidence->checks) {
+        FIELD_SET(frame, cache_checks, evidence->checks);
+        FIELD_SET(frame, cache_apart, evidence->apart);
+        FIELD_SET(frame, same_core, evidence->same_core);
+    }
+    for (size_t i = 0; i < frame->n_p_sample; i++) {
+        const struct pirate_reading *before = &cache->pirates[i].before,
+                                    *after = &cache->pirates[i].after;
+        counters_subtract(&before->counters, &after->counters, frame->p_sample[i]);
+        /* A stall shows only once it is over, which the inspection has waited for. */
+        uint64_t stalled_ns = crew_effort(cache->crew, i).stalled_ns - before->effort.stalled_ns;
+        uint64_t absent_ns =
+            excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns);
+        FIELD_SET(frame, pirate_lost_ns, MAX(frame->pirate_lost_ns, MAX(stalled_ns, absent_ns)));
+        FIELD_SET(frame, pirate_lines,
+                  frame->pirate_lines + after->effort.lines - before->effort.lines);
+    }
+}
+
+static void park(Pressure *self)
+{
+    crew_park(cache_of(self)->crew);
+}
+
+static void stop(Pressure *self)
+{
+    struct cache_pressure *cache = cache_of(self);
+    for (size_t i = 0; i < crew_size(cache->crew); i++)
+        counters_close(cache->pirates[i].counters);
+    crew_stop(cache->crew);
+    g_free(cache);
+}
+
+Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GError **error)
+{
+    static const struct pressure_operations operations = {set_level, inspect, regroup, note,
+                                                          testify,   park,    stop};
+    struct cache_pressure *cache =
+        g_malloc0(sizeof *cache + crew_size(crew) * sizeof *cache->pirates);
+    cache->pressure.does = &operations;
+    cache->crew = crew;
+    for (size_t i = 0; i < crew_size(crew); i++) {
+        pid_t thread = crew_thread(crew, i);
+        cache->pirates[i].counters = counters_open(events, &thread, 1, (struct counting){0});
+        if (!cache->pirates[i].counters) {
+            g_autofree char *why = explain_perf_error(errno);
+            fail(error, "cannot count a pirate: %s", why);
+            stop(&cache->pressure);
+            return NULL;
+        }
+    }
+    return &cache->pressure;
+}
+
+void cache_pressure_take_reference(Pressure *pressure, uint64_t bytes, PerfCtrSample *reference)
+{
+    enum { REFERENCE_US = 1000 /* several passes at any size */ };
+    const struct cache_pressure *cache = cache_of(pressure);
+    struct pirate_reading before, after;
+    crew_take(cache->crew, bytes);
+    crew_inspect(cache->crew);
+    wait_until_filled(bytes);
+    read_pirate(cache, 0, &before);
+    g_usleep(REFERENCE_US);
+    read_pirate(cache, 0, &after);
+    FIELD_SET(reference, size, bytes);
+    counters_subtract(&before.counters, &after.counters, reference);
+}

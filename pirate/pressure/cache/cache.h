@@ -1,0 +1,12 @@
+/* Pressure on the cache: a crew of pirates, their counters, and the evidence of what they held. */
+#pragma once
+
+#include "pirate/counters/counters.h"
+#include "pirate/pressure/cache/crew.h"
+#include "pirate/pressure/pressure.h"
+
+/* Takes over the crew, even when it fails. The events must outlive it. */
+Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GError **error);
+
+/* The first pirate's counts, alone in the cache at a size that it surely holds. */
+void cache_pressure_take_reference(Pressure *pressure, uint64_t bytes, PerfCtrSample *reference);

@@ -1,0 +1,141 @@
+#include "pirate/run/next_step.h"
+
+/* A host that spoils so many tries is not about to stop. */
+enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12 };
+
+/* Enough for the spread between runs, which a comparison goes by. */
+enum { TURNS_TO_COMPARE = 10 };
+
+bool repeats_were_asked_for(const struct settings *settings)
+{
+    return settings->runs != RUNS_UNASKED || settings->work.kind == WORK_RUN;
+}
+
+bool first_run_needs_whole_runs(const struct settings *settings, const Assessment *first)
+{
+    const Curve *curve = first->curve;
+    const struct series *visits = curve->tally->visits;
+    if (settings->work.kind != WORK_AUTO)
+        return settings->work.kind == WORK_RUN;
+    if (curve->estimate.has_curve)
+        return first->verdict != VERDICT_SENSITIVE &&
+               (io_may_be_from_a_timer(curve) || io_covers_part_of_the_job(curve));
+    /* Steady work that a few more sweeps would serve, or pirates that no run can use. */
+    bool promising =
+        settings->runs != RUNS_UNASKED && curve->work_steady && curve->work != WORK_RUN &&
+        (visits->blocks[curve->work].count > 1 || 2 * visits->faults[FAULT_NONE] < visits->samples);
+    bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FAULT_NONE] &&
+                    settings->runs == RUNS_UNASKED;
+    return !promising && !hopeless;
+}
+
+size_t turns_left(const struct history *history)
+{
+    const struct settings *settings = history->settings;
+    if (settings->runs > 0)
+        return settings->runs - history->measured_turns;
+    double left_ns = (double)settings->budget_ns - history->spent_ns;
+    return (size_t)CLAMP(left_ns / history->turn_ns, 0, MAX_RUNS / 2.0 - history->measured_turns);
+}
+
+/* Two jobs are there to be compared, which takes the spread of many runs. */
+static bool is_done(const struct history *history)
+{
+    for (size_t i = 0; i < history->jobs; i++)
+        if (history->of[i].later_runs_did_less)
+            return true;
+    return history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
+           (history->settings->runs <= 0 && history->jobs == 1 && history->of[0].tight);
+}
+
+static struct step sweep_again(const struct history *history)
+{
+    bool compared_enough = history->jobs > 1 && history->settings->runs <= 0 &&
+                           history->measured_turns >= TURNS_TO_COMPARE;
+    return (struct step){
+        turns_left(history) > 0 && !is_done(history) && !compared_enough ? STEP_SWEEP : STEP_END};
+}
+
+static struct step next_whole_run(const struct history *history)
+{
+    bool in_a_round = history->place_in_round > 0 || history->tries > 0;
+    if (!in_a_round && history->rounds > 0 && is_done(history))
+        return (struct step){STEP_END};
+    size_t needed = in_a_round || history->settings->runs > 0 ? 1 : history->round_length;
+    return (struct step){turns_left(history) >= needed ? STEP_WHOLE_RUN : STEP_END};
+}
+
+/* It declines aloud where the user would expect more runs. */
+static struct step after_first_run(const struct history *history)
+{
+    const struct settings *settings = history->settings;
+    bool whole = false;
+    for (size_t i = 0; i < history->jobs; i++)
+        whole |= history->of[i].needs_whole_runs && !settings->duration_ns;
+    if ((!whole && settings->runs == RUNS_UNASKED) ||
+        (turns_left(history) == 0 && (settings->runs > 0 || !whole)))
+        return (struct step){STEP_END};
+    for (size_t i = 0; i < history->jobs; i++) {
+        const struct behaviour *behaviour = &history->of[i].behaviour;
+        if (settings->runs <= 0 && is_idle_or_instant(behaviour))
+            return (struct step){STEP_END};
+        const char *reason = repeats_were_asked_for(settings) && !behaviour->read_pipe
+                                 ? NULL
+                                 : unlike_a_benchmark(behaviour);
+        if (!reason && whole && settings->runs <= 0 && turns_left(history) < FEWEST_WHOLE_RUNS)
+            reason = "enough whole runs would not fit --budget";
+        if (reason)
+            return (struct step){STEP_DECLINE_REPEATS, i, reason};
+    }
+    return whole ? (struct step){STEP_PLAN_WHOLE_RUNS} : sweep_again(history);
+}
+
+static struct step next_measurement(const struct history *history)
+{
+    if (history->measured_turns == 0)
+        return (struct step){STEP_SWEEP};
+    if (history->settings->pid || history->declined_repeats || history->controls > 0)
+        return (struct step){STEP_END};
+    if (history->round_length > 0)
+        return next_whole_run(history);
+    return history->measured_turns == 1 ? after_first_run(history) : sweep_again(history);
+}
+
+struct step next_step(const struct history *history)
+{
+    if (history->stopped || history->declined_controls)
+        return (struct step){STEP_END};
+    if (history->warm_ups < history->settings->warmups)
+        return (struct step){STEP_WARM_UP};
+    struct step step = next_measurement(history);
+    if (step.kind != STEP_END || !history->settings->control || history->controls == CONTROL_TURNS)
+        return step;
+    return history->of[0].behaviour.read_pipe ? (struct step){STEP_DECLINE_CONTROLS, 0, READ_A_PIPE}
+                                              : (struct step){STEP_CONTROL};
+}
+
+static void add_whole_run(struct history *history, bool rejected)
+{
+    history->rejected_in_a_row = rejected ? history->rejected_in_a_row + 1 : 0;
+    if (rejected && ++history->tries < TRIES_PER_RUN)
+        return;
+    history->tries = 0;
+    history->place_in_round = (history->place_in_round + 1) % history->round_length;
+    history->rounds += history->place_in_round == 0;
+}
+
+void history_add(struct history *history, struct step step, double took_ns, bool rejected)
+{
+    const double WEIGHT_OF_LATEST = 0.3;
+    history->warm_ups += step.kind == STEP_WARM_UP;
+    history->controls += step.kind == STEP_CONTROL;
+    history->declined_repeats |= step.kind == STEP_DECLINE_REPEATS;
+    history->declined_controls |= step.kind == STEP_DECLINE_CONTROLS;
+    if (step.kind != STEP_SWEEP && step.kind != STEP_WHOLE_RUN)
+        return;
+    history->spent_ns += took_ns;
+    history->turn_ns +=
+        (history->measured_turns++ ? WEIGHT_OF_LATEST : 1) * (took_ns - history->turn_ns);
+    if (step.kind == STEP_WHOLE_RUN)
+        add_whole_run(history, rejected);
+}

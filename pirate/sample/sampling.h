@@ -1,0 +1,21 @@
+/* How long a visit settles, and how long it is measured. Pure functions. */
+#pragma once
+
+#include "analysis/samples/settling.h"
+
+struct sampling {
+    uint64_t period_ns;       /* 0 to choose */
+    uint64_t later_period_ns; /* once a run is under way; never given by the user */
+    uint64_t instructions;    /* 0 to sample by time */
+    bool once;                /* one sample for the run */
+    bool settle_given;
+    uint64_t settle_ns;
+};
+
+/* What was asked, with nothing left to choose. `by_the_tick`: the target's clocks are that coarse.
+ */
+struct sampling complete_sampling(struct sampling asked, uint64_t cache_bytes, bool by_the_tick);
+
+/* The time to settle for the next sweep, given how the visits so far settled. */
+uint64_t next_settle_ns(const struct sampling *sampling, uint64_t settle_ns,
+                        enum settling settling);

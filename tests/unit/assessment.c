@@ -1,0 +1,103 @@
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+static const struct point *top(const Assessment *found)
+{
+    return &found->curve->points[found->curve->count - 1];
+}
+
+static bool warns(const Assessment *found, const char *code)
+{
+    for (size_t i = 0; i < found->warnings->len; i++)
+        if (strcmp(g_array_index(found->warnings, struct warning, i).code, code) == 0)
+            return true;
+    return false;
+}
+
+static void verdicts_follow_the_bounds(void)
+{
+    static const struct {
+        struct simulation simulation;
+        enum verdict verdict;
+        const char *said;
+    } cases[] = {
+        {{.slowdown = 1.16, .noise = 0.005}, VERDICT_SENSITIVE, "can lose 2 MiB"},
+        {{.noise = 0.02}, VERDICT_INSENSITIVE, "up to 8 MiB"},
+        {{.noise = 0.3, .sweeps = 10}, VERDICT_INCONCLUSIVE, "a longer run"},
+        {{.noise = 0.02, .unsettled = 1}, VERDICT_INCONCLUSIVE, "settle"},
+        {{.slowdown = 0.8, .noise = 0.02}, VERDICT_INCONCLUSIVE, "slowed the baseline"},
+        {{.slowdown = 1.05, .noise = 0.02},
+         VERDICT_INCONCLUSIVE,
+         "allowing for the number of sizes"},
+        {{.untimed = 1}, VERDICT_INCONCLUSIVE, "physical cache"},
+        {{.by_io = 1, .trickle = 1, .cost_ns = 1e4}, VERDICT_INCONCLUSIVE, "from a timer"},
+        {{.by_io = 1, .silent_after = 42}, VERDICT_INCONCLUSIVE, "part of the job"},
+        {{.slowdown = 3, .phase_sweeps = 30, .sweeps = 80, .settling_grows_at = 38},
+         VERDICT_SENSITIVE,
+         "8 MiB"},
+        {{.slowdown = 2, .apart = 1}, VERDICT_INCONCLUSIVE, "never shared"},
+        {{.slowdown = 2, .sweeps = 1}, VERDICT_INCONCLUSIVE, "single sweep"},
+        {{.slowdown = 2, .most_held_bytes = 1 << 20}, VERDICT_INCONCLUSIVE, "no point"},
+        {{.slowdown = 2, .hardware = 1, .by_cpi = 1}, VERDICT_SENSITIVE, "8 MiB"},
+        {{.slowdown = 2, .hardware = 1, .by_cpi = 1, .never_waits = 1},
+         VERDICT_INCONCLUSIVE,
+         "no point"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Assessment) found = simulate_assessment(&cases[i].simulation);
+        CHECK_EQUAL(found->verdict, cases[i].verdict);
+        CHECK_HAS(found->sentence, cases[i].said);
+    }
+}
+
+static void the_knee_is_where_the_curve_crosses(void)
+{
+    g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){.slowdown = 1.16});
+    CHECK_NEAR(found->knee_bytes, 2.5 * (1 << 20), 8192);
+}
+
+static void a_point_sits_at_what_was_held(void)
+{
+    g_autoptr(Assessment) found =
+        simulate_assessment(&(struct simulation){.slowdown = 2, .most_held_bytes = 6 << 20});
+    CHECK_EQUAL(top(found)->held_bytes, 6 << 20);
+    CHECK_EQUAL(top(found)->available_bytes, 26 << 20);
+    CHECK_EQUAL(top(found)->trust, TRUST_HELD_TOO_LITTLE);
+    CHECK_EQUAL(found->curve->points[3].trust, TRUST_YES);
+    CU_ASSERT(warns(found, "not-held"));
+}
+
+static void samples_apart_do_not_flatten_the_curve(void)
+{
+    g_autoptr(Assessment) found =
+        simulate_assessment(&(struct simulation){.slowdown = 3, .apart = 0.4});
+    CHECK_NEAR(top(found)->slowdown.value, 3, 0.001);
+    CU_ASSERT(warns(found, "apart"));
+}
+
+static void a_host_that_changed_is_named(void)
+{
+    g_autoptr(Assessment) calm = simulate_assessment(&(struct simulation){.load = 2});
+    g_autoptr(Assessment) changed = simulate_assessment(&(struct simulation){.load_rise = 6});
+    CU_ASSERT(!warns(calm, "host-changed") && warns(changed, "host-changed"));
+}
+
+static void settling_is_judged_for_the_work_that_is_reported(void)
+{
+    /* It moves no bytes, so they cannot tell. */
+    g_autoptr(Curve) lagging =
+        simulate_curve(&(struct simulation){.unsettled = 1, .hardware = 1}, NULL);
+    g_autoptr(Curve) by_bytes = curve_read(lagging->reader, &(struct analysis_options){"io"}, NULL);
+    CHECK_EQUAL(lagging->settling, SETTLING_FAILS);
+    CHECK_EQUAL(by_bytes->settling, SETTLING_UNKNOWN);
+}
+
+CU_TestInfo TESTS[] = {
+    TEST(verdicts_follow_the_bounds),
+    TEST(the_knee_is_where_the_curve_crosses),
+    TEST(a_point_sits_at_what_was_held),
+    TEST(samples_apart_do_not_flatten_the_curve),
+    TEST(a_host_that_changed_is_named),
+    TEST(settling_is_judged_for_the_work_that_is_reported),
+    CU_TEST_INFO_NULL,
+};

@@ -1,0 +1,66 @@
+/* Several launched commands at once, under one reaper and one guardian. */
+#include "target/process/target.h"
+#include "tests/support/check.h"
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static Target *launch(Guardian *guardian, const char *script, bool adopts)
+{
+    cpu_set_t cpus;
+    sigset_t no_signals;
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    sigemptyset(&no_signals);
+    struct launch launch = {(char *[]){"sh", "-c", (char *)script, NULL},
+                            environ,
+                            {-1, -1, -1},
+                            NULL,
+                            &cpus,
+                            &no_signals,
+                            adopts};
+    Target *target = target_launch(&launch, guardian, NULL);
+    CHECK_EQUAL(target_release(target), 0);
+    return target;
+}
+
+static void each_child_is_credited_to_its_own_tree(void)
+{
+    Guardian *guardian = guardian_start(2, NULL);
+    Target *waiting = launch(guardian, "exec sleep 600", true);
+    Target *busy =
+        launch(guardian, "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; exit 7", false);
+    while (!busy->outcome.ended) {
+        target_update(waiting);
+        CHECK_EQUAL(waiting->tree->members->len, 1);
+        CU_ASSERT_FALSE(target_poll(waiting));
+        g_usleep(1000);
+    }
+    CHECK_EQUAL(busy->outcome.status, 7);
+    CU_ASSERT(busy->tree->usage.cpu_ns > waiting->tree->usage.cpu_ns);
+    tree_signal(waiting->tree, SIGKILL);
+    while (!target_poll(waiting))
+        g_usleep(1000);
+    CHECK_EQUAL(waiting->outcome.signal, SIGKILL);
+    target_free(busy);
+    target_free(waiting);
+    guardian_stop(guardian);
+}
+
+static void the_guardian_ends_them_all_when_the_recorder_dies(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (fork() == 0) {
+        Guardian *guardian = guardian_start(2, NULL);
+        launch(guardian, "exec sleep 600", true);
+        kill(launch(guardian, "exec sleep 600", false)->pid, SIGSTOP);
+        raise(SIGKILL);
+    }
+    int killed = 0, status;
+    while (wait(&status) > 0)
+        killed += WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+    CHECK_EQUAL(killed, 3);
+}
+
+CU_TestInfo TESTS[] = {TEST(each_child_is_credited_to_its_own_tree),
+                       TEST(the_guardian_ends_them_all_when_the_recorder_dies), CU_TEST_INFO_NULL};

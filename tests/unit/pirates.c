@@ -1,0 +1,187 @@
+/* Real pirate threads, under a timer that tells of an imaginary cache. */
+#include "analysis/samples/evidence.h"
+#include "pirate/pressure/cache/cache.h"
+#include "pirate/pressure/cache/tuning.h"
+#include "tests/support/check.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { CACHE_BYTES = 1536 << 10, HUGE_PAGE_BYTES = 2 << 20, KIB = 1024 };
+static const double OWN_CORE = 10, SHARED = 50, MEMORY = 200, OTHER_CACHE = 500; /* ticks a load */
+
+static struct {
+    _Atomic(Crew *) crew;
+    atomic_size_t holds_bytes[KERNEL_COUNT];
+    unsigned apart_for; /* inspections */
+    unsigned lost_tokens, tokens_seen;
+    bool same_core, coarse;
+    const void *flushed[TOKEN_COUNT];
+    size_t flushes;
+} world;
+
+static void flush(const void *line)
+{
+    world.flushed[world.flushes++ % TOKEN_COUNT] = line;
+}
+
+static double time_token(const char *line)
+{
+    bool pushed_out = (uintptr_t)line % 4096 < 1024;
+    for (size_t i = 0; i < TOKEN_COUNT; i++)
+        if (world.flushed[i] == line) {
+            world.flushed[i] = NULL;
+            return MEMORY;
+        }
+    if (!world.crew)
+        return pushed_out ? SHARED : OWN_CORE;
+    if (!pushed_out)
+        return world.same_core ? OWN_CORE : SHARED;
+    size_t place = world.tokens_seen++ % TOKEN_COUNT;
+    if (world.apart_for == 0)
+        return place < world.lost_tokens ? MEMORY : SHARED;
+    world.apart_for -= place == TOKEN_COUNT - 1;
+    return OTHER_CACHE;
+}
+
+static double time_own_line(const char *line)
+{
+    size_t holds_bytes = world.holds_bytes[crew_kernel(world.crew) - KERNELS];
+    return (uintptr_t)line % HUGE_PAGE_BYTES < holds_bytes ? SHARED : MEMORY;
+}
+
+static double time_chain(char *const *lines, size_t count)
+{
+    double ticks = 0;
+    for (size_t i = 0; i < count; i++)
+        ticks += gettid() == getpid() ? time_token(lines[i]) : time_own_line(lines[i]);
+    return gettid() == getpid() && world.coarse && count == 1 ? 0 : ticks;
+}
+
+static struct placement placement;
+
+static Crew *start(size_t holds_bytes, bool coarse)
+{
+    static const struct load_timer timer = {time_chain, flush};
+    g_autoptr(Topology) topology = topology_load(NULL);
+    memset(&world, 0, sizeof world);
+    world.coarse = coarse;
+    for (size_t i = 0; i < KERNEL_COUNT; i++)
+        world.holds_bytes[i] = holds_bytes;
+    placement = (struct placement){.cache = {CACHE_BYTES, 12, 64}, .private_bytes = 64 << 10};
+    CPU_SET(cpus_first(topology_available(topology)), &placement.pirates);
+    world.crew = crew_start(topology, &placement, 0, &timer, TIMING_AUTO, NULL);
+    return world.crew;
+}
+
+/* One window, as the analysis judges it. */
+static enum fault judge_window(Pressure *cache, uint64_t bytes, int inspections, double *held_bytes)
+{
+    struct pressures pressures = {{cache}};
+    PerfCtrSample sample = {.has_size = true, .size = bytes};
+    PerfCtrDump frame = {
+        .t_sample = &sample, .p_sample = (PerfCtrSample *[]){&sample}, .n_p_sample = 1};
+    PerfHeader header = {.t_setup = &(PerfHeader__TargetSetup){.n_ctr = 0},
+                         .p_setup = &(PerfHeader__PirateSetup){.sibling = false}};
+    struct counter_roles roles = counter_roles(&header);
+    pressures_apply(&pressures, cache_taken(bytes));
+    pressures_note(&pressures, WINDOW_OPENS);
+    for (int i = 0; i < inspections; i++)
+        pressures_inspect(&pressures);
+    pressures_note(&pressures, WINDOW_CLOSES);
+    pressures_testify(&pressures, &frame);
+    frame.pirate_lost_ns = 0; /* it shares a real CPU with other tests */
+    *held_bytes = sample_held_bytes(&header, &frame);
+    return sample_fault(&header, &roles, &frame);
+}
+
+static Pressure *start_pressure(size_t holds_bytes, bool coarse)
+{
+    static const struct event_set no_events;
+    return cache_pressure_start(start(holds_bytes, coarse), &no_events, NULL);
+}
+
+static void each_loading_kernel_touches_every_line(void)
+{
+    /* With a page for a line, the kernel's page tables show each touch. 37 fits no unrolling. */
+    enum { LINES = 37, PAGES = LINES + 2 };
+    size_t page = getpagesize(), loading = 0;
+    for (const struct kernel *kernel = KERNELS; kernel < KERNELS + KERNEL_COUNT; kernel++) {
+        unsigned char touched[PAGES];
+        char *data = mmap(NULL, PAGES * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        madvise(data, PAGES * page, MADV_NOHUGEPAGE);
+        kernel->walk(data + page, LINES, page);
+        CU_ASSERT(mincore(data, PAGES * page, touched) == 0);
+        for (size_t i = 0; i < PAGES; i++)
+            CHECK_EQUAL(touched[i] & 1, !kernel->never_waits && i >= 1 && i <= LINES);
+        loading += !kernel->never_waits;
+        munmap(data, PAGES * page);
+    }
+    CHECK_EQUAL(loading, 3);
+}
+
+static void what_is_held_is_found_by_single_loads_and_by_batches(void)
+{
+    for (int coarse = 0; coarse <= 1; coarse++) {
+        Pressure *cache = start_pressure(600 << 10, coarse);
+        double held_bytes;
+        CHECK_EQUAL(crew_latency(world.crew)->batch, coarse ? TOKEN_COUNT : 1);
+        CHECK_EQUAL(judge_window(cache, 400 << 10, 1, &held_bytes), FAULT_NONE);
+        CHECK_EQUAL(held_bytes / KIB, 400);
+        CHECK_EQUAL(judge_window(cache, 1200 << 10, 32, &held_bytes), FAULT_NONE);
+        CHECK_NEAR(held_bytes / KIB, 600, 40);
+        cache->does->stop(cache);
+    }
+}
+
+static void a_pirate_elsewhere_spoils_its_window_and_the_next(void)
+{
+    Pressure *cache = start_pressure(CACHE_BYTES, false);
+    double held_bytes;
+    world.apart_for = 1;
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_APART);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_APART);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_NONE);
+    world.lost_tokens = TOKEN_COUNT * 2 / 3; /* as a Xeon loses them */
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_NONE);
+    world.same_core = true;
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_SAME_CORE);
+    CU_ASSERT_FALSE(cache->does->inspect(cache));
+    crew_accept_sibling(world.crew);
+    CU_ASSERT(cache->does->inspect(cache));
+    cache->does->stop(cache);
+}
+
+static void reuniting_goes_on_until_it_works_or_time_is_up(void)
+{
+    Pressure *cache = start_pressure(CACHE_BYTES, false);
+    double held_bytes;
+    world.apart_for = 5;
+    CU_ASSERT_FALSE(cache->does->regroup(cache, 0));
+    CHECK_EQUAL(world.apart_for, 4);
+    CU_ASSERT(cache->does->regroup(cache, UINT64_MAX / 2));
+    CHECK_EQUAL(world.tokens_seen, 6 * TOKEN_COUNT);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_NONE);
+    cache->does->stop(cache);
+}
+
+static void tuning_takes_a_kernel_that_holds_clearly_more(void)
+{
+    Crew *crew = start(400 << 10, false);
+    choose_kernel(crew, &placement, CACHE_BYTES, KERNEL_PACED);
+    CHECK_HAS(crew_kernel(crew)->name, "paced");
+    world.holds_bytes[KERNEL_MIXED] = 700 << 10;
+    choose_kernel(crew, &placement, CACHE_BYTES, KERNEL_PACED);
+    CHECK_HAS(crew_kernel(crew)->name, "mixed");
+    CHECK_NEAR((double)measure_capacity(crew, &placement, CACHE_BYTES) / KIB, 700, 60);
+    crew_stop(crew);
+    CHECK_EQUAL(first_kernel((struct cpu_identity){"GenuineIntel"}), KERNEL_MIXED);
+}
+
+CU_TestInfo TESTS[] = {TEST(each_loading_kernel_touches_every_line),
+                       TEST(what_is_held_is_found_by_single_loads_and_by_batches),
+                       TEST(a_pirate_elsewhere_spoils_its_window_and_the_next),
+                       TEST(reuniting_goes_on_until_it_works_or_time_is_up),
+                       TEST(tuning_takes_a_kernel_that_holds_clearly_more),
+                       CU_TEST_INFO_NULL};
