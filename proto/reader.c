@@ -215,6 +215,10 @@ static bool has_declared_shape(const PerfHeader *header, const PerfCtrDump *fram
     for (size_t i = 0; i < frame->n_p_sample; i++)
         if (frame->p_sample[i]->n_ctr != header->p_setup->n_ctr)
             return false;
+    const Occupancy *occupancy = frame->occupancy;
+    if (occupancy && (occupancy->n_strata != OCCUPANCY_STRATA ||
+                      occupancy->n_data_ids != occupancy->n_data_hit_bytes))
+        return false;
     return frame->n_region_ns == frame->n_region_ends &&
            frame->n_function_ids == frame->n_function_samples;
 }

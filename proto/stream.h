@@ -14,6 +14,8 @@ enum {
     MAX_SIZES = 256,
     MAX_NAMES = 256, /* of progress points, and of regions */
     MAX_FUNCTIONS = 16384,
+    MAX_DATA_NAMES = 4096,
+    OCCUPANCY_STRATA = 2,
     MAX_MARKS = 100000,
     MAX_RUNS = 100000,
 };

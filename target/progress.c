@@ -171,6 +171,7 @@ void progress_read(Progress *progress, uint64_t now_ns, struct progress_counts *
 
     progress->troubles.out_of_slots |= file->slots_claimed > PIRATE_SLOTS;
     progress->troubles.unbalanced_ends = file->unbalanced_ends;
+    progress->troubles.unnamed_data = file->unnamed_data;
     progress->troubles.open_regions = file->any_region.clock & OPEN_MASK;
     counts->points = progress->point_names->len;
     counts->regions = progress->region_names->len > 1 ? progress->region_names->len : 0;
@@ -251,6 +252,21 @@ bool progress_next_mark(Progress *progress, struct progress_mark *mark)
         progress->troubles.lost_marks++;
     }
     return false;
+}
+
+void progress_named_ranges(const Progress *progress, GArray *ranges)
+{
+    const struct pirate_file *file = progress->copy;
+    g_array_set_size(ranges, 0);
+    for (size_t i = 0; !progress->troubles.damaged && i < MIN(file->slots_claimed, PIRATE_SLOTS);
+         i++) {
+        const struct pirate_slot *slot = &file->slots[i];
+        struct named_range range = {slot->clock, slot->count};
+        if (slot->kind || !slot->count)
+            continue;
+        memcpy(range.name, slot->name, sizeof range.name - 1);
+        g_array_append_val(ranges, range);
+    }
 }
 
 struct progress_troubles progress_troubles(const Progress *progress)

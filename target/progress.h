@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "target/memory/pieces.h"
+
 enum { PROGRESS_IDS = 256 };
 
 /* By id. Region 0 is any region. */
@@ -21,7 +23,7 @@ struct progress_mark {
 
 struct progress_troubles {
     bool damaged, out_of_slots;
-    uint64_t unbalanced_ends, open_regions, lost_marks;
+    uint64_t unbalanced_ends, open_regions, lost_marks, unnamed_data;
 };
 
 typedef struct progress Progress;
@@ -47,6 +49,9 @@ const char *progress_name(const Progress *progress, bool region, size_t id);
 
 /* The marks that were there at the last reading, oldest first, each once. */
 bool progress_next_mark(Progress *progress, struct progress_mark *mark);
+
+/* Fills an array of struct named_range with those of the last reading, oldest first. */
+void progress_named_ranges(const Progress *progress, GArray *ranges);
 
 /* As of the last reading. */
 struct progress_troubles progress_troubles(const Progress *progress);

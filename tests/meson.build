@@ -18,6 +18,14 @@ subject = executable(
   override_options: 'b_sanitize=none',
 )
 
+executable(
+  'self-timing',
+  'targets/self_timing.c',
+  '../target/bench/workloads.c',
+  include_directories: root,
+  dependencies: threads,
+)
+
 # Run in the emulated machine by tests/pmu/run.sh.
 executable('pmu-counters', 'pmu/counters.c', dependencies: check)
 

@@ -1,6 +1,8 @@
 #include "analysis/assess/assessment.h"
 
 #include "analysis/assess/doubts.h"
+#include "analysis/assess/obstacle.h"
+#include "analysis/assess/sentence.h"
 #include "analysis/assess/verdict.h"
 #include "analysis/assess/warnings.h"
 
@@ -11,8 +13,12 @@ Assessment *assess(Curve *curve)
     Assessment *assessment = g_new0(Assessment, 1);
     assessment->curve = curve;
     assessment->doubts = find_doubts(curve, surely_slowed_point(curve) != NULL);
+    g_autofree char *obstacle = find_obstacle(curve);
+    assessment->usable = !obstacle;
     reach_verdict(assessment);
-    assessment->warnings = find_warnings(curve);
+    assessment->working_set = find_working_set(assessment);
+    assessment->sentence = word_verdict(assessment, obstacle);
+    assessment->warnings = find_warnings(assessment);
     return assessment;
 }
 

@@ -1,7 +1,7 @@
 /* The verdict on a curve, and every doubt about it. Reports and gates all go by this alone. */
 #pragma once
 
-#include "analysis/assess/findings.h"
+#include "analysis/assess/working_set.h"
 
 /* Takes over the curve. NULL for NULL. */
 Assessment *assess(Curve *curve);

@@ -79,7 +79,7 @@ GArray *find_doubts(const Curve *curve, bool shows_slowdown)
     if (curve_speed_up(curve))
         doubt(doubts, "faster",
               "it ran faster with less cache, so something slowed the baseline; measure again");
-    if (!shows_slowdown && !header_is_original(curve->header))
+    if (!shows_slowdown && curve->estimate.has_curve && !header_is_original(curve->header))
         ask_for_proof(curve, doubts);
     return doubts;
 }

@@ -16,11 +16,21 @@ struct warning {
     char *code, *text, *advice;
 };
 
+enum bound { BOUND_UNKNOWN, BOUND_MEASURED, BOUND_AT_MOST, BOUND_AT_LEAST };
+
+/* The least that the target held while it ran within 5% of its baseline. */
+struct working_set {
+    enum bound bound;
+    struct occupancy held; /* NAN where the bound is unknown */
+    double ways;           /* that would hold it; NAN where they are unknown */
+};
+
 typedef struct assessment {
     Curve *curve; /* owned */
     bool usable;  /* it has a trusted slowdown, of one and the same job */
     enum verdict verdict;
     char *sentence;
+    struct working_set working_set;
     double safe_bytes; /* the most that was shown to cost under 5% */
     double knee_bytes; /* where the curve crosses 5% */
     GArray *doubts;    /* struct doubt; with any, there is no all-clear and no gate passes */

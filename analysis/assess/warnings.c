@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* Past these, a slowdown of 5% could be lost or made up. */
 static const double MOST_UNCOUNTED_SHARE = 0.2, LEAST_COVERED_SHARE = 0.9,
@@ -223,13 +224,49 @@ static void about_the_host(const Curve *curve, GArray *warnings)
              (double)after->frequency_khz / 1e3);
 }
 
-GArray *find_warnings(const Curve *curve)
+/* One warning, and only where occupancy was sought and is not known. */
+static void about_occupancy(const Assessment *assessment, GArray *warnings)
 {
+    const double MOSTLY = 0.8;
+    const Curve *curve = assessment->curve;
+    const struct occupancy_controls *probing = &curve->tally->occupancy;
+    const struct point *baseline = curve_point_at(curve, 0);
+    size_t told = 0;
+    while (told < warnings->len &&
+           strcmp(g_array_index(warnings, struct warning, told).code, "no-occupancy") != 0)
+        told++;
+    bool known = assessment->working_set.bound != BOUND_UNKNOWN;
+    if (known && told < warnings->len)
+        g_array_remove_index(warnings, told); /* what could not be read was little, or brief */
+    else if (known || told < warnings->len || probing->probes + probing->noisy_probes == 0 ||
+             !baseline || !baseline->samples)
+        return;
+    else if (2 * probing->unseen_samples > probing->samples)
+        warn(warnings, "no-occupancy", "Measure a longer-lived process, or a longer run.",
+             "What the target holds in the cache is unknown, because most of its memory changed "
+             "too fast to be listed, or lies in a vast and sparse mapping.");
+    else if (probing->noisy_probes > MOSTLY * (probing->probes + probing->noisy_probes))
+        warn(warnings, "no-occupancy",
+             "Something busy shared the pirate's core. Measure for longer, or when the host is "
+             "quieter.",
+             "What the target holds in the cache is unknown, because %.0f%% of the timed reads "
+             "were too noisy to use.",
+             floor(100 * probing->noisy_probes / (probing->probes + probing->noisy_probes)));
+    else
+        warn(warnings, "no-occupancy", "A longer run or fewer sizes would narrow it.",
+             "What the target holds in the cache is unknown, because its interval is too wide to "
+             "be of use.");
+}
+
+GArray *find_warnings(const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
     GArray *warnings = g_array_new(false, false, sizeof(struct warning));
     g_array_set_clear_func(warnings, clear_warning);
     about_the_file(curve, warnings);
     about_rejections(curve, warnings);
     about_the_pirates(curve, warnings);
+    about_occupancy(assessment, warnings);
     about_settling(curve, warnings);
     about_the_work(curve, warnings);
     about_the_host(curve, warnings);

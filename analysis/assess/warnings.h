@@ -3,4 +3,4 @@
 #include "analysis/assess/findings.h"
 
 /* What a reader of the curve should know: an array of struct warning. */
-GArray *find_warnings(const Curve *curve);
+GArray *find_warnings(const Assessment *assessment);

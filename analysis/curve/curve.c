@@ -203,6 +203,16 @@ const struct point *curve_worst_point(const Curve *curve)
     return worst;
 }
 
+size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZES])
+{
+    size_t count = 0;
+    for (const struct point *point = curve->points + curve->count; point-- > curve->points;)
+        if (point->trust == TRUST_YES &&
+            point_taken_bytes(point) > (count ? point_taken_bytes(points[0]) / 2 : 0))
+            points[count++] = point;
+    return count;
+}
+
 const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;

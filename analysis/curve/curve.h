@@ -45,6 +45,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Curve, curve_free)
 /* Of the points that count, the one with the highest slowdown; NULL when there is none. */
 const struct point *curve_worst_point(const Curve *curve);
 
+/* The upper half of the trusted sizes, the largest first, to be pooled for the sake of their
+ * samples. Returns how many. */
+size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZES]);
+
 /* A point that counts and is plainly faster than the baseline, which no loss of cache explains. */
 const struct point *curve_speed_up(const Curve *curve);
 

@@ -166,16 +166,15 @@ static void rank(struct profile *profile, Ranking *ranking)
     g_array_sort(ranking->functions, by_gain);
 }
 
-/* The upper half of the trusted sizes, pooled for the sake of their samples. */
 static void choose_pressed(const Curve *curve, struct profile *profile, Ranking *ranking)
 {
-    for (const struct point *point = curve->points + curve->count; point-- > curve->points;) {
-        if (!point_counts(point) || point_taken_bytes(point) <= ranking->most_bytes / 2)
-            continue;
-        ranking->most_bytes = fmax(ranking->most_bytes, point_taken_bytes(point));
-        ranking->least_bytes = point_taken_bytes(point);
-        profile->least_pressed_bytes = point->requested_bytes;
-    }
+    const struct point *pressed[MAX_SIZES];
+    size_t count = curve_upper_points(curve, pressed);
+    if (count == 0)
+        return;
+    ranking->most_bytes = point_taken_bytes(pressed[0]);
+    ranking->least_bytes = point_taken_bytes(pressed[count - 1]);
+    profile->least_pressed_bytes = pressed[count - 1]->requested_bytes;
 }
 
 Ranking *rank_functions(const Curve *curve, GError **error)

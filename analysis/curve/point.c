@@ -127,7 +127,9 @@ struct point point_from(const struct point_source *source, size_t index)
     point.slowdown_low = slowdown_bound(point.slowdown, INTERVAL_MISS, -1);
     point.slowdown_high = slowdown_bound(point.slowdown, INTERVAL_MISS, +1);
 
-    const struct totals *totals = at->later.samples ? &at->later : &at->start_up;
+    const struct totals *totals = telling_totals(at);
+    point.totals = totals;
+    point.target = occupancy_estimate(&totals->occupancy, &source->tally->occupancy);
     add_target_metrics(source, totals, &point);
     add_pirate_metrics(source, totals, &point);
     point.trust = judge(source, &point);

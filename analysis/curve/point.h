@@ -23,6 +23,8 @@ enum trust {
 struct point {
     struct condition condition;
     double ways, requested_bytes, held_bytes, available_bytes;
+    struct occupancy target;     /* what the target held */
+    const struct totals *totals; /* the sums behind it, which last as long as the tally */
     uint64_t samples, rejected;
     enum trust trust;
     struct slowdown slowdown;

@@ -14,8 +14,11 @@ void series_free(struct series *series)
 {
     if (!series)
         return;
-    for (size_t i = 0; i < series->conditions; i++)
+    for (size_t i = 0; i < series->conditions; i++) {
+        data_hits_clear(&series->at[i]->start_up.data);
+        data_hits_clear(&series->at[i]->later.data);
         g_free(series->at[i]);
+    }
     for (enum work kind = 0; kind < WORK_COUNT; kind++)
         blocks_clear(&series->blocks[kind]);
     g_free(series);
@@ -52,6 +55,8 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
 {
     double exposure = sample_exposure(scope, frame);
     totals->samples++;
+    occupancy_add(&totals->occupancy, frame);
+    data_hits_add(&totals->data, frame);
     totals->exposure += exposure;
     totals->cpu_ns += (double)frame->cpu_ns;
     totals->elapsed_ns += (double)frame->elapsed_ns;
@@ -156,6 +161,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
 void series_add_linger(struct series *series, const struct work_scope *scope,
                        const PerfCtrDump *frame)
 {
+    occupancy_add(&series->lingering, frame);
     for (enum work kind = 0; kind < WORK_RUN; kind++) {
         double cost = sample_cost(scope, frame), work = sample_work(scope, frame, kind);
         if (series->baseline_counted[kind] && cost > 0 && work > 0)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analysis/samples/blocks.h"
+#include "analysis/samples/data.h"
 #include "analysis/samples/evidence.h"
+#include "analysis/samples/occupancy.h"
 #include "analysis/samples/settling.h"
 #include "analysis/samples/work.h"
 #include "proto/condition.h"
@@ -16,6 +18,8 @@ struct totals {
     uint64_t samples;
     double exposure, cpu_ns, elapsed_ns;
     double pirate[ROLE_COUNT], pirate_lines;
+    struct occupancy_sums occupancy;
+    struct data_hits data;
     struct exposed work[WORK_COUNT];
     struct exposed counters[MAX_COUNTERS];
 };
@@ -47,7 +51,8 @@ struct series {
     struct blocks blocks[WORK_COUNT];
     struct settling_test settling[WORK_RUN]; /* of visits */
     bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */
-    uint64_t sweep_key;                      /* of the sweep that the last block is open for */
+    struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
+    uint64_t sweep_key;              /* of the sweep that the last block is open for */
 };
 
 struct series *series_new(bool whole_runs);
@@ -62,6 +67,12 @@ static inline bool regions_share_their_cost(const struct series *series)
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,
                 const PerfCtrDump *frame, uint32_t sweep);
 
-/* The baseline after a long stay, which serves the settling test alone. */
+/* The baseline after a long stay, which gives no point of its own. */
 void series_add_linger(struct series *series, const struct work_scope *scope,
                        const PerfCtrDump *frame);
+
+/* Start-up is left out, unless there was nothing else. */
+static inline const struct totals *telling_totals(const struct condition_tally *at)
+{
+    return at->later.samples ? &at->later : &at->start_up;
+}

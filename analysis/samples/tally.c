@@ -44,6 +44,7 @@ Tally *tally_new(const PerfHeader *header, const struct analysis_options *option
                                        .progress = ALL_PROGRESS};
     tally->progress_names = g_ptr_array_new_with_free_func(g_free);
     tally->region_names = g_ptr_array_new_with_free_func(g_free);
+    tally->data_parts = data_parts_new();
     tally->runs = message_array_new();
     tally->notices = message_array_new();
     tally_restart(tally);
@@ -71,6 +72,7 @@ void tally_free(Tally *tally)
     series_free(tally->whole_runs);
     g_ptr_array_unref(tally->progress_names);
     g_ptr_array_unref(tally->region_names);
+    g_array_unref(tally->data_parts);
     g_ptr_array_unref(tally->runs);
     g_ptr_array_unref(tally->notices);
     message_free(tally->header);
@@ -81,6 +83,7 @@ void tally_free(Tally *tally)
 
 static void add_name(Tally *tally, const Name *name)
 {
+    data_parts_add(tally->data_parts, name);
     bool is_region = name->kind == NAME__KIND__REGION;
     if (name->id > MAX_NAMES || (!is_region && name->kind != NAME__KIND__PROGRESS))
         return;
@@ -144,6 +147,7 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
     if (!frame_is_measurement(frame))
         return true;
     tally->measurements++;
+    occupancy_add_controls(&tally->occupancy, frame);
     bool whole = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN;
     if (!whole)
         tally->settle_ns = frame->settle_ns;

@@ -17,7 +17,9 @@ typedef struct tally {
     struct series *visits, *whole_runs;
 
     uint64_t measurements, lingers_used, marks, peak_rss_bytes, settle_ns;
+    struct occupancy_controls occupancy;
     GPtrArray *progress_names, *region_names; /* by id; valid UTF-8, NULL for an id not named */
+    GArray *data_parts;                       /* struct data_part */
     GPtrArray *runs;                          /* Run */
     GPtrArray *notices;                       /* Notice */
     bool ended;

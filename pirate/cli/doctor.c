@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { KEY_JSON = 0x100, KEY_CACHE_SIZE };
 
@@ -57,9 +58,36 @@ static void about_counters(json_t *document, const struct counter_plan *plan)
              "time in the kernel is not counted");
 }
 
+static void about_occupancy(json_t *document, const struct machine_trial *found,
+                            const GError *obstacle)
+{
+    const double FEW_USABLE = 0.1;
+    char scope[8];
+    read_small_file(scope, sizeof scope, "/proc/sys/kernel/yama/ptrace_scope");
+    json_object_set_new(document, "occupancy", json_boolean(!obstacle));
+    if (obstacle)
+        find(document, "occupancy", "Curves work without it, but no working set can be given.",
+             "what a target holds cannot be measured, because %s", obstacle->message);
+    else if (found->usable_probes < FEW_USABLE)
+        find(document, "occupancy",
+             "Something busy shares the pirate's core; measure for longer, or try later.",
+             "only %.0f%% of timed reads of a process's memory were calm enough to use",
+             100 * found->usable_probes);
+    else
+        find(document, "occupancy", NULL,
+             "%.0f%% of timed reads of a process's memory were usable, with %.1f%% false hits",
+             100 * found->usable_probes, 100 * found->false_hits);
+    if (!obstacle && number_after(scope, "") > 0 && geteuid() != 0)
+        find(document, "occupancy", "For the rest: `sudo sysctl kernel.yama.ptrace_scope=0`.", "%s",
+             number_after(scope, "") == 1
+                 ? "it works for a command that pirate starts, but not with -p"
+                 : "only root may read another process's memory");
+}
+
 static void about_pirates(json_t *document, Rig *rig)
 {
-    struct machine_trial found = try_machine(rig);
+    g_autoptr(GError) no_occupancy = NULL;
+    struct machine_trial found = try_machine(rig, &no_occupancy);
     double cache_bytes = (double)rig->placement.cache.size_bytes;
     json_object_update_new(
         document,
@@ -96,6 +124,7 @@ static void about_pirates(json_t *document, Rig *rig)
              "the CPUs shared a cache in %.0f%% of checks, and in %.0f%% with the retry",
              100 * found.shared_share, 100 * found.reunited_share);
     }
+    about_occupancy(document, &found, no_occupancy);
     find(document, "noise",
          found.noise < 0.1 && found.pirate_lost_share < 0.1
              ? NULL
@@ -128,7 +157,7 @@ static json_t *examine(const struct settings *settings)
 {
     static const char *const unknown[] = {
         "cache",  "counters", "huge_pages",        "hit_ns", "memory_ns", "capacity_bytes",
-        "kernel", "shared",   "shared_with_retry", "noise"};
+        "kernel", "shared",   "shared_with_retry", "noise",  "occupancy"};
     json_t *document = json_pack("{si s[]}", "schema", REPORT_SCHEMA, "findings");
     for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
         json_object_set_new(document, unknown[i], json_null());

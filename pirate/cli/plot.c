@@ -16,17 +16,20 @@ struct arguments {
 static const struct argp_option OPTIONS[] = {
     {"output", 'o', "FILE", 0, "A .svg, .png, .pdf or .html file (default: the terminal)", 0},
     {"metric", KEY_METRIC, "NAME", 0,
-     "slowdown (default), throughput, cpi, miss-ratio, fetch-ratio, mpki, traffic, held, "
+     "slowdown (default), occupancy, throughput, cpi, miss-ratio, fetch-ratio, mpki, traffic, "
+     "held, "
      "pirate-cpi, "
      "or a counter's name for its count per unit of work",
      0},
-    {"axis", KEY_AXIS, "taken|left", 0, "Against cache taken (default) or cache left", 0},
+    {"axis", KEY_AXIS, "NAME", 0,
+     "Against the cache that was taken (default), that is nominally left, or that the target held",
+     0},
     {0},
 };
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const axes[] = {"taken", "left", NULL};
+    static const char *const axes[] = {"taken", "left", "target", NULL};
     struct arguments *arguments = state->input;
     int axis;
     share_inputs(key, state);
@@ -40,7 +43,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case KEY_AXIS:
         if (!parse_choice("--axis", text, axes, &axis, &arguments->inputs.error))
             return parsed(false);
-        arguments->request.cache_left = axis == 1;
+        arguments->request.axis = axis;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;

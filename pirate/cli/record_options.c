@@ -25,6 +25,7 @@ static const struct argp_option OPTIONS[] = {
     {"work", WORK, "KIND", 0,
      "auto, instructions, progress[:NAME], region, io, run, function:SYMBOL or event:NAME", 0},
     {"functions", FUNCTIONS, NULL, 0, "Also sample where the target spends its time", 0},
+    {"no-occupancy", NO_OCCUPANCY, NULL, 0, "Do not look into the target's memory", 0},
     {"coz", COZ, NULL, 0, "Serve Coz progress points behind a script or in a library", 0},
     {"counters", COUNTERS, "KIND", 0, "auto, hardware, software or clock", 0},
     {"target-event", 'e', "EVENT", 0, "Also count this for the target; repeatable", 0},

@@ -221,11 +221,17 @@ static error_t parse_plain(int key, char *text, struct settings *settings, GErro
         const char **text;
         bool *flag;
     } plain[] = {
-        {SETUP, &settings->setup, NULL},        {PREPARE, &settings->prepare, NULL},
-        {CLEANUP, &settings->cleanup, NULL},    {INPUT, &settings->input, NULL},
-        {LOG_DIR, &settings->log_folder, NULL}, {'o', &settings->output, NULL},
-        {DETACH, NULL, &settings->detach},      {IGNORE_FAILURE, NULL, &settings->ignore_failure},
-        {CONTROL, NULL, &settings->control},    {'q', NULL, &settings->quiet},
+        {SETUP, &settings->setup, NULL},
+        {PREPARE, &settings->prepare, NULL},
+        {CLEANUP, &settings->cleanup, NULL},
+        {INPUT, &settings->input, NULL},
+        {LOG_DIR, &settings->log_folder, NULL},
+        {'o', &settings->output, NULL},
+        {DETACH, NULL, &settings->detach},
+        {IGNORE_FAILURE, NULL, &settings->ignore_failure},
+        {NO_OCCUPANCY, NULL, &settings->no_occupancy},
+        {CONTROL, NULL, &settings->control},
+        {'q', NULL, &settings->quiet},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++) {
         if (plain[i].key != key)

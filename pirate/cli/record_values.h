@@ -14,6 +14,7 @@ enum record_key {
     SAMPLE_PERIOD,
     SAMPLE_FREQ,
     NO_REFERENCE,
+    NO_OCCUPANCY,
     WORK,
     COUNTERS,
     FUNCTIONS,

@@ -1,19 +1,21 @@
 #include "analysis/show/report/report.h"
 
+#include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/suite.h"
 #include "pirate/cli/command.h"
 
-enum { KEY_JSON = 0x100, KEY_FUNCTIONS };
+enum { KEY_JSON = 0x100, KEY_FUNCTIONS, KEY_DATA };
 
 struct arguments {
     struct inputs inputs;
-    bool json, functions;
+    bool json, functions, data;
 };
 
 static const struct argp_option OPTIONS[] = {
     {"json", KEY_JSON, NULL, 0, "As JSON", 0},
     {"functions", KEY_FUNCTIONS, NULL, 0, "Rank functions by the time that they gain", 0},
+    {"data", KEY_DATA, NULL, 0, "Rank mappings and variables by the cache that they hold", 0},
     {0},
 };
 
@@ -23,7 +25,8 @@ static error_t parse(int key, G_GNUC_UNUSED char *text, struct argp_state *state
     share_inputs(key, state);
     arguments->json |= key == KEY_JSON;
     arguments->functions |= key == KEY_FUNCTIONS;
-    return key == KEY_JSON || key == KEY_FUNCTIONS ? 0 : ARGP_ERR_UNKNOWN;
+    arguments->data |= key == KEY_DATA;
+    return key >= KEY_JSON && key <= KEY_DATA ? 0 : ARGP_ERR_UNKNOWN;
 }
 
 /* Prints it or, with --json, appends it to the list. */
@@ -38,6 +41,9 @@ static bool report_one(const struct arguments *arguments, const Assessment *asse
         report_print(assessment, stdout, wants_colour(stdout));
         if (ranking)
             ranking_print(ranking, stdout, wants_colour(stdout));
+        g_autoptr(DataRanking) data = arguments->data ? rank_data(assessment->curve) : NULL;
+        if (data)
+            data_print(data, stdout, wants_colour(stdout));
         return true;
     }
     json_t *json = report_json(assessment);
@@ -51,8 +57,9 @@ static int report(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     const struct inputs *inputs = &arguments->inputs;
-    if (inputs->files->len > 1 && (arguments->functions || inputs->each_region))
-        return misuse(error, "--functions and a bare --region take one recording at a time");
+    if (inputs->files->len > 1 && (arguments->functions || arguments->data || inputs->each_region))
+        return misuse(error,
+                      "--functions, --data and a bare --region take one recording at a time");
     g_autoptr(GPtrArray) assessments =
         assess_inputs(inputs, arguments->json || inputs->files->len > 1, error);
     if (!assessments)

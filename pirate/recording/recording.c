@@ -106,6 +106,19 @@ void recording_put(Recording *recording)
     g_ptr_array_set_size(recording->notices, 0);
 }
 
+void recording_add_name(Recording *recording, const Name *name)
+{
+    Name shortened = *name;
+    shortened.text.len = MIN(name->text.len, NAME_BYTES);
+    shortened.object.len = MIN(name->object.len, NAME_BYTES);
+    g_ptr_array_add(recording->names, message_copy(&shortened.base));
+    /* So many at once could make a frame too large. */
+    if (recording->names->len == MOST_WAITING_NAMES) {
+        recording_note(recording);
+        recording_put(recording);
+    }
+}
+
 void recording_name(Recording *recording, Name__Kind kind, size_t id, const char *text,
                     const char *object)
 {
@@ -113,16 +126,9 @@ void recording_name(Recording *recording, Name__Kind kind, size_t id, const char
     FIELD_SET(&name, kind, kind);
     FIELD_SET(&name, id, id);
     FIELD_SET(&name, text, bytes_of(text));
-    name.text.len = MIN(name.text.len, NAME_BYTES);
     if (object)
         FIELD_SET(&name, object, bytes_of(object));
-    name.object.len = MIN(name.object.len, NAME_BYTES);
-    g_ptr_array_add(recording->names, message_copy(&name.base));
-    /* So many at once could make a frame too large. */
-    if (recording->names->len == MOST_WAITING_NAMES) {
-        recording_note(recording);
-        recording_put(recording);
-    }
+    recording_add_name(recording, &name);
 }
 
 void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *text)

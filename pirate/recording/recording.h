@@ -33,6 +33,7 @@ void recording_put(Recording *recording);
 /* These go out with the next frame. The object is NULL but for functions. */
 void recording_name(Recording *recording, Name__Kind kind, size_t id, const char *text,
                     const char *object);
+void recording_add_name(Recording *recording, const Name *name);
 void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *text);
 
 /* Once for each code. */

@@ -53,6 +53,17 @@ static void note_shortfalls(const Job *job)
                          "A default event cannot be counted (%s).", rig->plan.dropped);
 }
 
+static void hire_scout(Job *job)
+{
+    g_autoptr(GError) obstacle = NULL;
+    job->scout = scout_new(latency_miss_ticks(crew_latency(job->rig->crew)), &obstacle);
+    if (obstacle)
+        recording_notice(job->recording, "no-occupancy",
+                         "The rest is measured as usual; --no-occupancy does not try.",
+                         "What the target holds in the cache is unknown, because %s.",
+                         obstacle->message);
+}
+
 Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
 {
     const struct settings *settings = rig->settings;
@@ -78,6 +89,8 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
         job->functions = function_samples_new(job->symbols, job->recording);
     if (argv)
         job->input = input_watch();
+    if (!settings->no_occupancy)
+        hire_scout(job);
     note_shortfalls(job);
     return g_steal_pointer(&job);
 }
@@ -134,6 +147,7 @@ void job_free(Job *job)
 {
     if (!job)
         return;
+    scout_free(job->scout);
     input_free(job->input);
     function_samples_free(job->functions);
     symbols_free(job->symbols);

@@ -15,6 +15,7 @@ typedef struct job {
     struct progress_relay relay;
     Symbols *symbols;
     FunctionSamples *functions; /* NULL without --functions */
+    Scout *scout;               /* NULL where occupancy is not measured */
     Input *input;
     char *coz_library; /* NULL unless it is to be preloaded */
     struct schedule schedule;

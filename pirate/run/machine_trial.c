@@ -1,9 +1,11 @@
 #include "pirate/run/machine_trial.h"
 
 #include "base/statistics.h"
+#include "pirate/occupancy/scout.h"
 #include "pirate/pressure/cache/tuning.h"
 
 #include <math.h>
+#include <unistd.h>
 
 enum { CHECKS = 60, STEPS = 6000000, CAPACITY_TRIALS = 5 };
 static const uint64_t REUNITE_NS = 20000000;
@@ -34,7 +36,30 @@ static double share_together(Rig *rig, bool retry, double times[CHECKS])
     return together / CHECKS;
 }
 
-struct machine_trial try_machine(Rig *rig)
+/* It probes this very process. */
+static void try_scout(Rig *rig, struct machine_trial *found, GError **error)
+{
+    enum { TRIAL_US = 500000 };
+    g_autoptr(Scout) scout = scout_new(latency_miss_ticks(crew_latency(rig->crew)), error);
+    g_autoptr(GArray) no_ranges = g_array_new(false, false, sizeof(struct named_range));
+    g_autoptr(Tree) self = tree_new();
+    found->usable_probes = found->false_hits = NAN;
+    if (!scout)
+        return;
+    g_array_append_val(self->members, ((struct member){getpid(), .status_fd = -1, .io_fd = -1}));
+    scout_brief(scout, self, no_ranges);
+    scout_open_window(scout);
+    crew_set_errand(rig->crew, (struct errand){scout_step, scout}, 0);
+    g_usleep(TRIAL_US);
+    crew_set_errand(rig->crew, (struct errand){0}, 0);
+    scout_close_window(scout);
+    struct occupancy_controls sums = {0};
+    occupancy_add_controls(&sums, &(PerfCtrDump){.occupancy = scout_findings(scout)});
+    found->usable_probes = sums.probes / fmax(sums.probes + sums.noisy_probes, 1);
+    found->false_hits = sums.false_hits[1] / sums.controls;
+}
+
+struct machine_trial try_machine(Rig *rig, GError **no_occupancy)
 {
     const struct latency *latency = crew_latency(rig->crew);
     struct machine_trial found = {latency_ns(latency, latency->hit_ticks),
@@ -57,6 +82,7 @@ struct machine_trial try_machine(Rig *rig)
     found.noise = (quantile(times, CHECKS, 0.9) - quantile(times, CHECKS, 0.1)) /
                   (2 * quantile(times, CHECKS, 0.5));
     found.reunited_share = share_together(rig, true, times);
+    try_scout(rig, &found, no_occupancy);
     crew_park(rig->crew);
     return found;
 }

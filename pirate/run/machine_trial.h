@@ -10,7 +10,8 @@ struct machine_trial {
     double reunited_share; /* the same, with the retry */
     double noise;          /* half the range of the middle 80% of times of one computation */
     double pirate_lost_share;
+    double usable_probes, false_hits; /* shares of timed reads through /proc, of flushed lines */
 };
 
-/* On a started rig. Takes about two seconds. */
-struct machine_trial try_machine(Rig *rig);
+/* On a started rig. Takes about two seconds. The error says why occupancy cannot be measured. */
+struct machine_trial try_machine(Rig *rig, GError **no_occupancy);

@@ -237,8 +237,12 @@ static void observe(struct execution *run)
     FIELD_SET(&record, monotonic_ns, run->began_ns = monotonic_ns());
     if (!release(run))
         return;
-    if (run->measurement.sampler)
+    if (run->measurement.sampler) {
+        crew_set_errand(job->rig->crew, (struct errand){job->scout ? scout_step : NULL, job->scout},
+                        largest_size(&job->rig->sizes));
         measure(run);
+        crew_set_errand(job->rig->crew, (struct errand){0}, 0);
+    }
     pressures_park(&job->rig->pressures);
     see_out(run);
 
@@ -302,6 +306,7 @@ static Sampler *open_sampler(Job *job, Target *target, GError **error)
                                       .relay = &job->relay,
                                       .symbols = job->symbols,
                                       .functions = job->functions,
+                                      .scout = job->scout,
                                       .counted_function =
                                           work->kind == WORK_FUNCTION ? work->name : NULL,
                                       .recording = job->recording,

@@ -18,7 +18,7 @@ struct settings {
     struct sampling sampling;
     const struct kernel *kernel; /* NULL to choose */
     enum load_timing timing;
-    bool no_reference, functions, coz;
+    bool no_reference, no_occupancy, functions, coz;
     bool seed_given;
     uint64_t seed;
 

@@ -35,6 +35,10 @@ void relay_progress_troubles(const struct progress_relay *relay, bool ended_well
     if (troubles.open_regions && ended_well)
         recording_notice(recording, "open-region", "Time counted as inside it to the end.",
                          "A region was begun and never ended.");
+    if (troubles.unnamed_data)
+        recording_notice(recording, "too-many-ranges", "Name fewer, and larger, ranges.",
+                         "%" PRIu64 " calls of PIRATE_DATA found no room, and were ignored.",
+                         troubles.unnamed_data);
     if (troubles.lost_marks)
         recording_notice(recording, "marks-lost", "Make fewer marks.",
                          "%" PRIu64 " marks came too fast to be recorded.", troubles.lost_marks);

@@ -16,6 +16,7 @@ struct sampler {
     Calls *calls;
     Profiler *profiler;
     struct reading before, after;
+    GArray *named_ranges;
     uint64_t start_cpu_ns;
 };
 
@@ -60,6 +61,7 @@ Sampler *sampler_open(const struct sampler_sources *sources, GError **error)
 {
     Sampler *sampler = g_new0(Sampler, 1);
     sampler->from = *sources;
+    sampler->named_ranges = g_array_new(false, false, sizeof(struct named_range));
     sampler->start_cpu_ns = sources->target->tree->usage.cpu_ns;
     if (sources->counted_function)
         sampler->calls = calls_new(sources->counted_function, sources->symbols);
@@ -75,6 +77,7 @@ void sampler_close(Sampler *sampler)
         return;
     counters_close(sampler->counters);
     profiler_close(sampler->profiler);
+    g_array_unref(sampler->named_ranges);
     calls_free(sampler->calls);
     g_free(sampler);
 }
@@ -101,18 +104,38 @@ static void take_reading(Sampler *sampler, struct reading *reading)
     reading->calls = sampler->calls ? calls_read(sampler->calls) : 0;
 }
 
+static void brief_scout(const Sampler *sampler)
+{
+    if (!sampler->from.scout)
+        return;
+    progress_named_ranges(sampler->from.relay->progress, sampler->named_ranges);
+    scout_brief(sampler->from.scout, sampler->from.target->tree, sampler->named_ranges);
+}
+
+void sampler_keep_up(Sampler *sampler)
+{
+    target_update(sampler->from.target);
+    progress_read(sampler->from.relay->progress, monotonic_ns(), &sampler->after.progress);
+    brief_scout(sampler);
+}
+
 void sampler_begin(Sampler *sampler)
 {
     if (sampler->profiler)
         function_samples_skip(sampler->from.functions, sampler->profiler);
     take_reading(sampler, &sampler->before);
     pressures_note(sampler->from.pressures, WINDOW_OPENS);
+    brief_scout(sampler);
+    if (sampler->from.scout)
+        scout_open_window(sampler->from.scout);
 }
 
 void sampler_end(Sampler *sampler)
 {
     take_reading(sampler, &sampler->after);
     pressures_note(sampler->from.pressures, WINDOW_CLOSES);
+    if (sampler->from.scout)
+        scout_close_window(sampler->from.scout);
     if (sampler->profiler)
         function_samples_collect(sampler->from.functions, sampler->profiler);
 }
@@ -165,12 +188,15 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
 PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct condition condition)
 {
     relay_names_and_marks(sampler->from.relay, &sampler->after.progress);
+    if (sampler->from.scout)
+        scout_report(sampler->from.scout, sampler->from.recording);
     PerfCtrDump *frame = recording_frame(sampler->from.recording, kind, condition);
     FIELD_SET(frame, run, sampler->from.run);
     fill_cost(sampler, frame);
     fill_work(sampler, frame);
     FIELD_SET(frame, strayed, sampler->from.target->strayed);
     sampler->from.target->strayed = false;
+    frame->occupancy = sampler->from.scout ? scout_findings(sampler->from.scout) : NULL;
     pressures_testify(sampler->from.pressures, frame);
     return frame;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pirate/counters/backend.h"
+#include "pirate/occupancy/scout.h"
 #include "pirate/pressure/pressure.h"
 #include "pirate/sample/function_samples.h"
 #include "pirate/sample/progress_relay.h"
@@ -18,6 +19,7 @@ struct sampler_sources {
     Symbols *symbols;
     FunctionSamples *functions;   /* NULL without --functions */
     const char *counted_function; /* NULL unless its calls are the work */
+    Scout *scout;                 /* NULL where occupancy is not measured */
     Recording *recording;
     uint32_t run;
 };
@@ -33,6 +35,9 @@ bool sampler_follow(Sampler *sampler, GError **error);
 
 /* Between sweeps: gives the next counter groups their turn. */
 void sampler_rotate(Sampler *sampler);
+
+/* Within a long window: follows the process tree. */
+void sampler_keep_up(Sampler *sampler);
 
 void sampler_begin(Sampler *sampler);
 void sampler_end(Sampler *sampler);

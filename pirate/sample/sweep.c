@@ -79,13 +79,11 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition 
     return true;
 }
 
-/* Whether the visit just made was a good one at the baseline, with work to set another against. */
-static bool can_test_baseline(const struct sweep *sweep)
+static bool is_time_to_linger(const struct sweep *sweep)
 {
-    const Tally *tally = sweep->with->recording->tally;
-    enum work work = tally_steady_work(tally);
-    return sweep->schedule->conditions->count > 1 && work < WORK_RUN &&
-           tally->visits->baseline_counted[work];
+    return is_baseline(sweep->previous) && sweep->in_reach &&
+           sweep->schedule->conditions->count > 1 && sweep->number > 0 &&
+           sweep->number % SWEEPS_PER_LINGER == 0;
 }
 
 static bool sweep_once(struct sweep *sweep)
@@ -96,9 +94,8 @@ static bool sweep_once(struct sweep *sweep)
     for (size_t i = 0; i < order.count; i++) {
         if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT, order.at[i], settle_ns))
             return false;
-        if (sweep->number % SWEEPS_PER_LINGER == 0 && can_test_baseline(sweep) &&
-            !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0),
-                   MAX(SHORTEST_LINGER_NS, LINGER_SETTLES * settle_ns)))
+        if (is_time_to_linger(sweep) && !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0),
+                                               MAX(SHORTEST_LINGER_NS, LINGER_SETTLES * settle_ns)))
             return false;
     }
     return true;
@@ -145,7 +142,7 @@ void hold_condition(const struct measurement *measurement, struct condition cond
         next_ns = MAX(next_ns + CHECK_EVERY_NS, monotonic_ns());
         if (!in_reach)
             pressures_regroup(measurement->pressures, CHECK_EVERY_NS / 2);
-        target_update(measurement->waiter.target);
+        sampler_keep_up(measurement->sampler);
         measurement->goes_on(measurement->context);
     } while (waiter_sleep(&measurement->waiter, excess(next_ns, monotonic_ns())));
     sampler_end(measurement->sampler);

@@ -20,7 +20,7 @@ static const char *const SIGNALS[] = {"progress", "io", "regions", "none", NULL}
 
 struct settings {
     int workload, signal;
-    double bytes, seconds, units, threads;
+    double bytes, cold_bytes, seconds, units, threads;
     const char *start_up_file;
     int sink;
 };
@@ -34,6 +34,7 @@ struct task {
 static const struct argp_option OPTIONS[] = {
     {"size", 's', "SIZE", 0, "Bytes of data, as in 6M (default: a quarter of the L3, at most 8M)",
      0},
+    {"cold", 'c', "SIZE", 0, "Also keep so much memory that is never used", 0},
     {"seconds", 't', "N", 0, "Run for so long (default 10)", 0},
     {"units", 'n', "N", 0, "Do so much work instead, in each thread: a job for whole runs", 0},
     {"threads", 'j', "N", 0, "Threads that share the data (default 1)", 0},
@@ -81,6 +82,9 @@ static error_t parse(int key, char *text, struct argp_state *state)
     switch (key) {
     case 's':
         settings->bytes = number(state, text, "kmg", 0x1p37);
+        return 0;
+    case 'c':
+        settings->cold_bytes = number(state, text, "kmg", 0x1p37);
         return 0;
     case 't':
         settings->seconds = number(state, text, "", 1e9);
@@ -202,10 +206,13 @@ int main(int argc, char **argv)
     if (settings.start_up_file)
         read_whole(settings.start_up_file);
     settings.sink = open("/dev/null", O_WRONLY);
+    if (settings.cold_bytes > 0 && !make_data((size_t)ceil(settings.cold_bytes / 64), false))
+        err(1, "cannot get %.0f bytes", settings.cold_bytes);
     size_t lines = settings.workload == COMPUTE ? 1 : (size_t)ceil(settings.bytes / 64);
     uint64_t *data = make_data(lines, settings.workload == CHASE);
     if (!data)
         err(1, "cannot get %.0f bytes", settings.bytes);
+    PIRATE_DATA("table", data, lines * 64);
 
     size_t threads = (size_t)settings.threads;
     for (size_t i = 0; i < threads; i++) {

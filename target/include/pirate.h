@@ -6,6 +6,7 @@
  *   PIRATE_BEGIN("query");          only time inside regions counts; they nest, per thread
  *   PIRATE_END("query");
  *   PIRATE_MARK(text);              a moment for the timeline, with up to 111 bytes of text
+ *   PIRATE_DATA("index", p, bytes); names a range of memory, for `report --data`
  *
  * Names are string literals of up to 103 bytes. When the program is not being measured, each
  * macro costs a load and a branch. Define PIRATE_DISABLE to compile them away.
@@ -33,8 +34,10 @@ extern "C" {
 #define PIRATE_FILE_MAGIC "PIRATEp1"
 
 enum { PIRATE_SLOTS = 256, PIRATE_MARKS = 1024, PIRATE_DEPTH = 64, PIRATE_OPEN_BITS = 16 };
+enum { PIRATE_DATA_SLOTS = 192 /* the rest are kept for points and regions */ };
 enum { PIRATE_KIND_PROGRESS = 1, PIRATE_KIND_REGION = 2 };
 
+/* A slot with a count and no kind names data: so many bytes, at the address in its clock. */
 struct pirate_slot {
     uint64_t count; /* units of work, or ends of a region */
     uint64_t clock; /* (sum of end times - sum of begin times) << 16, plus the regions now open */
@@ -50,8 +53,8 @@ struct pirate_mark {
 
 struct pirate_file {
     char magic[8];
-    uint64_t slots_claimed, marks_claimed, unbalanced_ends;
-    uint64_t reserved[12];
+    uint64_t slots_claimed, marks_claimed, unbalanced_ends, unnamed_data;
+    uint64_t reserved[11];
     struct pirate_slot progress, any_region;
     struct pirate_slot slots[PIRATE_SLOTS];
     struct pirate_mark marks[PIRATE_MARKS];
@@ -243,6 +246,31 @@ static inline void pirate_mark_(const char *text)
     __atomic_store_n(&mark->sequence, number + 1, __ATOMIC_RELEASE);
 }
 
+static inline void pirate_data_(const char *name, uint64_t address, uint64_t bytes)
+{
+    struct pirate_file *file = pirate_file_();
+    if (!file)
+        return;
+    uint64_t claimed = __atomic_load_n(&file->slots_claimed, __ATOMIC_ACQUIRE), i = 0;
+    for (; i < claimed && i < PIRATE_SLOTS; i++) {
+        struct pirate_slot *slot = &file->slots[i];
+        if (__atomic_load_n(&slot->count, __ATOMIC_ACQUIRE) && !slot->kind &&
+            slot->clock == address)
+            break;
+    }
+    if (i == claimed && claimed < PIRATE_DATA_SLOTS)
+        i = __atomic_fetch_add(&file->slots_claimed, 1, __ATOMIC_ACQ_REL);
+    else if (i == claimed || i == PIRATE_SLOTS)
+        i = PIRATE_SLOTS;
+    if (i >= PIRATE_SLOTS) {
+        __atomic_fetch_add(&file->unnamed_data, 1, __ATOMIC_RELAXED);
+        return;
+    }
+    pirate_copy_text_(file->slots[i].name, sizeof file->slots[i].name, name);
+    file->slots[i].clock = address;
+    __atomic_store_n(&file->slots[i].count, bytes, __ATOMIC_RELEASE);
+}
+
 #ifdef __cplusplus
 }
 #endif
@@ -250,6 +278,8 @@ static inline void pirate_mark_(const char *text)
 #ifdef PIRATE_DISABLE
 #define PIRATE_AT_SITE_(kind, name, action) ((void)0)
 #define PIRATE_MARK(text) ((void)sizeof(text))
+#define PIRATE_DATA(name, pointer, bytes)                                                          \
+    ((void)sizeof(name), (void)sizeof((pointer) == 0), (void)sizeof(bytes))
 #else
 #define PIRATE_AT_SITE_(kind, name, action)                                                        \
     do {                                                                                           \
@@ -259,6 +289,8 @@ static inline void pirate_mark_(const char *text)
             (action);                                                                              \
     } while (0)
 #define PIRATE_MARK(text) pirate_mark_(text)
+#define PIRATE_DATA(name, pointer, bytes)                                                          \
+    pirate_data_(name, (uintptr_t)(pointer), (uint64_t)(bytes))
 #endif
 
 #define PIRATE_PROGRESS() PIRATE_AT_SITE_(PIRATE_KIND_PROGRESS, NULL, pirate_add_(pirate_found_, 1))

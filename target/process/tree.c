@@ -8,8 +8,7 @@
 /* A list of children can miss one that is changing, so no scan is trusted for long. */
 enum { MOST_SKIPPED_SCANS = 32 };
 
-/* With few files to spare, one that cannot be opened would look like a process that has gone. */
-enum { MEMBERS_WITH_FILES = 8, AMPLE_FILES = 256 };
+enum { MEMBERS_WITH_FILES = 8 };
 
 Tree *tree_new(void)
 {

@@ -5,6 +5,9 @@
 
 #include <sys/resource.h>
 
+/* With fewer files allowed, one that cannot be opened could look like a process that has gone. */
+enum { AMPLE_FILES = 256 };
+
 enum { IO_READ_BYTES, IO_WRITTEN_BYTES, IO_READS, IO_WRITES, IO_COUNTS };
 
 /* All but rss_bytes only grow, whoever comes and goes. */

@@ -23,7 +23,15 @@
     X(host, TEXT, "The machine's name", value_text(host)) \
     X(cpu, TEXT, "Its CPU", value_text(cpu)) \
     X(repeat_command, TEXT, "The command line that measures it again", \
-      value_text(source->repeat_command))
+      value_text(source->repeat_command)) \
+    X(working_set_bytes, INTEGER, "The least that the target held at full speed", \
+      value_whole(assessment->working_set.held.bytes)) \
+    X(working_set_low_bytes, INTEGER, "Lower end of its 95% interval", \
+      value_whole(assessment->working_set.held.low_bytes)) \
+    X(working_set_high_bytes, INTEGER, "Upper end of its 95% interval", \
+      value_whole(assessment->working_set.held.high_bytes)) \
+    X(working_set_bound, TEXT, "measured, at_most, at_least or unknown", \
+      value_text(bound_name(assessment->working_set.bound)))
 /* clang-format on */
 
 DEFINE_COLUMNS(columns_of_recordings, COLUMNS)

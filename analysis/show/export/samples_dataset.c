@@ -40,7 +40,11 @@
     X(pirate_lost_ns, INTEGER, "The most that a pirate did not run", OPTIONAL(pirate_lost_ns)) \
     X(target_lost_ns, INTEGER, "Time that the host took from the target", OPTIONAL(target_lost_ns)) \
     X(multiplexed, BOOLEAN, "Whether the target's counters were scaled", \
-      value_flag(frame->t_sample->has_enabled_ns, sample_multiplexed(frame->t_sample)))
+      value_flag(frame->t_sample->has_enabled_ns, sample_multiplexed(frame->t_sample))) \
+    X(target_bytes, INTEGER, "Cache that the target held, by this sample's probes alone", \
+      value_whole(held.bytes)) \
+    X(target_bytes_low, INTEGER, "Lower end of its 95% interval", value_whole(held.low_bytes)) \
+    X(target_bytes_high, INTEGER, "Upper end of its 95% interval", value_whole(held.high_bytes))
 /* clang-format on */
 
 DEFINE_COLUMNS(columns_of_samples, COLUMNS)
@@ -115,6 +119,9 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
     bool has_work = curve->work != WORK_NONE &&
                     (curve->work != WORK_RUN || frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
     double work = has_work ? sample_work(scope, frame, curve->work) : NAN;
+    struct occupancy_sums probes = {0};
+    occupancy_add(&probes, frame);
+    struct occupancy held = occupancy_estimate(&probes, &curve->tally->occupancy);
     struct value all[MAX_DATASET_COLUMNS], counters[2 * MAX_COUNTERS + 3 * (MAX_NAMES + 1)],
         *values = all;
     COLUMNS(COLUMN_VALUE)

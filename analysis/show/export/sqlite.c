@@ -97,6 +97,24 @@ static char *list_columns(const struct column *columns, size_t count, enum listi
     return g_string_free(list, false);
 }
 
+/* Columns are only ever added, so this brings a table of any earlier release up to date. Its rows
+ * have NULL in the new ones, and that release can still write to it. */
+static bool add_missing_columns(const struct database *database, const struct dataset *dataset,
+                                GError **error)
+{
+    struct column columns[MAX_DATASET_COLUMNS];
+    g_autofree char *query = g_strdup_printf(
+        "SELECT count(*) FROM pragma_table_info('%s') WHERE name = ?", dataset->name);
+    for (size_t i = 0, count = dataset->columns(columns); i < count; i++) {
+        g_autofree char *definition = list_columns(&columns[i], 1, DEFINITIONS);
+        g_autofree char *sql =
+            g_strdup_printf("ALTER TABLE %s ADD COLUMN %s", dataset->name, definition);
+        if (!query_number(database, query, columns[i].name) && !execute(database, sql, error))
+            return false;
+    }
+    return true;
+}
+
 static bool create_tables(const struct database *database, const struct dataset *dataset,
                           GError **error)
 {
@@ -111,7 +129,7 @@ static bool create_tables(const struct database *database, const struct dataset 
         g_string_append_printf(
             sql, "CREATE TABLE IF NOT EXISTS %s (%s, name TEXT, value NUMERIC, UNIQUE (%s, name));",
             dataset->counters_table, key_definitions, key);
-    return execute(database, sql->str, error);
+    return execute(database, sql->str, error) && add_missing_columns(database, dataset, error);
 }
 
 static bool open_schema(const struct database *database, GError **error)

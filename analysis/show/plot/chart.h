@@ -8,10 +8,16 @@ enum { MAX_TRACES = 16, NO_TRACE = -1 };
 struct dot {
     double x, y, low, high; /* NAN for no band */
     bool untrusted;
-    char *tip; /* lines shown on hover */
+    char *tip;            /* lines shown on hover */
+    double x_low, x_high; /* an interval along x, where the second is the greater */
 };
 
-enum trace_style { TRACE_LINE, TRACE_SCATTER, TRACE_RUG /* crosses along the bottom */ };
+enum trace_style {
+    TRACE_LINE,   /* with a band for its intervals */
+    TRACE_POINTS, /* with whiskers for them */
+    TRACE_SCATTER,
+    TRACE_RUG, /* crosses along the bottom */
+};
 
 struct trace {
     char *label;

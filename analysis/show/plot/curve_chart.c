@@ -24,6 +24,9 @@ static const struct metric *metric_named(const char *name)
 static double plotted_value(const Curve *curve, const struct point *point, const char *name)
 {
     const struct metric *metric = metric_named(name);
+    if (METRIC_IS(metric, target.bytes) &&
+        !occupancy_is_useful(point->target, curve->header->p_setup->cache_size))
+        return NAN;
     if (metric)
         return metric_number(metric, point);
     int counter = counter_named(curve->header, name);
@@ -86,6 +89,11 @@ char *curve_title(const GPtrArray *assessments, size_t index)
     return g_steal_pointer(&title);
 }
 
+static bool is_in_bytes(const struct metric *metric)
+{
+    return METRIC_IS(metric, held_bytes) || METRIC_IS(metric, target.bytes);
+}
+
 static char *point_tip(const struct point *point, const char *metric, double value,
                        const char *title)
 {
@@ -95,9 +103,12 @@ static char *point_tip(const struct point *point, const char *metric, double val
     g_string_append_printf(tip, "%s%s asked, %s held", heading ? "\n" : "",
                            text_bytes(point->requested_bytes).text,
                            text_bytes(point->held_bytes).text);
-    if (!METRIC_IS(metric_named(metric), slowdown.value) &&
-        !METRIC_IS(metric_named(metric), held_bytes))
+    if (!METRIC_IS(metric_named(metric), slowdown.value) && !is_in_bytes(metric_named(metric)))
         g_string_append_printf(tip, "\n%s %s", name, text_number(value).text);
+    if (isfinite(point->target.bytes))
+        g_string_append_printf(tip, "\ntarget held %s to %s",
+                               text_bytes(point->target.low_bytes).text,
+                               text_bytes(point->target.high_bytes).text);
     if (isfinite(point->slowdown.value))
         g_string_append_printf(tip, "\nslowdown %.2f (%.2f to %.2f)", point->slowdown.value,
                                point->slowdown_low, point->slowdown_high);
@@ -108,7 +119,7 @@ static char *point_tip(const struct point *point, const char *metric, double val
 
 struct plan {
     const char *metric;
-    bool cache_left;
+    enum cache_axis axis;
     double unit_bytes;
 };
 
@@ -117,10 +128,16 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
     const struct metric *metric = metric_named(plan->metric);
     EACH_POINT (point, curve) {
         double value = plotted_value(curve, point, plan->metric);
-        double bytes = plan->cache_left ? point->available_bytes : point_taken_bytes(point);
+        double bytes = plan->axis == AXIS_TARGET ? plotted_value(curve, point, "occupancy")
+                       : plan->axis == AXIS_LEFT ? point->available_bytes
+                                                 : point_taken_bytes(point);
         struct dot dot = {bytes / plan->unit_bytes, value, NAN, NAN, point->trust != TRUST_YES};
-        if (!isfinite(value))
+        if (!isfinite(value) || !isfinite(bytes))
             continue;
+        if (plan->axis == AXIS_TARGET && !METRIC_IS(metric, held_bytes)) {
+            dot.x_low = point->target.low_bytes / plan->unit_bytes;
+            dot.x_high = point->target.high_bytes / plan->unit_bytes;
+        }
         if (METRIC_IS(metric, slowdown.value)) {
             dot.low = point->slowdown_low;
             dot.high = point->slowdown_high;
@@ -130,40 +147,63 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
         } else if (METRIC_IS(metric, held_bytes)) {
             dot.x = point->requested_bytes / plan->unit_bytes;
             dot.y = value / plan->unit_bytes;
+        } else if (METRIC_IS(metric, target.bytes)) {
+            dot.y = value / plan->unit_bytes;
+            dot.low = point->target.low_bytes / plan->unit_bytes;
+            dot.high = point->target.high_bytes / plan->unit_bytes;
         }
         dot.tip = point_tip(point, plan->metric, value, trace->label);
         g_array_append_val(trace->dots, dot);
     }
 }
 
+/* These two say where its rule goes, in bytes, and set its label; NAN for none. */
+static double mark_knee(const Assessment *assessment, bool from_left, char **label)
+{
+    const struct point *early = point_past_knee(assessment);
+    double bytes = from_left
+                       ? assessment->curve->header->p_setup->cache_size - assessment->knee_bytes
+                       : assessment->knee_bytes;
+    double named_bytes = !early      ? bytes
+                         : from_left ? early->available_bytes
+                                     : point_taken_bytes(early);
+    if (isfinite(bytes))
+        *label = g_strdup_printf("knee %s %s",
+                                 !early      ? "at"
+                                 : from_left ? "above"
+                                             : "below",
+                                 text_bytes(named_bytes).text);
+    return bytes;
+}
+
+static double mark_need(const Assessment *assessment, char **label)
+{
+    if (assessment->working_set.bound != BOUND_UNKNOWN)
+        *label = g_strconcat("needs ", working_set_text(&assessment->working_set).text, NULL);
+    return assessment->working_set.held.bytes;
+}
+
 static void add_curve(Chart *chart, const GPtrArray *assessments, size_t index,
                       const struct plan *plan)
 {
-    const Curve *curve = curve_in(assessments, index);
+    enum { MOST_RULES = 3 };
     const Assessment *assessment = assessments->pdata[index];
     bool alone = assessments->len == 1;
-    struct trace *trace =
-        chart_add_trace(chart, alone ? NULL : curve_title(assessments, index), TRACE_LINE);
-    add_dots(trace, curve, plan);
+    /* What the target held need not fall from each size to the next, so a line would zigzag. */
+    struct trace *trace = chart_add_trace(chart, alone ? NULL : curve_title(assessments, index),
+                                          plan->axis == AXIS_TARGET ? TRACE_POINTS : TRACE_LINE);
+    add_dots(trace, assessment->curve, plan);
     if (trace->dots->len == 0)
         trace->remark = g_strdup("no values");
-    if (isnan(assessment->knee_bytes) || !METRIC_IS(metric_named(plan->metric), slowdown.value))
+    if (trace->remark || !METRIC_IS(metric_named(plan->metric), slowdown.value))
         return;
-    double bytes = plan->cache_left ? curve->header->p_setup->cache_size - assessment->knee_bytes
-                                    : assessment->knee_bytes;
-    const struct point *early = point_past_knee(assessment);
-    double named_bytes = !early             ? bytes
-                         : plan->cache_left ? early->available_bytes
-                                            : point_taken_bytes(early);
-    trace->remark = g_strdup_printf("knee %s %s",
-                                    !early             ? "at"
-                                    : plan->cache_left ? "above"
-                                                       : "below",
-                                    text_bytes(named_bytes).text);
-    struct rule knee = {bytes / plan->unit_bytes, alone ? g_strdup(trace->remark) : NULL,
-                        (int)index};
-    if (assessments->len <= 3)
-        g_array_append_val(chart->rules, knee);
+    double bytes = plan->axis == AXIS_TARGET
+                       ? mark_need(assessment, &trace->remark)
+                       : mark_knee(assessment, plan->axis == AXIS_LEFT, &trace->remark);
+    if (isfinite(bytes) && assessments->len <= MOST_RULES)
+        g_array_append_val(chart->rules,
+                           ((struct rule){bytes / plan->unit_bytes,
+                                          alone ? g_strdup(trace->remark) : NULL, (int)index}));
 }
 
 static void title_axes(Chart *chart, const GPtrArray *assessments, const struct plan *plan)
@@ -180,18 +220,20 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
         if (curve->work != first->work)
             work = work_unit(WORK_NONE);
     }
-    const char *side = METRIC_IS(metric, held_bytes) ? "asked for"
-                       : plan->cache_left            ? "left"
-                                                     : "taken";
-    chart->x = (struct axis){g_strdup_printf("shared cache %s (%s)", side, unit),
-                             plan->cache_left ? NAN : 0, NAN, true};
+    static const char *const axes[] = {"shared cache taken", "shared cache nominally left",
+                                       "cache that the target held"};
+    chart->x = (struct axis){
+        g_strdup_printf("%s (%s)",
+                        METRIC_IS(metric, held_bytes) ? "shared cache asked for" : axes[plan->axis],
+                        unit),
+        plan->axis == AXIS_LEFT ? NAN : 0, NAN, true};
     chart->y.least = 0;
     if (!metric) {
         chart->y.title = g_strdup_printf("%s per %s", plan->metric, work);
     } else if (METRIC_IS(metric, work_per_second)) {
         chart->y.title =
             g_strdup_printf("%s%ss per CPU second", work, g_str_has_suffix(work, "s") ? "e" : "");
-    } else if (METRIC_IS(metric, held_bytes)) {
+    } else if (is_in_bytes(metric)) {
         chart->y.title = g_strdup_printf("%s (%s)", metric->plot.axis, unit);
         chart->y.binary = true;
     } else {
@@ -224,7 +266,7 @@ static void title_chart(Chart *chart, const GPtrArray *assessments)
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,
                    GError **error)
 {
-    struct plan plan = {request->metric, request->cache_left, 1024};
+    struct plan plan = {request->metric, request->axis, 1024};
     if (assessments->len > MAX_TRACES) {
         fail(error, "one plot holds %d curves at most; `pirate report` ranks more", MAX_TRACES);
         return NULL;
@@ -232,6 +274,12 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
     if (plan.metric && !has_metric(assessments, plan.metric) &&
         !METRIC_IS(metric_named(plan.metric), slowdown.value)) {
         refuse_metric(assessments, plan.metric, error);
+        return NULL;
+    }
+    if (plan.axis == AXIS_TARGET && !has_metric(assessments, "occupancy")) {
+        fail(error,
+             "--axis=target: what the target held in the cache is unknown; `pirate report` says "
+             "why, unless it was recorded with --no-occupancy or by an earlier version");
         return NULL;
     }
     for (int i = 1; !plan.metric && preferred_metric(i); i++)

@@ -4,9 +4,11 @@
 #include "analysis/assess/assessment.h"
 #include "analysis/show/plot/chart.h"
 
+enum cache_axis { AXIS_TAKEN, AXIS_LEFT, AXIS_TARGET /* what the target held */ };
+
 struct chart_request {
     const char *metric; /* NULL for slowdown or, where there is none, the best that there is */
-    bool cache_left;    /* on the x axis, instead of cache taken */
+    enum cache_axis axis;
 };
 
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,

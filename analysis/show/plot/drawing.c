@@ -130,7 +130,7 @@ static void draw_rules(const struct layout *layout)
                  (struct pen){rgb, 1, true});
         if (!rule->label)
             continue;
-        g_autofree char *label = layout_fit(layout, rule->label, 9 * line);
+        g_autofree char *label = layout_fit(layout, rule->label, 12 * line);
         double width = text_width(layout->canvas, label);
         double start = CLAMP(x - width / 2, layout->left + line / 2, layout->right - width);
         if (start < taken_to)
@@ -147,7 +147,8 @@ static void draw_band(const struct layout *layout, int index)
     EACH_DOT (dot, trace) {
         struct xy ends[] = {layout_place(layout, dot->x, dot->high),
                             layout_place(layout, dot->x, dot->low)};
-        if (!dot->untrusted && isfinite(dot->low) && isfinite(dot->high))
+        if (trace->style == TRACE_LINE && !dot->untrusted && isfinite(dot->low) &&
+            isfinite(dot->high))
             g_array_insert_vals(outline, outline->len / 2, ends, 2);
     }
     if (outline->len > 2)
@@ -163,11 +164,27 @@ static struct xy place_dot(const struct layout *layout, const struct trace *trac
     return at;
 }
 
+static void draw_whiskers(const struct layout *layout, int index)
+{
+    const struct trace *trace = &layout->chart->traces[index];
+    struct pen pen = {colour_of(layout->chart, index), 1};
+    EACH_DOT (dot, trace) {
+        if (dot->high > dot->low)
+            put_line(layout, layout_place(layout, dot->x, dot->low),
+                     layout_place(layout, dot->x, dot->high), pen);
+        if (dot->x_high > dot->x_low)
+            put_line(layout, layout_place(layout, dot->x_low, dot->y),
+                     layout_place(layout, dot->x_high, dot->y), pen);
+    }
+}
+
 static void draw_trace(const struct layout *layout, int index)
 {
     const struct trace *trace = &layout->chart->traces[index];
     uint32_t rgb = colour_of(layout->chart, index);
     const struct dot *trusted = NULL;
+    if (trace->style == TRACE_POINTS)
+        draw_whiskers(layout, index);
     EACH_DOT (dot, trace) {
         if (trace->style != TRACE_LINE || dot->untrusted)
             continue;
@@ -176,7 +193,7 @@ static void draw_trace(const struct layout *layout, int index)
                      (struct pen){rgb, 2});
         trusted = dot;
     }
-    double radius = layout->radius * (trace->style == TRACE_LINE ? 1 : 0.6);
+    double radius = layout->radius * (trace->style <= TRACE_POINTS ? 1 : 0.6);
     EACH_DOT (dot, trace)
         layout->canvas->marker(layout->canvas, place_dot(layout, trace, dot),
                                dot->untrusted ? SHAPE_CROSS : shape_of(layout->chart, index),
@@ -194,6 +211,8 @@ static void draw_key(const struct layout *layout, const struct key *key)
     uint32_t rgb = colour_of(layout->chart, key->trace);
     if (key->kind == KEY_BAND)
         canvas->fill(canvas, box, G_N_ELEMENTS(box), rgb, BAND_OPACITY);
+    if (key->kind == KEY_WHISKER)
+        put_line(layout, from, to, (struct pen){rgb, 1});
     if (key->kind == KEY_LEVEL ||
         (key->kind == KEY_TRACE && layout->chart->traces[key->trace].style == TRACE_LINE))
         put_line(layout, from, to,

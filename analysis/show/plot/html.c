@@ -2,6 +2,7 @@
 
 #include "analysis/show/plot/canvas.h"
 #include "analysis/show/plot/timeline.h"
+#include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
@@ -73,6 +74,29 @@ static bool print_figure(FILE *out, Chart *chart)
     fputs("</div></figure>\n", out);
     chart_free(chart);
     return true;
+}
+
+/* The true curve comes first, against what the target held, unless another was asked for. */
+static bool print_curves(FILE *out, const GPtrArray *assessments,
+                         const struct chart_request *request, GError **error)
+{
+    bool held_is_known = !request->metric && request->axis == AXIS_TAKEN &&
+                         has_metric(assessments, "occupancy") &&
+                         has_metric(assessments, "slowdown");
+    if (held_is_known)
+        print_figure(out,
+                     curve_chart(assessments, &(struct chart_request){.axis = AXIS_TARGET}, NULL));
+    return print_figure(out, curve_chart(assessments, request, error));
+}
+
+static void print_data(FILE *out, const Curve *curve)
+{
+    g_autoptr(DataRanking) ranking = rank_data(curve);
+    g_autofree char *caption = data_caption(ranking);
+    g_autoptr(Table) table = data_table(ranking);
+    fputs("<h2>Data</h2>\n", out);
+    print_element(out, "p", NULL, caption);
+    table_print_html(table, out);
 }
 
 static void print_evidence(FILE *out, const Curve *curve)
@@ -152,7 +176,7 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     fputs("<section>\n", out);
     print_element(out, "h1", NULL, heading);
     print_element(out, "p", class, assessment->sentence);
-    if (assessments->len == 1 && !print_figure(out, curve_chart(alone, request, error)))
+    if (assessments->len == 1 && !print_curves(out, alone, request, error))
         return false;
     for (size_t i = 0; i < assessment->warnings->len; i++) {
         const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
@@ -161,6 +185,13 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     }
     g_autoptr(Table) table = report_points(curve, false);
     table_print_html(table, out);
+    bool has_occupancy = has_metric(alone, "occupancy");
+    if (has_occupancy) {
+        print_data(out, curve);
+        if (has_metric(alone, "slowdown"))
+            print_figure(out,
+                         curve_chart(alone, &(struct chart_request){.metric = "occupancy"}, NULL));
+    }
     if (!print_functions(out, curve, error))
         return false;
     print_evidence(out, curve);
@@ -170,7 +201,9 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     if (!curve->has_cost)
         print_element(out, "p", NULL,
                       "No cost was counted, so there is nothing to follow over time.");
-    else if (!print_figure(out, timeline_chart(curve, error)))
+    else if (!print_figure(out, timeline_chart(curve, TIMELINE_COST, error)))
+        return false;
+    if (has_occupancy && !print_figure(out, timeline_chart(curve, TIMELINE_HELD, error)))
         return false;
     print_origin(out, curve);
     fputs("</section>\n", out);
@@ -189,7 +222,7 @@ bool print_html_report(const GPtrArray *assessments, const struct chart_request 
     fputs("</head><body>\n", out);
     if (assessments->len > 1) {
         print_element(out, "h1", NULL, title);
-        if (!print_figure(out, curve_chart(assessments, request, error)))
+        if (!print_curves(out, assessments, request, error))
             return false;
     }
     for (size_t i = 0; i < assessments->len; i++)

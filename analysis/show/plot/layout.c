@@ -30,7 +30,7 @@ static void find_ranges(struct layout *layout)
     for (const struct trace *trace = chart->traces; trace < chart->traces + chart->count; trace++)
         EACH_DOT (dot, trace) {
             x_low = fmin(x_low, dot->x);
-            x_high = fmax(x_high, dot->x);
+            x_high = fmax(x_high, dot->x_high > dot->x_low ? dot->x_high : dot->x);
             y_low = fmin(y_low, fmin(dot->y, dot->low));
             /* A hopeless interval must not flatten the curve. */
             y_high =
@@ -69,7 +69,7 @@ static void add_key(struct layout *layout, struct key key, const char *label, co
         const struct key *last = &layout->key[layout->keys - 1];
         double after = last->x + sample + text_width(layout->canvas, last->text) + layout->line;
         bool listed =
-            last->kind == KEY_TRACE && layout->chart->traces[last->trace].style == TRACE_LINE;
+            last->kind == KEY_TRACE && layout->chart->traces[last->trace].style <= TRACE_POINTS;
         bool fits = !listed && after + sample + text_width(layout->canvas, key.text) <=
                                    layout->canvas->width - margin;
         key.x = fits ? after : margin;
@@ -87,7 +87,10 @@ static void plan_legend(struct layout *layout)
                     chart->traces[i].remark);
     int plain = chart->count == 1 ? 0 : NO_TRACE;
     if (layout->has_band)
-        add_key(layout, (struct key){KEY_BAND, plain}, "95% interval", NULL);
+        add_key(
+            layout,
+            (struct key){chart->traces[0].style == TRACE_POINTS ? KEY_WHISKER : KEY_BAND, plain},
+            "95% interval", NULL);
     if (layout->has_untrusted)
         add_key(layout, (struct key){KEY_UNTRUSTED, plain}, "not trusted", NULL);
     if (chart->level_label)

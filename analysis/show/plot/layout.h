@@ -7,7 +7,7 @@
 enum { MAX_KEYS = MAX_TRACES + 3 };
 
 struct key {
-    enum { KEY_TRACE, KEY_BAND, KEY_UNTRUSTED, KEY_LEVEL } kind;
+    enum { KEY_TRACE, KEY_BAND, KEY_WHISKER, KEY_UNTRUSTED, KEY_LEVEL } kind;
     int trace;
     char *text;
     double x;

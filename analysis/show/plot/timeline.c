@@ -7,6 +7,9 @@
 
 /* A long recording is pooled into this many moments, and shows its first marks. */
 enum { BINS = 400, SHOWN_MARKS = 100 };
+
+/* What the target held takes more samples to tell, so it has fewer moments. */
+enum { HELD_BINS = 16 };
 enum band { BASELINE, LOWER, UPPER, BANDS };
 
 struct timeline {
@@ -19,6 +22,7 @@ struct timeline {
         struct cell cells[BANDS];
         bool rejected;
     } bins[BINS];
+    struct occupancy_sums held[HELD_BINS][BANDS];
 };
 
 static bool is_shown(const struct timeline *timeline, const PerfCtrDump *frame)
@@ -73,25 +77,51 @@ static bool add_frame(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GEr
     size_t bin = share > 0 ? (size_t)lround(fmin(share, 1) * (BINS - 1)) : 0;
     double bytes = frame_requested_bytes(frame);
     double largest = curve->count ? curve->points[curve->count - 1].requested_bytes : 0;
-    struct cell *cell = &timeline->bins[bin].cells[bytes == 0             ? BASELINE
-                                                   : bytes <= largest / 2 ? LOWER
-                                                                          : UPPER];
+    enum band band = bytes == 0 ? BASELINE : bytes <= largest / 2 ? LOWER : UPPER;
+    struct cell *cell = &timeline->bins[bin].cells[band];
     struct cell sample = {(double)frame->cpu_ns, (double)frame->elapsed_ns};
     if (timeline->by_work)
         sample = (struct cell){sample_cost(scope, frame), sample_work(scope, frame, curve->work)};
     if (sample_fault(curve->header, &scope->roles, frame)) {
         timeline->bins[bin].rejected = true;
-    } else if (!isnan(sample.work)) {
+        return true;
+    }
+    occupancy_add(&timeline->held[bin * HELD_BINS / BINS][band], frame);
+    if (!isnan(sample.work)) {
         cell->cost += sample.cost;
         cell->work += sample.work;
     }
     return true;
 }
 
-static void add_traces(struct timeline *timeline)
+static const char *const LABELS[BANDS + 1] = {"baseline", "smaller sizes", "larger sizes",
+                                              "rejected"};
+
+static void add_held_traces(struct timeline *timeline)
 {
-    static const char *const labels[BANDS + 1] = {"baseline", "smaller sizes", "larger sizes",
-                                                  "rejected"};
+    const double MIB = 1 << 20;
+    const Tally *tally = timeline->curve->tally;
+    for (enum band band = 0; band < BANDS; band++) {
+        struct trace *trace =
+            chart_add_trace(timeline->chart, g_strdup(LABELS[band]), TRACE_POINTS);
+        for (size_t bin = 0; bin < HELD_BINS; bin++) {
+            struct occupancy held =
+                occupancy_estimate(&timeline->held[bin][band], &tally->occupancy);
+            /* The bands stand side by side, so that their whiskers do not cover each other. */
+            double share = ((double)bin + (band + 1.5) / (BANDS + 2)) / HELD_BINS;
+            struct dot dot = {timeline->first + (timeline->last - timeline->first) * share,
+                              held.bytes / MIB, held.low_bytes / MIB, held.high_bytes / MIB};
+            if (held.low_bytes > 0 || occupancy_is_useful(held, tally->header->p_setup->cache_size))
+                g_array_append_val(trace->dots, dot);
+        }
+        if (trace->dots->len == 0)
+            g_clear_pointer(&trace->label, g_free);
+    }
+    timeline->chart->y.title = g_strdup("cache that the target held (MiB)");
+}
+
+static void add_cost_traces(struct timeline *timeline)
+{
     const struct point *baseline = curve_point_at(timeline->curve, 0);
     double unit =
         timeline->by_work && baseline && baseline->cost_per_work > 0 ? baseline->cost_per_work : 1;
@@ -99,7 +129,7 @@ static void add_traces(struct timeline *timeline)
     double values[BINS * BANDS];
     size_t count = 0;
     for (enum band band = 0; band <= BANDS; band++) {
-        struct trace *trace = chart_add_trace(chart, g_strdup(labels[band]),
+        struct trace *trace = chart_add_trace(chart, g_strdup(LABELS[band]),
                                               band < BANDS ? TRACE_SCATTER : TRACE_RUG);
         for (size_t bin = 0; bin < BINS; bin++) {
             struct cell cell = timeline->bins[bin].cells[band % BANDS];
@@ -124,7 +154,7 @@ static void add_traces(struct timeline *timeline)
                                                  : "cost over the baseline's");
 }
 
-Chart *timeline_chart(const Curve *curve, GError **error)
+Chart *timeline_chart(const Curve *curve, enum timeline_subject subject, GError **error)
 {
     g_autoptr(Chart) chart = chart_new();
     g_autofree struct timeline *timeline = g_new0(struct timeline, 1);
@@ -138,7 +168,7 @@ Chart *timeline_chart(const Curve *curve, GError **error)
     timeline->samples = 0;
     if (!reader_each(curve->reader, add_frame, timeline, error))
         return NULL;
-    add_traces(timeline);
+    (subject == TIMELINE_HELD ? add_held_traces : add_cost_traces)(timeline);
     chart->x.title = g_strdup(timeline->timed ? "time (s)" : "sample");
     chart->x.least = chart->y.least = 0;
     return g_steal_pointer(&chart);

@@ -1,8 +1,9 @@
-/* A recording over time: the cost of its samples, those that were rejected, and its marks. */
 #pragma once
 
 #include "analysis/curve/curve.h"
 #include "analysis/show/plot/chart.h"
 
-/* Reads the curve's recording again. */
-Chart *timeline_chart(const Curve *curve, GError **error);
+enum timeline_subject { TIMELINE_COST, TIMELINE_HELD /* by the target */ };
+
+/* The samples over time, with the marks. Reads the recording again. */
+Chart *timeline_chart(const Curve *curve, enum timeline_subject subject, GError **error);

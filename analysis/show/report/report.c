@@ -35,8 +35,25 @@ static void add_if_counted(Table *table, const Curve *curve, const struct point 
     }
 }
 
+static void add_occupancy(Table *table, const Curve *curve, const struct point *point)
+{
+    struct occupancy held = point->target;
+    bool useful = occupancy_is_useful(held, curve->header->p_setup->cache_size);
+    double margin = (held.high_bytes - held.low_bytes) / 2;
+    if (useful && held.low_bytes > 0)
+        table_cell(table, "target held", ALIGN_RIGHT, "%s ±%2.0f%%", text_bytes(held.bytes).text,
+                   100 * margin / held.bytes);
+    else if (useful)
+        table_cell(table, "target held", ALIGN_RIGHT, "under %s", text_bytes(held.high_bytes).text);
+    else
+        table_cell(table, "target held", ALIGN_RIGHT, "-");
+}
+
 Table *report_points(const Curve *curve, bool with_bars)
 {
+    bool has_occupancy = false;
+    EACH_POINT (point, curve)
+        has_occupancy |= occupancy_is_useful(point->target, curve->header->p_setup->cache_size);
     Table *table = table_new();
     EACH_POINT (point, curve) {
         bool trusted = point->trust == TRUST_YES;
@@ -45,7 +62,8 @@ Table *report_points(const Curve *curve, bool with_bars)
             table_cell(table, "ways", ALIGN_RIGHT, "%.3g", point->ways);
         table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(point->requested_bytes).text);
         table_cell(table, "held", ALIGN_RIGHT, "%s", text_bytes(point->held_bytes).text);
-        table_cell(table, "left", ALIGN_RIGHT, "%s", text_bytes(point->available_bytes).text);
+        if (has_occupancy)
+            add_occupancy(table, curve, point);
         table_number(table, "slowdown", 2, point->slowdown.value);
         if (curve->estimate.has_curve)
             table_interval(table, "95% interval", false, point->slowdown_low, point->slowdown_high);

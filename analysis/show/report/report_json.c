@@ -1,4 +1,5 @@
 #include "analysis/show/metrics.h"
+#include "analysis/show/report/data_report.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -46,6 +47,14 @@ static json_t *point_json(const Curve *curve, const struct point *point)
     }
     json_object_set_new(json, "counters_per_work", counters);
     return json;
+}
+
+json_t *working_set_json(const struct working_set *working_set)
+{
+    return json_pack("{so so so so ss}", "bytes", json_whole(working_set->held.bytes), "low_bytes",
+                     json_whole(working_set->held.low_bytes), "high_bytes",
+                     json_whole(working_set->held.high_bytes), "ways",
+                     json_whole(working_set->ways), "bound", bound_name(working_set->bound));
 }
 
 static json_t *samples_json(const Curve *curve)
@@ -108,6 +117,7 @@ json_t *report_json(const Assessment *assessment)
     const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
     const struct point *baseline = curve_point_at(curve, 0);
     const Tally *tally = curve->tally;
+    g_autoptr(DataRanking) data = rank_data(curve);
     const struct {
         const char *key;
         json_t *value;
@@ -141,6 +151,8 @@ json_t *report_json(const Assessment *assessment)
         {"summary", json_string(assessment->sentence)},
         {"safe_bytes", json_whole(assessment->safe_bytes)},
         {"knee_bytes", json_whole(assessment->knee_bytes)},
+        {"working_set", working_set_json(&assessment->working_set)},
+        {"data", data_json(data)},
     };
     json_t *json = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)

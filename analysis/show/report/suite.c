@@ -92,7 +92,9 @@ GArray *rank_suite(const GPtrArray *assessments)
 void suite_print(const GArray *suite, FILE *out, bool colour)
 {
     g_autoptr(Table) table = table_new();
-    bool marked = false;
+    bool marked = false, needs_known = false;
+    for (size_t i = 0; i < suite->len; i++)
+        needs_known |= ENTRY(suite, i)->assessment->working_set.bound != BOUND_UNKNOWN;
     for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
          entry++) {
         g_autofree char *name = text_shortened(entry->assessment->curve->name, NAME_CHARACTERS);
@@ -111,6 +113,9 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
                    entry->time_outlier ? "*" : " ");
         table_cell(table, "peak memory ", ALIGN_RIGHT, "%s%s", text_bytes(memory_of(entry)).text,
                    entry->memory_outlier ? "*" : " ");
+        if (needs_known)
+            table_cell(table, "needs", ALIGN_RIGHT, "%s",
+                       working_set_text(&entry->assessment->working_set).text);
         table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->assessment->verdict));
         table_cell(table, "command", ALIGN_LEFT, "%s", command);
     }

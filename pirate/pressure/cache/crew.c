@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "pirate/machine/cpu.h"
-#include "pirate/pressure/cache/pirate.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,7 +18,7 @@ enum { TOKENS_TO_FIND = TOKEN_COUNT / 4 };
 struct crew {
     struct pirate *pirates;
     size_t count, started;
-    uint64_t extra_bytes, taken_bytes;
+    uint64_t extra_bytes, taken_bytes, largest_bytes;
     struct latency latency;
     unsigned inspections, parkings;
     bool sibling;
@@ -88,6 +87,7 @@ Crew *crew_start(const Topology *topology, const struct placement *placement, ui
     bool ready = true;
     for (size_t i = 0; i < crew->count; i++) {
         crew->pirates[i].cpu = (int)cpus[i];
+        pthread_mutex_init(&crew->pirates[i].errand_lock, NULL);
         sem_init(&crew->pirates[i].wake, 0, 0);
         ready = ready && equip(&crew->pirates[i], topology, placement, error);
     }
@@ -116,6 +116,7 @@ void crew_stop(Crew *crew)
         sem_post(&pirate->wake);
         if (i < crew->started)
             pthread_join(pirate->thread, NULL);
+        pthread_mutex_destroy(&pirate->errand_lock);
         sem_destroy(&pirate->wake);
         memory_unmap(&pirate->memory);
         memory_unmap(&pirate->tokens.memory);
@@ -171,9 +172,29 @@ const struct kernel *crew_kernel(const Crew *crew)
     return crew->pirates[0].kernel;
 }
 
+/* A pirate keeps a line by coming back to it soon enough, so a smaller size leaves time over. */
+static void share_out_time(Crew *crew)
+{
+    const double LEAST_SPARED = 0.04, MOST_SPARED = 0.5;
+    double load = (double)crew->taken_bytes / (double)MAX(crew->largest_bytes, 1);
+    crew->pirates[0].errand_share =
+        crew->pirates[0].errand.step ? CLAMP(1 - load, LEAST_SPARED, MOST_SPARED) : 0;
+}
+
+void crew_set_errand(Crew *crew, struct errand errand, uint64_t largest_bytes)
+{
+    crew->pirates[0].errand_share = 0;
+    pthread_mutex_lock(&crew->pirates[0].errand_lock);
+    crew->pirates[0].errand = errand;
+    pthread_mutex_unlock(&crew->pirates[0].errand_lock);
+    crew->largest_bytes = largest_bytes;
+    share_out_time(crew);
+}
+
 void crew_take(Crew *crew, uint64_t bytes)
 {
     crew->taken_bytes = bytes;
+    share_out_time(crew);
     for (struct pirate *pirate = crew->pirates; pirate < crew->pirates + crew->count; pirate++) {
         size_t share = bytes ? (bytes + crew->extra_bytes) / crew->count : 0;
         pirate->walk_bytes = share - share % pirate->line_bytes;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "pirate/machine/placement.h"
-#include "pirate/pressure/cache/kernels.h"
-#include "pirate/pressure/cache/latency.h"
+#include "pirate/pressure/cache/pirate.h"
 
 struct inspection {
     unsigned probes, hits;
@@ -37,6 +36,10 @@ const struct kernel *crew_kernel(const Crew *crew);
 /* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
 void crew_take(Crew *crew, uint64_t bytes);
 void crew_park(Crew *crew);
+
+/* Gives the first pirate an errand, or takes it away. It gets the time that the pirates can spare
+ * on their way up to largest_bytes. */
+void crew_set_errand(Crew *crew, struct errand errand, uint64_t largest_bytes);
 
 /* What they hold now, and where they are. */
 struct inspection crew_inspect(Crew *crew);

@@ -114,3 +114,8 @@ double latency_ns(const struct latency *latency, double ticks)
 {
     return latency->batch ? ticks / latency->batch / latency->ticks_per_ns : NAN;
 }
+
+double latency_miss_ticks(const struct latency *latency)
+{
+    return latency->batch ? (latency->miss_ticks - latency->hit_ticks) / latency->batch : NAN;
+}

@@ -31,6 +31,9 @@ unsigned latency_count_hits(const struct latency *latency, char *const *lines, s
 
 bool latency_from_own_core(const struct latency *latency, char *const lines[TOKEN_COUNT]);
 
+/* How much longer one load takes from memory than from the cache; NAN where loads are not timed. */
+double latency_miss_ticks(const struct latency *latency);
+
 /* For one load, the timer's own cost included. */
 double latency_ns(const struct latency *latency, double ticks);
 

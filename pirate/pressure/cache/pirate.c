@@ -64,17 +64,34 @@ static size_t walk_chunk(struct pirate *self, size_t position)
     return position + count;
 }
 
+/* Returns when the next step is due. */
+static uint64_t run_errand(struct pirate *self, double share)
+{
+    uint64_t began = ticks();
+    pthread_mutex_lock(&self->errand_lock);
+    if (self->errand.step)
+        self->errand.step(self->errand.context);
+    pthread_mutex_unlock(&self->errand_lock);
+    /* A step that took long was mostly waiting, and must not put off the next for as long. */
+    const struct latency *latency = self->latency;
+    double took = MIN((double)(ticks() - began), latency ? STALL_NS * latency->ticks_per_ns : 0);
+    return ticks() + (uint64_t)(took * (1 - share) / share);
+}
+
 void *pirate_main(void *pirate)
 {
     struct pirate *self = pirate;
     self->tid = pin_to_cpu(self->cpu) ? gettid() : -1;
-    uint64_t random = (uint64_t)self->cpu + 1, last = ticks();
+    uint64_t random = (uint64_t)self->cpu + 1, last = ticks(), errand_due = 0;
     size_t position = 0;
     while (self->tid > 0 && !PEEK(self->dismissed)) {
         if (PEEK(self->parked))
             sem_wait(&self->wake);
         else
             position = walk_chunk(self, position);
+        double errand_share = PEEK(self->errand_share);
+        if (errand_share > 0 && last >= errand_due && self->asked == PEEK(self->answered))
+            errand_due = run_errand(self, errand_share);
 
         /* Not every host reports the time that it takes, but the clock shows it. */
         const struct latency *latency = self->latency;

@@ -11,6 +11,12 @@
 
 enum { HELD_PROBES = 128, APART_BYTES = 128 /* lines are fetched in pairs */ };
 
+/* Something else that needs a pirate's CPU, in steps of some microseconds. */
+struct errand {
+    void (*step)(void *context);
+    void *context;
+};
+
 struct pirate {
     /* Written by the crew. */
     alignas(APART_BYTES) atomic_size_t walk_bytes;
@@ -19,6 +25,11 @@ struct pirate {
     atomic_uint asked, heard;                /* numbers of inspections */
     atomic_bool parked, dismissed;
     sem_t wake;
+    _Atomic(double) errand_share; /* of its time; 0 for none */
+
+    /* Held while an errand is run. */
+    alignas(APART_BYTES) pthread_mutex_t errand_lock;
+    struct errand errand;
 
     /* Written by the pirate. */
     alignas(APART_BYTES) atomic_uint answered;

@@ -1,4 +1,4 @@
-#include "target/symbols/elf_functions.h"
+#include "target/symbols/elf_symbols.h"
 
 #if HAVE_ELFUTILS
 
@@ -33,7 +33,19 @@ static bool file_offset(Elf *elf, GElf_Addr address, uint64_t *offset)
     return false;
 }
 
-/* Of several names for one function the last is shown, so the shortest goes last. */
+/* A variable that starts as zeros has no place in the file. */
+static bool load_offset(Elf *elf, GElf_Addr address, uint64_t *offset)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD) {
+            *offset = address - segment.p_vaddr + segment.p_offset;
+            return true;
+        }
+    return false;
+}
+
+/* Of several names for one thing the last is shown, so the shortest goes last. */
 static int by_offset(const void *left, const void *right)
 {
     const struct symbol *a = left, *b = right;
@@ -42,7 +54,8 @@ static int by_offset(const void *left, const void *right)
     return (int)strlen(b->name) - (int)strlen(a->name);
 }
 
-static void add_functions(Dwfl_Module *module, GStringChunk *texts, GArray *functions)
+static void add_symbols(Dwfl_Module *module, enum symbol_kind kind, GStringChunk *texts,
+                        GArray *symbols)
 {
     GElf_Addr bias;
     Elf *elf = dwfl_module_getelf(module, &bias);
@@ -54,18 +67,21 @@ static void add_functions(Dwfl_Module *module, GStringChunk *texts, GArray *func
         const char *name =
             dwfl_module_getsym_info(module, i, &entry, &address, &section, NULL, NULL);
         struct symbol symbol = {0};
-        if (!name || GELF_ST_TYPE(entry.st_info) != STT_FUNC || section == SHN_UNDEF ||
-            !file_offset(elf, address - bias, &symbol.offset))
+        if (!name ||
+            GELF_ST_TYPE(entry.st_info) != (kind == SYMBOL_FUNCTION ? STT_FUNC : STT_OBJECT) ||
+            section == SHN_UNDEF ||
+            !(kind == SYMBOL_FUNCTION ? file_offset : load_offset)(elf, address - bias,
+                                                                   &symbol.offset))
             continue;
         g_autofree char *unversioned = g_strndup(name, strcspn(name, "@"));
         symbol.size = entry.st_size;
         symbol.name = g_string_chunk_insert_const(texts, unversioned);
-        g_array_append_val(functions, symbol);
+        g_array_append_val(symbols, symbol);
     }
-    g_array_sort(functions, by_offset);
+    g_array_sort(symbols, by_offset);
 }
 
-void read_elf_functions(const char *path, GStringChunk *texts, GArray *functions)
+void read_elf_symbols(const char *path, enum symbol_kind kind, GStringChunk *texts, GArray *symbols)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file,
                                              .section_address = dwfl_offline_section_address};
@@ -75,14 +91,14 @@ void read_elf_functions(const char *path, GStringChunk *texts, GArray *functions
     Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
     if (module)
-        add_functions(module, texts, functions);
+        add_symbols(module, kind, texts, symbols);
     dwfl_end(session);
 }
 
 #else
 
-void read_elf_functions(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED GStringChunk *texts,
-                        G_GNUC_UNUSED GArray *functions)
+void read_elf_symbols(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED enum symbol_kind kind,
+                      G_GNUC_UNUSED GStringChunk *texts, G_GNUC_UNUSED GArray *symbols)
 {
 }
 

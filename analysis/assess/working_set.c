@@ -1,0 +1,97 @@
+#include "analysis/assess/working_set.h"
+
+#include <math.h>
+
+/* The points, from the baseline on, at which it ran at full speed. Returns how many. */
+static size_t find_unslowed(const Assessment *assessment, const struct point *unslowed[MAX_SIZES])
+{
+    /* A bound from above needs proof at each size. Past a knee, the best guess serves. */
+    bool sensitive = assessment->verdict == VERDICT_SENSITIVE;
+    double most_bytes = first_doubt(assessment) ? 0
+                        : sensitive             ? assessment->knee_bytes
+                                                : assessment->safe_bytes;
+    size_t count = 0;
+    EACH_POINT (point, assessment->curve)
+        if (isfinite(point->target.bytes) &&
+            (is_baseline(point->condition) ||
+             (point_counts(point) && point_taken_bytes(point) <= most_bytes)))
+            unslowed[count++] = point;
+    return count;
+}
+
+/* The least of several noisy figures would be too low, so the last is pooled with those before it
+ * that are not surely greater. */
+static struct occupancy least_held(const Tally *tally, const struct point *const *unslowed,
+                                   size_t count)
+{
+    struct occupancy_sums sums = {0};
+    struct occupancy pooled = {NAN, NAN, NAN};
+    while (count > 0 && !occupancy_is_surely_less(pooled, unslowed[count - 1]->target)) {
+        occupancy_pool(&sums, &unslowed[--count]->totals->occupancy);
+        pooled = occupancy_estimate(&sums, &tally->occupancy);
+    }
+    return pooled;
+}
+
+/* With nothing to tell its speed by, only the baseline bounds its need. A long stay there shows
+ * whether short visits gave it time to fill the cache again. */
+static struct occupancy held_at_baseline(const Tally *tally)
+{
+    struct occupancy_sums sums = telling_totals(tally->visits->at[0])->occupancy;
+    struct occupancy lingering = occupancy_estimate(&tally->visits->lingering, &tally->occupancy);
+    occupancy_pool(&sums, &tally->whole_runs->at[0]->later.occupancy);
+    if (occupancy_is_surely_less(occupancy_estimate(&sums, &tally->occupancy), lingering))
+        return lingering;
+    occupancy_pool(&sums, &tally->visits->lingering);
+    return occupancy_estimate(&sums, &tally->occupancy);
+}
+
+/* Whether there is a sign that the baseline gave it all that it could use. */
+static bool had_enough(const Assessment *assessment, struct occupancy least)
+{
+    const double NEARLY_ALL = 0.7; /* of hot memory, which takes in some cold by chance */
+    const struct point *baseline = curve_point_at(assessment->curve, 0);
+    bool held_what_it_used = baseline->target.bytes >= NEARLY_ALL * baseline->target.hot_bytes &&
+                             baseline->target.hot_bytes >= NEARLY_ALL * baseline->target.bytes;
+    bool lost_some_unharmed = occupancy_is_surely_less(least, baseline->target);
+    bool had_room_to_spare = assessment->safe_bytes >= least.bytes;
+    return held_what_it_used || lost_some_unharmed || had_room_to_spare;
+}
+
+struct working_set find_working_set(const Assessment *assessment)
+{
+    const double ROUNDING = 0.97; /* a hair over a way asks for no further one */
+    const Curve *curve = assessment->curve;
+    const PerfHeader__PirateSetup *cache = curve->header->p_setup;
+    const struct point *unslowed[MAX_SIZES];
+    size_t count = find_unslowed(assessment, unslowed);
+    struct occupancy held =
+        count > 1 ? least_held(curve->tally, unslowed, count) : held_at_baseline(curve->tally);
+    if (!occupancy_is_useful(held, cache->cache_size))
+        return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
+    enum bound bound = assessment->verdict != VERDICT_SENSITIVE ? BOUND_AT_MOST
+                       : had_enough(assessment, held)           ? BOUND_MEASURED
+                                                                : BOUND_AT_LEAST;
+    return (struct working_set){bound, held,
+                                cache->ways && cache->way_size
+                                    ? fmax(1, ceil(ROUNDING * held.bytes / cache->way_size))
+                                    : NAN};
+}
+
+const char *bound_name(enum bound bound)
+{
+    static const char *const names[] = {"unknown", "measured", "at_most", "at_least"};
+    return names[bound];
+}
+
+struct short_text working_set_text(const struct working_set *working_set)
+{
+    static const char *const words[] = {"unknown", "about ", "at most ", "at least "};
+    struct short_text result;
+    /* Too little to tell from nothing is bounded by the end of its interval. */
+    double bytes =
+        working_set->held.low_bytes > 0 ? working_set->held.bytes : working_set->held.high_bytes;
+    g_snprintf(result.text, sizeof result.text, "%s%s", words[working_set->bound],
+               working_set->bound == BOUND_UNKNOWN ? "" : text_bytes(bytes).text);
+    return result;
+}

@@ -1,0 +1,132 @@
+#include "analysis/samples/occupancy.h"
+
+#include <math.h>
+
+static bool has_probes(const PerfCtrDump *frame)
+{
+    return frame->occupancy && frame->occupancy->strata[0]->probes &&
+           frame->occupancy->strata[1]->probes;
+}
+
+bool occupancy_was_seen(const PerfCtrDump *frame)
+{
+    /* The kernel counts resident pages in batches, and a growing process outruns its survey. */
+    const double NEARLY_ALL = 0.9, SLACK_BYTES = 512 << 10;
+    return has_probes(frame) &&
+           (double)frame->occupancy->seen_bytes >=
+               NEARLY_ALL * (double)frame->occupancy->resident_bytes - SLACK_BYTES;
+}
+
+void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame)
+{
+    double probes = 0, hit_bytes = 0;
+    if (!occupancy_was_seen(frame))
+        return;
+    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
+        const Occupancy__Stratum *stratum = frame->occupancy->strata[i];
+        sums->strata[i].probes += stratum->probes;
+        sums->strata[i].hits += MIN(stratum->hits, stratum->probes);
+        sums->strata[i].bytes += (double)stratum->probes * (double)stratum->bytes;
+        sums->strata[i].hit_bytes += (double)stratum->probes * (double)stratum->hit_bytes;
+        probes += stratum->probes;
+        hit_bytes += (double)stratum->hit_bytes;
+    }
+    sums->samples++;
+    sums->xx += pow(probes * hit_bytes, 2);
+    sums->xn += probes * hit_bytes * probes;
+    sums->nn += probes * probes;
+}
+
+void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDump *frame)
+{
+    const Occupancy *occupancy = frame->occupancy;
+    if (!occupancy)
+        return;
+    controls->samples += has_probes(frame);
+    controls->unseen_samples += has_probes(frame) && !occupancy_was_seen(frame);
+    controls->controls += occupancy->controls;
+    controls->noisy_probes += occupancy->noisy_probes;
+    controls->probes += occupancy->controls;
+    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
+        controls->false_hits[i] += MIN(occupancy->strata[i]->control_hits, occupancy->controls);
+        controls->probes += occupancy->strata[i]->probes;
+    }
+}
+
+void occupancy_pool(struct occupancy_sums *sums, const struct occupancy_sums *more)
+{
+    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
+        sums->strata[i].probes += more->strata[i].probes;
+        sums->strata[i].hits += more->strata[i].hits;
+        sums->strata[i].bytes += more->strata[i].bytes;
+        sums->strata[i].hit_bytes += more->strata[i].hit_bytes;
+    }
+    sums->samples += more->samples;
+    sums->xx += more->xx;
+    sums->xn += more->xn;
+    sums->nn += more->nn;
+}
+
+/* Of a share. One hit and one miss are added, since seeing none does not rule them out. */
+static double variance_of_share(double hits, double probes)
+{
+    double share = (hits + 1) / (probes + 2);
+    return share * (1 - share) / probes;
+}
+
+/* What the target holds also changes from sample to sample, which counting alone does not show. */
+static double variance_between_samples(const struct occupancy_sums *sums, double hit_bytes)
+{
+    double probes = sums->strata[0].probes + sums->strata[1].probes;
+    double scatter = sums->xx - 2 * hit_bytes * sums->xn + hit_bytes * hit_bytes * sums->nn;
+    return sums->samples < 2 ? 0
+                             : scatter / (probes * probes) * sums->samples / (sums->samples - 1);
+}
+
+struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
+                                    const struct occupancy_controls *controls)
+{
+    /* Flushed lines of our own are not quite like cold ones of the target's; and a cached line is
+     * now and then read slowly, the more often as noise also gives false hits. */
+    const double CONTROLS_OFF_BY = 0.5, FALSE_MISSES = 0.05, NORMAL_95 = 1.96,
+                 MOST_FALSE_SHARE = 0.3;
+    struct occupancy found = {0};
+    double hit_bytes = 0, counting = 0, controlling = 0, resident_bytes = 0;
+    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
+        double probes = sums->strata[i].probes, bytes = sums->strata[i].bytes / probes;
+        double false_share = controls->false_hits[i] / controls->controls,
+               raw_bytes = sums->strata[i].hit_bytes / probes;
+        if (probes == 0 || !(false_share < MOST_FALSE_SHARE))
+            return (struct occupancy){NAN, NAN, NAN, NAN, NAN};
+        double cached_bytes = (raw_bytes - false_share * bytes) / (1 - false_share);
+        found.bytes += cached_bytes;
+        found.false_bytes += raw_bytes - cached_bytes;
+        hit_bytes += raw_bytes;
+        resident_bytes += bytes;
+        counting += bytes * bytes * variance_of_share(sums->strata[i].hits, probes);
+        controlling += pow(bytes - cached_bytes, 2) *
+                       variance_of_share(controls->false_hits[i], controls->controls);
+    }
+    double variance = fmax(counting, variance_between_samples(sums, hit_bytes)) + controlling;
+    double margin = hypot(NORMAL_95 * sqrt(variance), CONTROLS_OFF_BY * found.false_bytes);
+    double missed_share = FALSE_MISSES + controls->false_hits[0] / controls->controls;
+    found.hot_bytes = sums->strata[0].bytes / sums->strata[0].probes;
+    found.low_bytes = fmax(found.bytes - margin, 0);
+    found.bytes = fmax(found.bytes, 0);
+    found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
+                            fmax(resident_bytes, found.bytes));
+    return found;
+}
+
+bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes)
+{
+    /* Within a quarter; or too little for any machine's size to turn on it. */
+    const double WIDEST_SHARE = 0.25, NEGLIGIBLE_PART = 64;
+    return occupancy.high_bytes - occupancy.bytes <=
+           fmax(WIDEST_SHARE * occupancy.bytes, cache_bytes / NEGLIGIBLE_PART);
+}
+
+bool occupancy_is_surely_less(struct occupancy a, struct occupancy b)
+{
+    return b.bytes - a.bytes > hypot(a.high_bytes - a.bytes, b.bytes - b.low_bytes);
+}

@@ -1,0 +1,42 @@
+/* Estimates how much of the target's memory was in the caches, from probes of its lines. */
+#pragma once
+
+#include "proto/stream.h"
+
+/* The probes of any number of samples. Bytes are summed over probes. */
+struct occupancy_sums {
+    struct {
+        double probes, hits, bytes, hit_bytes;
+    } strata[OCCUPANCY_STRATA];
+    double samples, xx, xn, nn; /* for the spread of samples: x is hit bytes times n, its probes */
+};
+
+/* What holds for a whole recording. */
+struct occupancy_controls {
+    double controls, false_hits[OCCUPANCY_STRATA];
+    double samples, unseen_samples; /* the second missed much of the resident memory */
+    double probes, noisy_probes;
+};
+
+/* NAN where it is not known. The bounds are of a 95% interval. */
+struct occupancy {
+    double bytes, low_bytes, high_bytes;
+    double hot_bytes;   /* the memory in which hits were common */
+    double false_bytes; /* that were taken off for false hits */
+};
+
+/* Whether the frame has probes, drawn from nearly all of the target's memory. */
+bool occupancy_was_seen(const PerfCtrDump *frame);
+
+void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame);
+void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDump *frame);
+void occupancy_pool(struct occupancy_sums *sums, const struct occupancy_sums *more);
+
+struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
+                                    const struct occupancy_controls *controls);
+
+/* Whether its interval is narrow enough to be of use, for a cache of that size. */
+bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes);
+
+/* False also where either is unknown. */
+bool occupancy_is_surely_less(struct occupancy a, struct occupancy b);

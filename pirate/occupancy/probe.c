@@ -1,0 +1,130 @@
+#include "pirate/occupancy/probe.h"
+
+#include "pirate/machine/cpu.h"
+
+#include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    BLOCK_BYTES = 4096,
+    LINE_BYTES = 64,
+    CONTROL_PAGES = 61 /* a prime, so that no stride shows */
+};
+
+/* The first reads warm the system call and the page tables. The kernel ages a page on every other
+ * read of it, so a read is set only against those an even number of places away. */
+enum { TIMED_READ = 4 };
+
+/* Shares of what a line from memory adds. */
+static const double LIMIT_SHARES[LIMITS] = {[LIMIT_LENIENT] = 5.0 / 6, [LIMIT_STRICT] = 0.5};
+static const double MOST_DISAGREEMENT = 0.25, CLOSE_AGREEMENT = 0.15;
+
+struct lines {
+    uint64_t other, probed;
+};
+
+/* The other line is the same at every turn. The probed ones lie in the half of the page that is
+ * furthest from it, out of a prefetcher's reach, and never two in one pair of lines. */
+static struct lines lines_of(uint64_t page_address, uint64_t turn)
+{
+    enum { PAIR_BYTES = 2 * LINE_BYTES, PAIRS = BLOCK_BYTES / 2 / PAIR_BYTES, SCATTER = 7 };
+    uint64_t hash = (page_address / BLOCK_BYTES * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
+    hash = hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    uint64_t blocks = getpagesize() / BLOCK_BYTES,
+             block = page_address + (hash + turn) % blocks * BLOCK_BYTES;
+    uint64_t other = (hash >> 8) % (BLOCK_BYTES / PAIR_BYTES) * PAIR_BYTES,
+             step = turn / blocks + (hash >> 16);
+    uint64_t away = BLOCK_BYTES / 4 + step * SCATTER % PAIRS * PAIR_BYTES +
+                    (step / PAIRS + (hash >> step % PAIRS)) % 2 * LINE_BYTES;
+    return (struct lines){block + other, block + (other + away) % BLOCK_BYTES};
+}
+
+struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS], bool flushed)
+{
+    /* Under a busy hyperthread, reads agree only by chance, and those probes are no better. */
+    const double CALM = 0.5, WEIGHT_OF_LATEST = 0.1, MEDIAN_STEP = 0.01;
+    double disagreement = fabs(ticks[TIMED_READ - 1] - ticks[TIMED_READ + 1]) / prober->miss_ticks;
+    bool calm = prober->calm_share > CALM;
+    prober->calm_share +=
+        WEIGHT_OF_LATEST * ((disagreement <= CLOSE_AGREEMENT) - prober->calm_share);
+    if (disagreement > MOST_DISAGREEMENT || !calm)
+        return (struct probe){PROBE_NOISY};
+    /* Noise only slows a read, so the faster is the truer. */
+    double added = ticks[TIMED_READ] - fmin(ticks[TIMED_READ - 2], ticks[TIMED_READ + 2]);
+    struct probe probe = {PROBE_KEPT};
+    for (enum limit limit = 0; limit < LIMITS; limit++)
+        probe.hit[limit] = added < LIMIT_SHARES[limit] * prober->miss_ticks;
+    if (flushed)
+        prober->miss_ticks *= added > prober->miss_ticks ? 1 + MEDIAN_STEP : 1 / (1 + MEDIAN_STEP);
+    return probe;
+}
+
+static struct probe time_lines(struct prober *prober, const struct peephole *peephole,
+                               struct lines lines, bool flushed)
+{
+    uint64_t entry, addresses[PROBE_READS];
+    double times[PROBE_READS];
+    for (int i = 0; i < PROBE_READS; i++)
+        addresses[i] = i < TIMED_READ ? lines.other : lines.probed;
+    if (!peephole_pages(peephole, lines.other, &entry, 1))
+        return (struct probe){PROBE_GONE};
+    bool present = entry & PAGE_PRESENT;
+    for (int i = 0; present && i < PROBE_READS; i++) {
+        uint64_t start = fenced_ticks();
+        present = peephole_touch(peephole, addresses[i]);
+        times[i] = (double)(fenced_ticks() - start);
+    }
+    return present ? judge_reads(prober, times, flushed) : (struct probe){PROBE_ABSENT};
+}
+
+struct probe probe_page(struct prober *prober, const struct peephole *peephole,
+                        uint64_t page_address, uint64_t turn)
+{
+    return time_lines(prober, peephole, lines_of(page_address, turn), false);
+}
+
+static struct lines control_lines(const struct prober *prober, uint64_t number)
+{
+    return lines_of((uintptr_t)prober->flushed + number * 17 % CONTROL_PAGES * getpagesize(),
+                    number / CONTROL_PAGES);
+}
+
+/* A turn ahead, so that its row of memory has closed again, as a cold line's has. */
+static void flush_next_control(struct prober *prober)
+{
+    struct lines next = control_lines(prober, ++prober->controls);
+    flush_line((const void *)next.other);
+    flush_line((const void *)next.probed);
+}
+
+struct probe probe_control(struct prober *prober)
+{
+    struct probe probe =
+        time_lines(prober, &prober->self, control_lines(prober, prober->controls), true);
+    flush_next_control(prober);
+    return probe;
+}
+
+bool prober_open(struct prober *prober, double miss_ticks)
+{
+    size_t page_bytes = getpagesize();
+    char *pages = mmap(NULL, CONTROL_PAGES * page_bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *prober = (struct prober){miss_ticks, .flushed = pages == MAP_FAILED ? NULL : pages};
+    if (!prober->flushed)
+        return false;
+    madvise(pages, CONTROL_PAGES * page_bytes, MADV_DONTFORK);
+    for (size_t page = 0; page < CONTROL_PAGES; page++)
+        *(uintptr_t *)(pages + page * page_bytes) = (uintptr_t)pages + page;
+    flush_next_control(prober);
+    return peephole_open(&prober->self, getpid());
+}
+
+void prober_close(struct prober *prober)
+{
+    peephole_close(&prober->self);
+    if (prober->flushed)
+        munmap(prober->flushed, CONTROL_PAGES * (size_t)getpagesize());
+    prober->flushed = NULL;
+}

@@ -1,0 +1,37 @@
+/* Tells whether a line of another process is in some cache, by the time that reading it takes. */
+#pragma once
+
+#include "target/memory/peephole.h"
+
+/* A line in another core's private cache can take nearly as long as one from memory. Where hits
+ * are common the limit is lenient, to count those; where they are rare it is strict, so that false
+ * hits do not swamp them. */
+enum limit { LIMIT_LENIENT, LIMIT_STRICT, LIMITS };
+
+struct probe {
+    enum { PROBE_KEPT, PROBE_NOISY, PROBE_ABSENT, PROBE_GONE } outcome;
+    bool hit[LIMITS];
+};
+
+struct prober {
+    double miss_ticks; /* what a line from memory adds to a read, lately */
+    double calm_share; /* of the latest probes, whose warm reads agreed closely */
+    struct peephole self;
+    char *flushed; /* pages of our own, for probes that are known to miss */
+    uint64_t controls;
+};
+
+/* `miss_ticks` is a first guess. False sets errno. */
+bool prober_open(struct prober *prober, double miss_ticks);
+void prober_close(struct prober *prober);
+
+/* Each turn at one page takes another of its lines, since a probe brings its own into the cache. */
+struct probe probe_page(struct prober *prober, const struct peephole *peephole,
+                        uint64_t page_address, uint64_t turn);
+
+/* The same of a line that was flushed, so that any hit is false. */
+struct probe probe_control(struct prober *prober);
+
+/* Judges the times of a probe's reads: four of another line, and three of the one in question. */
+enum { PROBE_READS = 7 };
+struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS], bool flushed);

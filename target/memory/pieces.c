@@ -1,0 +1,113 @@
+#include "target/memory/pieces.h"
+
+#include "base/text.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* A smaller variable gets too few probes to rank, and a smaller mapping is not worth its symbols.
+ */
+enum { SMALLEST_VARIABLE_BYTES = 16 << 10, SMALLEST_WITH_SYMBOLS_BYTES = 384 << 10 };
+
+/* Smaller anonymous mappings are too many to tell apart. */
+enum { SMALLEST_NAMED_BY_SIZE_BYTES = 1 << 20 };
+
+bool is_ordinary_memory(const struct mapping *mapping)
+{
+    static const char *const ordinary[] = {"[heap]",    "[stack",    "[anon",
+                                           "/dev/shm/", "/dev/zero", "/dev/hugepages/"};
+    static const char *const special[] = {
+        "/dev/", "/sys/", "/proc/", "/dmabuf", "/[aio]", "/secretmem", "/memfd:pirate-progress"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ordinary); i++)
+        if (g_str_has_prefix(mapping->name, ordinary[i]))
+            return mapping->readable;
+    for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
+        if (g_str_has_prefix(mapping->name, special[i]))
+            return false;
+    return mapping->readable && (*mapping->name == '/' || !*mapping->name);
+}
+
+static void append_part(GArray *pieces, struct piece piece, uint64_t start, uint64_t end)
+{
+    piece.mapping.offset += start - piece.mapping.start;
+    piece.mapping.start = start;
+    piece.mapping.end = end;
+    if (start < end)
+        g_array_append_val(pieces, piece);
+}
+
+/* Names the pages that lie mostly within the range, among the pieces from `first` on. */
+static void name_range(GArray *pieces, size_t first, uint64_t address, uint64_t bytes,
+                       const char *name, bool is_variable)
+{
+    uint64_t page = getpagesize(), start = (address + page / 2) / page * page,
+             end = (address + bytes + page / 2) / page * page;
+    for (size_t i = first, count = pieces->len; i < count; i++) {
+        struct piece whole = g_array_index(pieces, struct piece, i), named = whole;
+        uint64_t from = MAX(start, whole.mapping.start), to = MIN(end, whole.mapping.end);
+        if (from >= to)
+            continue;
+        named.name = name;
+        named.is_variable = is_variable;
+        append_part(pieces, whole, whole.mapping.start, from);
+        append_part(pieces, whole, to, whole.mapping.end);
+        append_part(pieces, named, from, to);
+        g_array_remove_index_fast(pieces, i);
+    }
+}
+
+static const char *place_of(const struct mapping *mapping, GStringChunk *texts)
+{
+    uint64_t bytes = mapping->end - mapping->start;
+    g_autofree char *sized =
+        *mapping->name || bytes < SMALLEST_NAMED_BY_SIZE_BYTES
+            ? NULL
+            : g_strdup_printf("[anonymous, %s]", text_bytes((double)bytes).text);
+    return g_string_chunk_insert_const(texts, sized            ? sized
+                                              : *mapping->name ? mapping->name
+                                                               : "[small anonymous mappings]");
+}
+
+static void name_variables(GArray *pieces, size_t first, const struct mapping *loaded,
+                           const GArray *variables)
+{
+    for (size_t i = 0; i < variables->len; i++) {
+        const struct symbol *variable = &g_array_index(variables, struct symbol, i);
+        if (variable->size >= SMALLEST_VARIABLE_BYTES)
+            name_range(pieces, first, loaded->start + variable->offset, variable->size,
+                       variable->name, true);
+    }
+}
+
+GArray *read_pieces(pid_t pid, const GArray *named_ranges, Symbols *symbols, GStringChunk *texts)
+{
+    GArray *pieces = g_array_new(false, false, sizeof(struct piece));
+    symbols_forget_process(symbols, pid);
+    const GArray *mappings = symbols_mappings(symbols, pid);
+    const struct mapping *loaded = NULL; /* the start of the program or library that we are in */
+    bool has_code = false;
+    for (size_t i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        /* Variables that start as zeros lie in the anonymous mapping just after the file's. */
+        bool continues = loaded && (mapping->name == loaded->name ||
+                                    (!*mapping->name && mapping[-1].name == loaded->name &&
+                                     mapping[-1].end == mapping->start));
+        if (!continues)
+            loaded = *mapping->name == '/' && mapping->offset == 0 ? mapping : NULL;
+        has_code = (continues && has_code) || mapping->executable;
+        if (!is_ordinary_memory(mapping))
+            continue;
+        struct piece piece = {*mapping, place_of(mapping, texts)};
+        g_array_append_val(pieces, piece);
+        if (loaded && has_code && !mapping->executable &&
+            mapping->end - mapping->start >= SMALLEST_WITH_SYMBOLS_BYTES)
+            name_variables(pieces, pieces->len - 1, loaded,
+                           symbols_of_object(symbols, pid, loaded->name, SYMBOL_VARIABLE));
+    }
+    for (size_t i = 0; i < named_ranges->len; i++) {
+        const struct named_range *range = &g_array_index(named_ranges, struct named_range, i);
+        name_range(pieces, 0, range->address, range->bytes,
+                   g_string_chunk_insert_const(texts, range->name), false);
+    }
+    return pieces;
+}

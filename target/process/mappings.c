@@ -1,0 +1,37 @@
+#include "target/process/mappings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A line is: start-end permissions offset major:minor inode name */
+static void add_mapping(GArray *mappings, GStringChunk *texts, char *line)
+{
+    struct mapping mapping = {.start = strtoull(line, &line, 16)};
+    if (*line != '-')
+        return;
+    mapping.end = strtoull(line + 1, &line, 16);
+    if (strlen(line) < sizeof " r-xp")
+        return;
+    mapping.readable = line[1] == 'r';
+    mapping.executable = line[3] == 'x';
+    mapping.offset = strtoull(line + strlen(" r-xp"), &line, 16);
+    mapping.device = strtoull(line, &line, 16) << 32;
+    mapping.device |= strtoull(line + (*line == ':'), &line, 16);
+    mapping.inode = strtoull(line, &line, 10);
+    mapping.name = g_string_chunk_insert_const(texts, g_strstrip(line));
+    g_array_append_val(mappings, mapping);
+}
+
+GArray *read_mappings(pid_t pid, GStringChunk *texts)
+{
+    GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *line = NULL;
+    size_t room = 0;
+    FILE *file = fopen(path, "re");
+    while (file && getline(&line, &room, file) > 0)
+        add_mapping(mappings, texts, line);
+    if (file)
+        fclose(file);
+    return mappings;
+}
