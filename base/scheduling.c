@@ -1,5 +1,6 @@
 #include "base/scheduling.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <stdint.h>
 #include <sys/resource.h>
@@ -21,4 +22,20 @@ void wake_promptly(bool promptly)
     attributes.runtime_ns = promptly ? SHORT_SLICE_NS : 0;
     if (sched_getscheduler(0) == SCHED_OTHER)
         syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+bool start_pinned_thread(pthread_t *thread, int cpu, void *(*main)(void *), void *argument)
+{
+    enum { STACK_BYTES = 512 << 10 };
+    pthread_attr_t attributes;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(cpu, &one);
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setaffinity_np(&attributes, sizeof one, &one);
+    int cause = pthread_create(thread, &attributes, main, argument);
+    pthread_attr_destroy(&attributes);
+    errno = cause;
+    return cause == 0;
 }

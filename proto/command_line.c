@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 static void append_words(GString *line, const ProtobufCBinaryData *words, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -10,10 +12,16 @@ static void append_words(GString *line, const ProtobufCBinaryData *words, size_t
     }
 }
 
-char *repeat_command(const PerfHeader *header)
+char *repeat_command(const PerfHeader *header, const char *new_option)
 {
     GString *line = g_string_new("pirate");
-    append_words(line, header->options, header->n_options);
+    size_t name_bytes = new_option ? strcspn(new_option, "=") + 1 : 0;
+    for (size_t i = 0; i < header->n_options; i++)
+        if (!new_option || header->options[i].len < name_bytes ||
+            memcmp(header->options[i].data, new_option, name_bytes) != 0)
+            append_words(line, &header->options[i], 1);
+    if (new_option)
+        text_append_shell_word(line, new_option);
     if (header->t_setup->has_attached_pid)
         return g_string_free(line, false);
     g_string_append(line, " --");

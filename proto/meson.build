@@ -16,6 +16,7 @@ proto = declare_dependency(
     schema,
     'arena.c',
     'command_line.c',
+    'condition.c',
     'reader.c',
     'stream.c',
     'writer.c',

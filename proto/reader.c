@@ -1,6 +1,7 @@
 #include "proto/reader.h"
 
 #include "proto/arena.h"
+#include "proto/condition.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -226,7 +227,7 @@ static bool has_declared_shape(const PerfHeader *header, const PerfCtrDump *fram
 bool reader_each(Reader *reader, frame_visitor visit, void *context, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    const PerfCtrDump *frame;
+    PerfCtrDump *frame;
     reader->begin = reader->end = 0;
     reader->position = reader->first_frame_offset;
     reader->truncated = false;
@@ -234,6 +235,7 @@ bool reader_each(Reader *reader, frame_visitor visit, void *context, GError **er
                                  &reader->frame_arena, &problem))) {
         if (!has_declared_shape(reader->header, frame))
             return refuse(reader, "the frame lacks the counters that the header declares", error);
+        frame_unveil(frame);
         if (!visit(frame, context, &problem))
             return refuse(reader, problem->message, error);
     }

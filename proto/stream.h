@@ -12,7 +12,8 @@ enum {
     MAX_COUNTERS = 64, /* one bit each in PerfCtrSample.uncounted */
     MAX_PIRATES = 256,
     MAX_SIZES = 256,
-    MAX_NAMES = 256, /* of progress points, and of regions */
+    MAX_CONDITIONS = MAX_SIZES + 32, /* with those of the other kinds */
+    MAX_NAMES = 256,                 /* of progress points, and of regions */
     MAX_FUNCTIONS = 16384,
     MAX_DATA_NAMES = 4096,
     OCCUPANCY_STRATA = 2,

@@ -1,5 +1,7 @@
 #include "proto/writer.h"
 
+#include "proto/condition.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -57,9 +59,13 @@ void writer_give_up_when(Writer *writer, bool (*give_up)(void))
     writer->give_up = give_up;
 }
 
-bool writer_put(Writer *writer, const PerfCtrDump *frame, GError **error)
+bool writer_put(Writer *writer, PerfCtrDump *frame, GError **error)
 {
-    return put(writer, &frame->base, MAX_FRAME_BYTES, error);
+    static uint64_t zeros[MAX_COUNTERS];
+    frame_veil(frame, zeros);
+    bool written = put(writer, &frame->base, MAX_FRAME_BYTES, error);
+    frame_unveil(frame);
+    return written;
 }
 
 void writer_free(Writer *writer)

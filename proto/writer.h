@@ -13,4 +13,4 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, writer_free)
 /* For an fd that does not block: asked after each second in which it took nothing. */
 void writer_give_up_when(Writer *writer, bool (*give_up)(void));
 
-bool writer_put(Writer *writer, const PerfCtrDump *frame, GError **error);
+bool writer_put(Writer *writer, PerfCtrDump *frame, GError **error);

@@ -1,5 +1,10 @@
 support = declare_dependency(
-  link_with: static_library('support', 'support/simulation.c', dependencies: program),
+  link_with: static_library(
+    'support',
+    'support/simulated_probes.c',
+    'support/simulation.c',
+    dependencies: program,
+  ),
   dependencies: program,
 )
 check = declare_dependency(
@@ -29,7 +34,7 @@ executable(
 # Run in the emulated machine by tests/pmu/run.sh.
 executable('pmu-counters', 'pmu/counters.c', dependencies: check)
 
-foreach name : ['options', 'stream']
+foreach name : ['figures', 'options', 'stream']
   source = 'fuzz' / name + '.c'
   if get_option('fuzzers')
     executable('fuzz-' + name, source, dependencies: program, link_args: '-fsanitize=fuzzer')
@@ -54,13 +59,17 @@ units = [
   'children',
   'compare',
   'curve',
+  'figures',
+  'gates',
   'machine',
   'next_step',
   'pirates',
+  'probing',
   'progress',
   'settling',
   'stream',
   'units',
+  'working_set',
 ]
 foreach name : units
   unit = executable('test-' + name, 'unit' / name + '.c', dependencies: check)
@@ -69,7 +78,7 @@ endforeach
 
 python = find_program('python3', native: true)
 offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'report']
-live = ['attach', 'faults', 'record', 'runs', 'work']
+live = ['attach', 'faults', 'figures', 'occupancy', 'record', 'runs', 'work']
 foreach name : offline + live
   test(
     'cli-' + name,

@@ -53,6 +53,6 @@ const struct point *point_past_knee(const Assessment *assessment)
 {
     EACH_POINT (point, assessment->curve)
         if (point_counts(point))
-            return assessment->knee_bytes < point_taken_bytes(point) ? point : NULL;
+            return assessment->knee_bytes <= point_taken_bytes(point) ? point : NULL;
     return NULL;
 }

@@ -19,6 +19,6 @@ static inline const Curve *curve_in(const GPtrArray *assessments, size_t index)
 
 const char *verdict_name(enum verdict verdict);
 
-/* Where the knee lies short of the first point that counts, that point; else NULL. The line up to
- * it is a guess, so only its size is worth naming. */
+/* Where the knee lies no further than the first point that counts, that point; else NULL. The line
+ * up to it is a guess, so only its size is worth naming. */
 const struct point *point_past_knee(const Assessment *assessment);

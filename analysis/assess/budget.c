@@ -1,87 +1,126 @@
 #include "analysis/assess/budget.h"
 
-#include "base/text.h"
-
 #include <math.h>
 
-/* A size that was swept and lost its samples may be the worst. */
-static const struct point *lost_or_worst_point(const Curve *curve)
-{
-    EACH_POINT (point, curve)
-        if (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES)
-            return point;
-    return curve_worst_point(curve);
-}
-
-static const struct point *point_to_judge(const Curve *curve, double at_bytes, bool allow_untrusted)
-{
-    const struct point *worst = NULL;
-    if (isnan(at_bytes) && !allow_untrusted)
-        return lost_or_worst_point(curve);
-    EACH_POINT (point, curve) {
-        if (point->requested_bytes >= at_bytes)
-            return point;
-        if (point->requested_bytes > 0 && (!worst || point->slowdown.value > worst->slowdown.value))
-            worst = point;
-    }
-    return isnan(at_bytes) ? worst : NULL;
-}
+/* What a user types and what the pirates walk differ by up to a line. */
+enum { LONGEST_LINE_BYTES = 1024 };
 
 static struct budget_result not_met(char *text)
 {
     return (struct budget_result){false, NAN, text};
 }
 
+/* The one rule of the gates. Doubts past that kind do not bear on the figure. */
+static struct budget_result unless_doubted(const Assessment *assessment, enum doubt_kind last_kind,
+                                           struct budget_rules rules, struct budget_result result)
+{
+    const struct doubt *doubt = first_doubt(assessment);
+    if (!result.met || !doubt || doubt->kind > last_kind || rules.allow_untrusted)
+        return result;
+    g_free(result.text);
+    return not_met(g_strdup_printf(
+        "the figure may be understated: %s; or accept it with --allow-untrusted", doubt->text));
+}
+
+static double judged_slowdown(const struct point *point, struct budget_rules rules)
+{
+    return rules.strict ? point->slowdown_high : point->slowdown.value;
+}
+
+static const struct point *worst_point(const Curve *curve, struct budget_rules rules)
+{
+    const struct point *worst = NULL;
+    EACH_POINT (point, curve) {
+        /* A size that was swept and lost its samples may be the worst. */
+        if (!rules.allow_untrusted &&
+            (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES))
+            return point;
+        bool counts = rules.allow_untrusted
+                          ? point->requested_bytes > 0 && isfinite(point->slowdown.value)
+                          : point_counts(point);
+        if (counts && (!worst || judged_slowdown(point, rules) > judged_slowdown(worst, rules)))
+            worst = point;
+    }
+    return worst;
+}
+
+static const struct point *point_reaching(const Curve *curve, double bytes)
+{
+    double line_bytes = CLAMP(curve->header->p_setup->stride, 1, LONGEST_LINE_BYTES);
+    EACH_POINT (point, curve)
+        if (point->requested_bytes >= bytes - fmod(bytes, line_bytes))
+            return point;
+    return NULL;
+}
+
 struct budget_result check_slowdown(const Assessment *assessment, double most, double at_bytes,
-                                    bool allow_untrusted)
+                                    struct budget_rules rules)
 {
     const Curve *curve = assessment->curve;
-    const struct point *point = point_to_judge(curve, at_bytes, allow_untrusted);
-    if ((!assessment->usable &&
-         !(allow_untrusted && curve->estimate.has_curve && !later_runs_did_less(curve->tally))) ||
+    const struct point *point =
+        isnan(at_bytes) ? worst_point(curve, rules) : point_reaching(curve, at_bytes);
+    bool has_figures = curve->estimate.has_curve && !later_runs_did_less(curve->tally);
+    if (!(assessment->usable || (rules.allow_untrusted && has_figures)) ||
         (!point && isnan(at_bytes)))
         return not_met(g_strconcat("there is no trusted slowdown. ", assessment->sentence, NULL));
-    if (point && isnan(point->slowdown.value))
-        return not_met(g_strdup_printf(
-            "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
-            text_bytes(point->requested_bytes).text));
     if (!point)
         return not_met(
             g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
                             text_bytes(at_bytes).text));
-    const struct doubt *doubt = first_doubt(assessment);
-    if (doubt && !allow_untrusted)
-        return not_met(g_strdup_printf(
-            "the slowdown may be understated: %s; or accept it with --allow-untrusted",
-            doubt->text));
     struct short_text size = text_bytes(point->requested_bytes);
-    if (point->trust != TRUST_YES && !allow_untrusted)
+    if (isnan(point->slowdown.value))
+        return not_met(g_strdup_printf(
+            "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
+            size.text));
+    if (point->trust != TRUST_YES && !rules.allow_untrusted)
         return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
                                        "report`, or accept it with --allow-untrusted",
                                        size.text, trust_text(point->trust)));
-    bool met = point->slowdown.value <= most,
+    bool met = judged_slowdown(point, rules) <= most,
          close = point->slowdown_low <= most && most < point->slowdown_high;
-    return (struct budget_result){
-        met, point->slowdown.value,
+    char *text =
         g_strdup_printf("slowdown %.2f (%.2f to %.2f) at %s is %s the budget of %g%s%s",
                         point->slowdown.value, point->slowdown_low, point->slowdown_high, size.text,
-                        met ? "within" : "over", most,
-                        close ? ", which lies inside the interval" : "",
-                        point->trust == TRUST_YES ? "" : "; the point is not trusted")};
+                        met                             ? "within"
+                        : point->slowdown.value <= most ? "not surely within"
+                                                        : "over",
+                        most, close ? ", which lies inside the interval" : "",
+                        point->trust == TRUST_YES ? "" : "; the point is not trusted");
+    return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
+                          (struct budget_result){met, point->slowdown.value, text});
+}
+
+struct budget_result check_working_set(const Assessment *assessment, double most_bytes,
+                                       struct budget_rules rules)
+{
+    const struct working_set *need = &assessment->working_set;
+    if (need->bound == BOUND_UNKNOWN)
+        return not_met(g_strdup("the working set is unknown; `pirate report` says why, unless it "
+                                "was recorded with --no-occupancy or by an earlier version"));
+    bool within = (rules.strict ? need->held.high_bytes : need->held.bytes) <= most_bytes;
+    bool met = within && (need->bound != BOUND_AT_LEAST || rules.allow_untrusted);
+    /* A bound on the wrong side of the budget shows nothing either way. */
+    bool over = need->held.bytes > most_bytes && need->bound != BOUND_AT_MOST;
+    char *text = g_strdup_printf("a working set of %s (%s to %s) is %s the budget of %s",
+                                 working_set_text(need).text, text_bytes(need->held.low_bytes).text,
+                                 text_bytes(need->held.high_bytes).text,
+                                 met    ? "within"
+                                 : over ? "over"
+                                        : "not surely within",
+                                 text_bytes(most_bytes).text);
+    return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
+                          (struct budget_result){met, need->held.bytes, text});
 }
 
 struct budget_result check_memory(const Assessment *assessment, double most_bytes,
-                                  bool allow_untrusted)
+                                  struct budget_rules rules)
 {
-    const Curve *curve = assessment->curve;
-    double bytes = curve->peak_rss_bytes;
+    double bytes = assessment->curve->peak_rss_bytes;
     if (isnan(bytes))
         return not_met(g_strdup("the recording has no figure for memory"));
-    if (bytes <= most_bytes && job_failed(curve) && !allow_untrusted)
-        return not_met(g_strdup("the job failed, so its memory may be understated; record again, "
-                                "or accept it with --allow-untrusted"));
-    return (struct budget_result){
-        bytes <= most_bytes, bytes,
+    char *text =
         g_strdup_printf("peak memory %s is %s the budget of %s", text_bytes(bytes).text,
-                        bytes <= most_bytes ? "within" : "over", text_bytes(most_bytes).text)};
+                        bytes <= most_bytes ? "within" : "over", text_bytes(most_bytes).text);
+    return unless_doubted(assessment, DOUBT_UNFINISHED, rules,
+                          (struct budget_result){bytes <= most_bytes, bytes, text});
 }

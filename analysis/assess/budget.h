@@ -1,7 +1,12 @@
-/* Holds a recording to budgets. What was not measured is not met. */
+/* Holds a recording to budgets. What was not measured, or is in doubt, is not met. */
 #pragma once
 
 #include "analysis/assess/assessment.h"
+
+struct budget_rules {
+    bool allow_untrusted;
+    bool strict; /* the upper end of the interval must be within the budget */
+};
 
 struct budget_result {
     bool met;
@@ -9,9 +14,12 @@ struct budget_result {
     char *text;   /* to be freed */
 };
 
-/* at_bytes is NAN for every trusted size. Between two sizes, the larger one speaks. */
+/* at_bytes is NAN for every trusted size. A size between two measured ones is judged by the larger.
+ */
 struct budget_result check_slowdown(const Assessment *assessment, double most, double at_bytes,
-                                    bool allow_untrusted);
+                                    struct budget_rules rules);
 
+struct budget_result check_working_set(const Assessment *assessment, double most_bytes,
+                                       struct budget_rules rules);
 struct budget_result check_memory(const Assessment *assessment, double most_bytes,
-                                  bool allow_untrusted);
+                                  struct budget_rules rules);

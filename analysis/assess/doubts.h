@@ -7,8 +7,3 @@
 /* An array of struct doubt, the gravest first. A curve that shows a slowdown needs no proof that it
  * could show one. */
 GArray *find_doubts(const Curve *curve, bool shows_slowdown);
-
-/* Whether the CPUs could have been under different caches without a check noticing. */
-bool sharing_is_unproven(const PerfHeader *header);
-
-bool seen_unsettled(const Curve *curve);

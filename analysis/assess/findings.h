@@ -9,6 +9,11 @@ enum verdict { VERDICT_INCONCLUSIVE, VERDICT_INSENSITIVE, VERDICT_SENSITIVE };
 struct doubt {
     const char *code;
     char *text;
+    enum doubt_kind {
+        DOUBT_UNFINISHED, /* the recording is of less than the job, so no figure of it holds */
+        DOUBT_FLAW,       /* something was seen that flattens a curve */
+        DOUBT_NO_PROOF,   /* nothing was, but a check was not made; only a flat curve needs it */
+    } kind;
 };
 
 /* All three are printable. */

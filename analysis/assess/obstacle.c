@@ -49,7 +49,9 @@ static char *why_no_curve(const Curve *curve)
     if (curve->work == WORK_NONE)
         return g_strdup("the target showed no steady work to set its cost against; allow whole "
                         "runs with --runs=auto, or add a progress point");
-    if (curve->work == WORK_RUN)
+    if (work_is_figure(curve->work) && curve->series->without_figure * 2 > curve->series->samples)
+        return g_strdup("most runs gave no figure; the warnings show their output");
+    if (work_is_whole(curve->work))
         return g_strdup_printf("fewer than %d good rounds of whole runs were made; raise --runs "
                                "or --budget",
                                FEWEST_BLOCKS);

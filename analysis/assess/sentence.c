@@ -65,10 +65,8 @@ static void say_insensitive(GString *text, const Assessment *assessment)
         say_need(text, &assessment->working_set);
     g_string_append_printf(text,
                            "%s slows by under 5%% with up to %s of shared cache taken, the most "
-                           "that the pirates held at a trusted point%s.",
-                           need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text,
-                           assessment->curve->work == WORK_RUN ? ", if every run does the same work"
-                                                               : "");
+                           "that the pirates held at a trusted point.",
+                           need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text);
     if (need_known)
         say_what_was_lost(text, assessment->curve);
 }
@@ -78,15 +76,18 @@ static char *why_inconclusive(const Assessment *assessment)
     const Curve *curve = assessment->curve;
     const struct point *point = maybe_slowed_point(curve);
     double miss = miss_per_point(curve);
-    if (!point)
-        return g_strconcat("no slowdown showed, but ", first_doubt(assessment)->text, NULL);
+    const struct doubt *doubt = first_doubt(assessment);
+    /* A longer run would not mend a flaw, so that comes first. */
+    if (!point || (doubt && doubt->kind != DOUBT_NO_PROOF))
+        return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", doubt->text,
+                           NULL);
     return g_strdup_printf(
         "with %s taken the slowdown is %.2f (%.2f to %.2f%s), too uncertain to put on either side "
         "of 5%%; %s would narrow it",
         text_bytes(point_taken_bytes(point)).text, point->slowdown.value,
         slowdown_bound(point->slowdown, miss, -1), slowdown_bound(point->slowdown, miss, +1),
         miss < INTERVAL_MISS ? ", allowing for the number of sizes" : "",
-        curve->work == WORK_RUN ? "more runs (--runs, --budget) or a progress point"
+        work_is_whole(curve->work) ? "more runs (--runs, --budget) or a progress point"
         : curve->header->t_setup->has_attached_pid ? "a longer --duration or fewer sizes"
                                                    : "a longer run, fewer sizes or --runs=auto");
 }
@@ -101,6 +102,26 @@ static void say_inconclusive(GString *text, const Assessment *assessment, const 
     g_string_append_printf(text, "%s.", reason);
 }
 
+/* A verdict on part of the job says which part. */
+static void say_scope(GString *text, const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
+    double share = covered_share(curve->coverage);
+    if (!assessment->usable ||
+        (!curve->tally->region_name &&
+         (share >= NEARLY_ALL_OF_THE_JOB || assessment->verdict != VERDICT_SENSITIVE)))
+        return;
+    if (curve->tally->region_name)
+        g_string_append_printf(text, " This speaks for the region %s alone",
+                               curve->tally->region_name);
+    else if (curve->tally->scope.region == ANY_REGION)
+        g_string_append(text, " This speaks for its regions alone");
+    else
+        g_string_append_printf(text, " This speaks for the part with steady %s",
+                               work_description(curve->work));
+    g_string_append_printf(text, ", %.0f%% of the target's time.", floor(100 * share));
+}
+
 char *word_verdict(const Assessment *assessment, const char *obstacle)
 {
     static const char *const openings[] = {"Inconclusive: ", "Insensitive: ", "Sensitive: "};
@@ -111,5 +132,6 @@ char *word_verdict(const Assessment *assessment, const char *obstacle)
         say_insensitive(text, assessment);
     else
         say_inconclusive(text, assessment, obstacle);
+    say_scope(text, assessment);
     return g_string_free(text, false);
 }

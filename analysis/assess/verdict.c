@@ -45,8 +45,11 @@ static void find_knee(Assessment *assessment)
             assessment->safe_bytes = taken;
         /* The last crossing: a lone high point further left is noise, not a knee. */
         if (value >= NOTICEABLE_SLOWDOWN && slowdown < NOTICEABLE_SLOWDOWN)
-            assessment->knee_bytes = round(
-                bytes + (taken - bytes) * (NOTICEABLE_SLOWDOWN - slowdown) / (value - slowdown));
+            assessment->knee_bytes =
+                curve_is_sparse(curve)
+                    ? taken
+                    : round(bytes + (taken - bytes) * (NOTICEABLE_SLOWDOWN - slowdown) /
+                                        (value - slowdown));
         bytes = taken;
         slowdown = value;
     }

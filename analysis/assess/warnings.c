@@ -1,6 +1,5 @@
 #include "analysis/assess/warnings.h"
 
-#include "analysis/assess/doubts.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -8,9 +7,8 @@
 #include <string.h>
 
 /* Past these, a slowdown of 5% could be lost or made up. */
-static const double MOST_UNCOUNTED_SHARE = 0.2, LEAST_COVERED_SHARE = 0.9,
-                    MOST_BASELINE_SPREAD = 0.25, MOST_STOLEN_SHARE = 0.05,
-                    MOST_FREQUENCY_CHANGE = 0.1;
+static const double MOST_UNCOUNTED_SHARE = 0.2, MOST_BASELINE_SPREAD = 0.25,
+                    MOST_STOLEN_SHARE = 0.05, MOST_FREQUENCY_CHANGE = 0.1;
 
 /* Steal time is counted by the tick, which is too coarse for less. */
 static const double SHORTEST_STEAL_SPAN_NS = 1e9;
@@ -96,25 +94,25 @@ static void about_the_pirates(const Curve *curve, GArray *warnings)
              curve->header->p_setup->never_waits
                  ? "a kernel that only prefetches is as fast when it misses"
                  : "there is no reference CPI");
-    if (sharing_is_unproven(curve->header) && curve_worst_point(curve))
-        warn(warnings, "sharing-unproven",
-             "The true slowdowns may be higher. One target CPU (-c), with load timing, is checked "
-             "in full.",
-             "This may be a virtual machine, and not every CPU of the target was checked for "
-             "sharing the pirates' physical cache.");
     if (curve->header->p_setup->sibling)
         warn(warnings, "sibling", "Use a machine with a second core for figures to size by.",
              "A pirate ran on a hyperthread of the target's core, so the private caches were "
              "taken too.");
 }
 
-static void about_settling(const Curve *curve, GArray *warnings)
+/* Each flaw is also a warning, with its remedy as the advice. */
+static void about_doubts(const Assessment *assessment, GArray *warnings)
 {
-    if (curve->estimate.has_curve && seen_unsettled(curve))
-        warn(warnings, "unsettled",
-             "The true slowdowns are likely higher. Give a longer -h, or use --work=run.",
-             "The target's cost depended on the size before; settling ended at %s.",
-             text_duration((double)curve->tally->settle_ns).text);
+    for (size_t i = 0; i < assessment->doubts->len; i++) {
+        const struct doubt *doubt = &g_array_index(assessment->doubts, struct doubt, i);
+        const char *remedy = strstr(doubt->text, "; ");
+        if (doubt->kind != DOUBT_FLAW)
+            continue;
+        g_autofree char *advice =
+            remedy ? g_strdup_printf("%c%s.", g_ascii_toupper(remedy[2]), remedy + 3) : NULL;
+        warn(warnings, doubt->code, advice, "The true slowdowns may be higher: %.*s.",
+             (int)(remedy ? (size_t)(remedy - doubt->text) : strlen(doubt->text)), doubt->text);
+    }
 }
 
 static bool disagree(struct slowdown a, struct slowdown b)
@@ -138,7 +136,8 @@ static void about_other_work(const Curve *curve, GArray *warnings)
         estimate_slowdowns(&visits->blocks[kind], kind, &other);
         for (size_t size = 1; size < visits->conditions; size++) {
             const struct point *point = curve_point_under(curve, visits->at[size]->condition);
-            if (!point || !point_counts(point) || !disagree(point->slowdown, other.at[size]))
+            if (!point || point->condition.kind != PRESSURE_CACHE || !point_counts(point) ||
+                !disagree(point->slowdown, other.at[size]))
                 continue;
             warn(warnings, "work-disagrees",
                  "Threads that spin, or output on a timer, do this. Choose the work that matters "
@@ -165,28 +164,8 @@ static void about_the_work(const Curve *curve, GArray *warnings)
              "Use --counters=software, or set kernel.perf_event_paranoid to 1.",
              "%.0f%% of the target's time was in the kernel, which the counters left out.",
              100 * series->kernel_ns / series->cpu_ns);
-    if (tally->scope.region != WHOLE_PROGRAM && regions_share_their_cost(series))
-        warn(warnings, "waits-in-regions",
-             "Give -c a CPU for each busy thread, and keep waits out of regions.",
-             "Threads slept or queued for a CPU inside regions, so each region bears cost from "
-             "outside it.");
     if (!curve->estimate.has_curve)
         return;
-    const struct point *faster = curve_speed_up(curve);
-    if (faster)
-        warn(warnings, "faster",
-             "Something slowed the baseline, so every slowdown may be too low. Measure again.",
-             "The target ran faster with %s taken than with none.",
-             text_bytes(point_taken_bytes(faster)).text);
-    if (curve->estimate.cleaning.covered < LEAST_COVERED_SHARE &&
-        series->faults[FAULT_NONE] + series->faults[FAULT_IDLE] < series->samples / 2)
-        warn(warnings, "partial-work", "Measure again when fewer are rejected.",
-             "The curve covers %.0f%% of the target's time, as most samples were rejected.",
-             100 * curve->estimate.cleaning.covered);
-    else if (curve->estimate.cleaning.covered < LEAST_COVERED_SHARE)
-        warn(warnings, "partial-work", "Use --work=run for the whole job.",
-             "The curve covers %.0f%% of the target's time; the rest had no steady %s.",
-             100 * curve->estimate.cleaning.covered, work_description(curve->work));
     if (curve->estimate.baseline_spread > MOST_BASELINE_SPREAD)
         warn(warnings, "unsteady-baseline",
              "The program has phases, or other tenants share the cache. To compare programs, "
@@ -258,6 +237,20 @@ static void about_occupancy(const Assessment *assessment, GArray *warnings)
              "be of use.");
 }
 
+/* "At most" is of its speed here, which more cache than was free might have raised. */
+static void about_shortage(const Assessment *assessment, GArray *warnings)
+{
+    const double FAR_LESS = 0.5;
+    const struct point *baseline = curve_point_at(assessment->curve, 0);
+    if (assessment->working_set.bound == BOUND_AT_MOST && baseline &&
+        baseline->target.low_bytes > 0 &&
+        baseline->target.high_bytes < FAR_LESS * baseline->target.hot_bytes)
+        warn(warnings, "held-part",
+             "With more free cache than this machine had, it might hold more and run faster.",
+             "Even with none taken, it held only %s of the %s in which it was seen to work.",
+             text_bytes(baseline->target.bytes).text, text_bytes(baseline->target.hot_bytes).text);
+}
+
 GArray *find_warnings(const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
@@ -267,7 +260,8 @@ GArray *find_warnings(const Assessment *assessment)
     about_rejections(curve, warnings);
     about_the_pirates(curve, warnings);
     about_occupancy(assessment, warnings);
-    about_settling(curve, warnings);
+    about_shortage(assessment, warnings);
+    about_doubts(assessment, warnings);
     about_the_work(curve, warnings);
     about_the_host(curve, warnings);
     return warnings;

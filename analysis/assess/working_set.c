@@ -14,7 +14,8 @@ static size_t find_unslowed(const Assessment *assessment, const struct point *un
     EACH_POINT (point, assessment->curve)
         if (isfinite(point->target.bytes) &&
             (is_baseline(point->condition) ||
-             (point_counts(point) && point_taken_bytes(point) <= most_bytes)))
+             (point_counts(point) && point_taken_bytes(point) <= most_bytes &&
+              point->slowdown.value < NOTICEABLE_SLOWDOWN)))
             unslowed[count++] = point;
     return count;
 }
@@ -46,16 +47,20 @@ static struct occupancy held_at_baseline(const Tally *tally)
     return occupancy_estimate(&sums, &tally->occupancy);
 }
 
+bool held_all_that_it_used(const Curve *curve)
+{
+    const double NEARLY_ALL = 0.7; /* of hot memory, which takes in some cold by chance */
+    struct occupancy held = curve_point_at(curve, 0)->target;
+    return held.bytes >= NEARLY_ALL * held.hot_bytes && held.hot_bytes >= NEARLY_ALL * held.bytes;
+}
+
 /* Whether there is a sign that the baseline gave it all that it could use. */
 static bool had_enough(const Assessment *assessment, struct occupancy least)
 {
-    const double NEARLY_ALL = 0.7; /* of hot memory, which takes in some cold by chance */
     const struct point *baseline = curve_point_at(assessment->curve, 0);
-    bool held_what_it_used = baseline->target.bytes >= NEARLY_ALL * baseline->target.hot_bytes &&
-                             baseline->target.hot_bytes >= NEARLY_ALL * baseline->target.bytes;
     bool lost_some_unharmed = occupancy_is_surely_less(least, baseline->target);
     bool had_room_to_spare = assessment->safe_bytes >= least.bytes;
-    return held_what_it_used || lost_some_unharmed || had_room_to_spare;
+    return held_all_that_it_used(assessment->curve) || lost_some_unharmed || had_room_to_spare;
 }
 
 struct working_set find_working_set(const Assessment *assessment)

@@ -27,7 +27,7 @@ static double log_rate(const struct blocks *blocks, size_t condition, size_t blo
 
 static double finite_quantile(const double *values, size_t count, double share)
 {
-    double finite[MAX_BLOCKS + MAX_SIZES];
+    double finite[MAX_BLOCKS + MAX_CONDITIONS];
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (isfinite(values[i]))
@@ -39,7 +39,7 @@ static double finite_quantile(const double *values, size_t count, double share)
 static void find_levels(const struct blocks *blocks, double *levels)
 {
     for (size_t block = 0; block < blocks->count; block++) {
-        double rates[MAX_SIZES];
+        double rates[MAX_CONDITIONS];
         for (size_t condition = 0; condition < blocks->conditions; condition++)
             rates[condition] = log_rate(blocks, condition, block);
         levels[block] = finite_quantile(rates, blocks->conditions, 0.5);
@@ -72,10 +72,12 @@ static struct cleaning trim(const struct blocks *blocks, enum work kind, struct 
     while (first < end && is_outside_job(levels[end - 1], typical, kind))
         end--;
 
-    double all = 0, working = 0, early = 0;
+    double all = 0, working = 0, early = 0, outside = 0;
     size_t settled = first;
     for (size_t block = 0; block < blocks->count; block++) {
         all += blocks->spent[block];
+        outside +=
+            (block < first || block >= end) && !isnan(levels[block]) ? blocks->spent[block] : 0;
         if (block >= first && block < end && !isnan(levels[block]))
             working += blocks->spent[block];
     }
@@ -90,6 +92,7 @@ static struct cleaning trim(const struct blocks *blocks, enum work kind, struct 
                       (early > working / 2 || end - settled < FEWEST_SETTLED_BLOCKS || hungrier);
     blocks_slice(blocks, keep_early ? first : settled, end, trimmed);
     return (struct cleaning){.covered = all > 0 ? working / all : 0,
+                             .trimmed = all > 0 ? outside / all : 0,
                              .left_early = keep_early || early <= 0 ? 0 : early / all,
                              .early_visits = keep_early};
 }
@@ -110,7 +113,7 @@ static double cell_noise(const struct blocks *blocks, size_t condition)
  * phases. */
 static double telling_noise(const struct blocks *blocks)
 {
-    double noises[MAX_SIZES] = {0}, slowest_rate = 0, slowest_noise = 0;
+    double noises[MAX_CONDITIONS] = {0}, slowest_rate = 0, slowest_noise = 0;
     for (size_t condition = 0; condition < blocks->conditions; condition++) {
         struct cell sum = {0};
         for (size_t block = 0; block < blocks->count; block++) {

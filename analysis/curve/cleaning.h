@@ -7,6 +7,7 @@
 struct cleaning {
     size_t outliers;   /* cells that were emptied */
     double covered;    /* the share of the cost during which this work was being done */
+    double trimmed;    /* the share, at either end, whose bytes moved in bulk */
     double left_early; /* the share left out because it came before the settling last grew */
     bool early_visits; /* blocks from before the settling last grew had to stay in */
     bool too_coarse;   /* many cells have cost and no work, even when merged */

@@ -7,71 +7,88 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void try_work(Curve *curve, enum work kind)
-{
-    static const struct blocks none;
-    const Tally *tally = curve->tally;
-    bool whole = kind == WORK_RUN || (kind == WORK_NONE && tally->visits->samples == 0);
-    curve->work = kind;
-    curve->series = whole && tally->whole_runs->samples ? tally->whole_runs : tally->visits;
-    curve->work_steady = kind != WORK_NONE && work_is_steady(&curve->series->census[kind], kind);
-    estimate_slowdowns(kind == WORK_NONE ? &none : &curve->series->blocks[kind], kind,
-                       &curve->estimate);
-}
-
-static bool took_io_unasked(const Curve *curve)
-{
-    return work_is_io(curve->work) && curve->tally->work.kind == WORK_AUTO;
-}
-
-bool io_may_be_from_a_timer(const Curve *curve)
-{
-    return took_io_unasked(curve) && curve->series->trickles > curve->series->samples / 2;
-}
-
-bool io_covers_part_of_the_job(const Curve *curve)
-{
-    const double NEARLY_ALL = 0.97;
-    return took_io_unasked(curve) && curve->estimate.cleaning.covered < NEARLY_ALL;
-}
-
-/* The first source that gives a curve; failing that, the one that came nearest. */
-static void choose_work(Curve *curve)
-{
-    const Tally *tally = curve->tally;
-    enum work candidates[WORK_COUNT];
-    size_t count = tally_candidates(tally, candidates);
-    for (size_t i = 0; i < count; i++) {
-        try_work(curve, candidates[i]);
-        bool outdone = tally->whole_runs->samples &&
-                       (io_may_be_from_a_timer(curve) || io_covers_part_of_the_job(curve));
-        if (tally->work.kind != WORK_AUTO ||
-            (curve->work_steady && curve->estimate.has_curve && !outdone))
-            return;
-    }
-    try_work(curve, tally->whole_runs->samples ? WORK_RUN : tally_steady_work(tally));
-}
-
 static int by_request(const void *left, const void *right)
 {
     const struct point *a = left, *b = right;
     return (a->requested_bytes > b->requested_bytes) - (a->requested_bytes < b->requested_bytes);
 }
 
-static void add_points(Curve *curve)
+static void add_points(Curve *curve, const struct point_source *source)
 {
-    curve->points = g_new(struct point, curve->series->conditions);
-    struct point_source source = {curve->tally, curve->series,      &curve->estimate,
-                                  curve->work,  curve->work_steady, curve->has_cost};
+    curve->points = g_renew(struct point, curve->points, curve->series->conditions);
+    curve->others = g_renew(struct point, curve->others, curve->series->conditions);
+    curve->count = curve->other_count = 0;
     for (size_t index = 0; index < curve->series->conditions; index++) {
-        struct point point = point_from(&source, index);
-        if (point.samples + point.rejected > 0)
+        struct point point = point_from(source, index);
+        if (point.condition.kind != PRESSURE_CACHE)
+            curve->others[curve->other_count++] = point;
+        else if (point.samples + point.rejected > 0)
             curve->points[curve->count++] = point;
     }
     qsort(curve->points, curve->count, sizeof *curve->points, by_request);
     curve->samples_used = curve->series->faults[FAULT_NONE];
     if (curve->series == curve->tally->visits)
         curve->samples_used += curve->tally->lingers_used;
+}
+
+static void measure_by(Curve *curve, enum work kind)
+{
+    static const struct blocks none;
+    const Tally *tally = curve->tally;
+    bool whole = work_is_whole(kind) || (kind == WORK_NONE && tally->visits->samples == 0);
+    curve->work = kind;
+    curve->series = whole && tally->whole_runs->samples ? tally->whole_runs : tally->visits;
+    curve->work_steady = kind != WORK_NONE && work_is_steady(&curve->series->census[kind], kind);
+    estimate_slowdowns(kind == WORK_NONE ? &none : &curve->series->blocks[kind], kind,
+                       &curve->estimate);
+    struct point_source source = {tally, curve->series,      &curve->estimate,
+                                  kind,  curve->work_steady, curve->has_cost};
+    add_points(curve, &source);
+    curve->coverage = find_coverage(&source);
+    curve->clock = judge_clock_test(curve_point_under(curve, clock_test()), kind);
+    curve->settling = tally_settling(tally, kind < WORK_RUN ? kind : tally_steady_work(tally));
+}
+
+bool curve_misses_part_of_the_job(const Curve *curve)
+{
+    /* What had the same work, and was left out by chance, is likely to be like the rest. */
+    const double MOST = 0.8;
+    /* Bytes that move in bulk are another part of the job, though they count as work. */
+    bool bulk_left_out =
+        work_is_io(curve->work) && curve->estimate.cleaning.trimmed > 1 - NEARLY_ALL_OF_THE_JOB;
+    return curve->coverage.at_work < NEARLY_ALL_OF_THE_JOB || curve->coverage.measured < MOST ||
+           bulk_left_out;
+}
+
+bool curve_needs_whole_runs(const Curve *curve)
+{
+    return curve->tally->work.kind == WORK_AUTO && curve->tally->scope.region == WHOLE_PROGRAM &&
+           curve->work < WORK_RUN &&
+           (curve_misses_part_of_the_job(curve) ||
+            (work_is_io(curve->work) && curve->clock == CLOCK_TIED));
+}
+
+/* The first source that gives a curve, unless whole runs were made to improve on it, and did. */
+static void choose_work(Curve *curve)
+{
+    const Tally *tally = curve->tally;
+    enum work candidates[WORK_COUNT], flawed = WORK_NONE;
+    size_t count = tally_candidates(tally, candidates);
+    for (size_t i = 0; i < count; i++) {
+        measure_by(curve, candidates[i]);
+        if (tally->work.kind != WORK_AUTO)
+            return;
+        if (!curve->work_steady || !curve->estimate.has_curve)
+            continue;
+        if (candidates[i] == WORK_RUN && flawed != WORK_NONE && curve->clock == CLOCK_TIED)
+            break;
+        if (!tally->whole_runs->samples || !curve_needs_whole_runs(curve))
+            return;
+        flawed = flawed == WORK_NONE ? candidates[i] : flawed;
+    }
+    measure_by(curve, flawed != WORK_NONE          ? flawed
+                      : tally->whole_runs->samples ? WORK_RUN
+                                                   : tally_steady_work(tally));
 }
 
 static double mean_or_nan(const struct moments *moments)
@@ -83,12 +100,14 @@ static void summarise_runs(Curve *curve)
 {
     struct moments elapsed = {0}, cpu = {0}, energy = {0}, control = {0}, sampled = {0};
     const Tally *tally = curve->tally;
+    size_t others = 0;
     for (size_t i = 0; i < tally->runs->len; i++) {
         const Run *run = tally->runs->pdata[i];
         if (run->kind == RUN__KIND__CONTROL)
             moments_add(&control, (double)run->elapsed_ns);
         if (run->kind == RUN__KIND__SAMPLED_CONTROL)
             moments_add(&sampled, (double)run->elapsed_ns);
+        others += run->kind == RUN__KIND__WHOLE_OTHER;
         if (!run_was_measured(run))
             continue;
         moments_add(&elapsed, (double)run->elapsed_ns);
@@ -96,7 +115,7 @@ static void summarise_runs(Curve *curve)
         if (run->has_energy_uj)
             moments_add(&energy, (double)run->energy_uj / 1e6);
     }
-    curve->runs = MAX((size_t)elapsed.count, (size_t)(tally->measurements > 0));
+    curve->runs = MAX((size_t)elapsed.count + others, (size_t)(tally->measurements > 0));
     curve->elapsed_ns = mean_or_nan(&elapsed);
     curve->cpu_ns = mean_or_nan(&cpu);
     curve->energy_j = mean_or_nan(&energy);
@@ -109,27 +128,27 @@ static void summarise_runs(Curve *curve)
     curve->peak_rss_bytes = tally->peak_rss_bytes ? (double)tally->peak_rss_bytes : NAN;
 }
 
-static Curve *build(const Tally *tally, const char *name, uint64_t cut_at_byte)
+static Curve *curve_new(const Tally *tally, const char *name)
 {
     Curve *curve = g_new0(Curve, 1);
     curve->name = text_valid(name);
     curve->tally = tally;
     curve->header = tally->header;
     curve->command = text_valid(tally->header->t_setup->command);
-    curve->cut_at_byte = cut_at_byte;
-    curve->complete = !cut_at_byte && (tally->ended || header_is_original(tally->header));
     curve->has_cost = cost_is_cycles(&tally->scope) || !header_is_original(tally->header);
-    choose_work(curve);
-    add_points(curve);
     summarise_runs(curve);
-    curve->settling =
-        tally_settling(tally, curve->work < WORK_RUN ? curve->work : tally_steady_work(tally));
     return curve;
 }
 
-Curve *curve_from_tally(const Tally *tally, const char *name)
+Curve *curve_from_tally(const Tally *tally, const char *name, bool of_whole_runs)
 {
-    return build(tally, name, 0);
+    Curve *curve = curve_new(tally, name);
+    curve->complete = true;
+    if (of_whole_runs && !work_is_whole(tally->work.kind))
+        measure_by(curve, WORK_RUN);
+    else
+        choose_work(curve);
+    return curve;
 }
 
 static bool refuse_unseen(const char *what, const char *asked, const GPtrArray *names,
@@ -169,8 +188,9 @@ Curve *curve_read(Reader *reader, const struct analysis_options *options, GError
     }
     if (!read_frames(reader, tally, options, error))
         return NULL;
-    Curve *curve =
-        build(tally, reader_name(reader), reader_truncated(reader) ? reader_offset(reader) : 0);
+    Curve *curve = curve_from_tally(tally, reader_name(reader), false);
+    curve->cut_at_byte = reader_truncated(reader) ? reader_offset(reader) : 0;
+    curve->complete = !curve->cut_at_byte && (tally->ended || header_is_original(tally->header));
     curve->owned_tally = g_steal_pointer(&tally);
     curve->reader = reader_share(reader);
     return curve;
@@ -189,6 +209,7 @@ void curve_free(Curve *curve)
     tally_free(curve->owned_tally);
     reader_close(curve->reader);
     g_free(curve->points);
+    g_free(curve->others);
     g_free(curve->command);
     g_free(curve->name);
     g_free(curve);
@@ -213,6 +234,14 @@ size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZ
     return count;
 }
 
+bool curve_is_sparse(const Curve *curve)
+{
+    size_t counting = 0;
+    EACH_POINT (point, curve)
+        counting += point_counts(point);
+    return counting == 1;
+}
+
 const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;
@@ -231,7 +260,10 @@ const struct point *curve_point_at(const Curve *curve, double requested_bytes)
 
 const struct point *curve_point_under(const Curve *curve, struct condition condition)
 {
-    return curve_point_at(curve, (double)condition.level);
+    for (size_t i = 0; i < curve->other_count; i++)
+        if (same_condition(curve->others[i].condition, condition))
+            return &curve->others[i];
+    return condition.kind == PRESSURE_CACHE ? curve_point_at(curve, (double)condition.level) : NULL;
 }
 
 char *curve_label(const Curve *curve, const char *key)
@@ -248,5 +280,7 @@ const char *curve_cost_unit(const Curve *curve)
 {
     if (!curve->has_cost)
         return NULL;
-    return cost_is_cycles(&curve->tally->scope) ? "cycles" : "ns";
+    return work_is_figure(curve->work)            ? "figure"
+           : cost_is_cycles(&curve->tally->scope) ? "cycles"
+                                                  : "ns";
 }

@@ -1,7 +1,8 @@
 /* A recording's cache-sensitivity curve, as numbers. Unknown ones are NAN. */
 #pragma once
 
-#include "analysis/curve/point.h"
+#include "analysis/curve/clock_test.h"
+#include "analysis/curve/coverage.h"
 #include "proto/reader.h"
 
 typedef struct curve {
@@ -17,6 +18,8 @@ typedef struct curve {
     bool work_steady, has_cost;
     struct estimate estimate;
     enum settling settling;
+    struct coverage coverage;
+    enum clock_finding clock;
     uint64_t samples_used;
     size_t runs;                      /* measured ones: no warm-up, no control */
     double elapsed_ns, cpu_ns;        /* means over those */
@@ -24,7 +27,9 @@ typedef struct curve {
     double overhead, overhead_margin; /* wall time of a sampled control run over a bare one */
 
     size_t count;
-    struct point *points; /* by requested_bytes */
+    struct point *points; /* of the cache, by requested_bytes */
+    size_t other_count;
+    struct point *others; /* under the other kinds of pressure */
 
     Reader *reader; /* for further passes; NULL for a curve from a live tally */
     Tally *owned_tally;
@@ -33,8 +38,9 @@ typedef struct curve {
 /* Reads the recording from its first frame. The curve keeps a reference to the reader. */
 Curve *curve_read(Reader *reader, const struct analysis_options *options, GError **error);
 
-/* From the frames so far. The tally must outlive the curve, and not change under it. */
-Curve *curve_from_tally(const Tally *tally, const char *name);
+/* From the frames so far. The tally must outlive the curve, and not change under it. With
+ * `of_whole_runs`, it is of those, even where the visits have the better one. */
+Curve *curve_from_tally(const Tally *tally, const char *name, bool of_whole_runs);
 
 /* Opens the file, or standard input for "-", and reads it. */
 Curve *curve_open(const char *path, const struct analysis_options *options, GError **error);
@@ -49,6 +55,9 @@ const struct point *curve_worst_point(const Curve *curve);
  * samples. Returns how many. */
 size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZES]);
 
+/* With a single size beside the baseline, nothing is known of the shape between them. */
+bool curve_is_sparse(const Curve *curve);
+
 /* A point that counts and is plainly faster than the baseline, which no loss of cache explains. */
 const struct point *curve_speed_up(const Curve *curve);
 
@@ -59,12 +68,14 @@ const struct point *curve_point_under(const Curve *curve, struct condition condi
 /* The value of a --label, valid UTF-8, to be freed; NULL when the recording has none. */
 char *curve_label(const Curve *curve, const char *key);
 
-/* "cycles" or "ns"; NULL when no cost was counted. */
+/* "cycles", "ns" or "figure"; NULL when no cost was counted. */
 const char *curve_cost_unit(const Curve *curve);
 
-/* Whether bytes, taken for work unasked, are a timer's or cover only part of the job. */
-bool io_may_be_from_a_timer(const Curve *curve);
-bool io_covers_part_of_the_job(const Curve *curve);
+/* Whether so much of the job went unmeasured, for want of work, that it could hide a slowdown. */
+bool curve_misses_part_of_the_job(const Curve *curve);
+
+/* Whether whole runs would tell what the work that was taken unasked cannot. */
+bool curve_needs_whole_runs(const Curve *curve);
 
 static inline bool job_failed(const Curve *curve)
 {

@@ -143,7 +143,7 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     double work[MAX_BLOCKS] = {0};
     for (size_t block = 0; block < clean.count; block++)
         work[block] = block_work(&clean, block);
-    for (size_t condition = 0; condition < MAX_SIZES; condition++) {
+    for (size_t condition = 0; condition < MAX_CONDITIONS; condition++) {
         estimate->at[condition] = slowdown_at(&clean, condition, work);
         estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
     }

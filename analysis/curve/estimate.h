@@ -12,7 +12,7 @@ struct slowdown {
 };
 
 struct estimate {
-    struct slowdown at[MAX_SIZES];
+    struct slowdown at[MAX_CONDITIONS];
     bool has_curve;         /* some condition beside the baseline has a slowdown */
     double baseline_cost;   /* per unit of work */
     double baseline_spread; /* half the range of the middle 80% of blocks, over their median */

@@ -44,9 +44,9 @@ static void add_names(struct profile *profile, const PerfCtrDump *frame)
 /* Whether the frame is of the curve's series, and past start-up. Counts the sweeps. */
 static bool is_in_series(struct profile *profile, const PerfCtrDump *frame)
 {
-    bool whole = profile->curve->work == WORK_RUN;
+    bool whole = profile->curve->series->whole_runs;
     if (frame->kind != (whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT) ||
-        frame->sweep == 0)
+        frame->sweep == 0 || !is_of_the_cache(frame))
         return false;
     const struct work_scope *scope = &profile->curve->tally->scope;
     if (sample_cost(scope, frame) <= 0)
@@ -181,6 +181,10 @@ Ranking *rank_functions(const Curve *curve, GError **error)
 {
     if (!curve->header->t_setup->profile_hz) {
         fail(error, "%s has no samples of functions; record it with --functions", curve->name);
+        return NULL;
+    }
+    if (work_is_figure(curve->work)) {
+        fail(error, "a program's own figure says nothing of its functions; add --work=run");
         return NULL;
     }
     if (curve->tally->region_name) {

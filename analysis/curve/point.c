@@ -41,6 +41,11 @@ static void add_target_metrics(const struct point_source *source, const struct t
     point->cost_per_work = source->has_cost ? exposure_per_work : NAN;
     point->work_per_second =
         ratio(1e9, exposure_per_work * ratio(totals->cpu_ns, totals->exposure));
+    if (work_is_figure(source->work)) {
+        /* Its units are the program's own, and are not counted. */
+        point->work_per_second = source->work == WORK_RATE ? 1 / exposure_per_work : NAN;
+        exposure_per_work = NAN;
+    }
     for (int i = 0; i < MAX_COUNTERS; i++)
         point->counter_per_work[i] = rate(totals, i) * exposure_per_work;
 }
@@ -89,6 +94,19 @@ static enum trust judge_cache(const struct point_source *source, const struct po
     return point->pirate_cpi_ratio > MOST_PIRATE_CPI ? TRUST_PIRATE_SLOWED : TRUST_YES;
 }
 
+static void describe_cpu_taken(G_GNUC_UNUSED const struct point_source *source,
+                               const struct condition_tally *at, struct point *point)
+{
+    point->cpu_taken_share = ratio(at->later.cpu_taken_ns, at->later.elapsed_ns);
+}
+
+static enum trust judge_cpu_taken(G_GNUC_UNUSED const struct point_source *source,
+                                  const struct point *point)
+{
+    const double LEAST_TAKEN_SHARE = 0.1; /* less is lost in the cost of switching tasks */
+    return point->cpu_taken_share >= LEAST_TAKEN_SHARE ? TRUST_YES : TRUST_TOOK_TOO_LITTLE;
+}
+
 /* What each kind of pressure adds to a point, and whether that pressure was really applied. */
 static const struct {
     void (*describe)(const struct point_source *source, const struct condition_tally *at,
@@ -96,6 +114,7 @@ static const struct {
     enum trust (*judge)(const struct point_source *source, const struct point *point);
 } KINDS[PRESSURE_KINDS] = {
     [PRESSURE_CACHE] = {describe_cache, judge_cache},
+    [PRESSURE_CLOCK_TEST] = {describe_cpu_taken, judge_cpu_taken},
 };
 
 static enum trust judge(const struct point_source *source, const struct point *point)
@@ -159,6 +178,7 @@ const char *trust_text(enum trust trust)
         [TRUST_UNSTEADY_WORK] = "work in bursts",
         [TRUST_FEW_SAMPLES] = "few good samples",
         [TRUST_SHARED_COST] = "threads waited",
+        [TRUST_TOOK_TOO_LITTLE] = "took too little",
     };
     return texts[trust];
 }

@@ -18,6 +18,7 @@ enum trust {
     TRUST_UNSTEADY_WORK,
     TRUST_FEW_SAMPLES,
     TRUST_SHARED_COST,
+    TRUST_TOOK_TOO_LITTLE,
 };
 
 struct point {
@@ -29,6 +30,7 @@ struct point {
     enum trust trust;
     struct slowdown slowdown;
     double slowdown_low, slowdown_high;
+    double cpu_taken_share;                /* by the clock test */
     double cost_per_work, work_per_second; /* the second is of CPU time */
     double cpi, miss_ratio, fetch_ratio, mpki, traffic_gb_per_s;
     double pirate_cpi_ratio, pirate_miss_ratio;

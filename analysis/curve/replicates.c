@@ -20,11 +20,11 @@ static void close_replicate(struct reading *reading)
         replicates->log_slowdown[i][replicates->count] = NAN;
     for (size_t size = 1; size < visits->conditions; size++) {
         const struct point *point = curve_point_under(curve, visits->at[size]->condition);
-        if (point)
+        if (point && point->condition.kind == PRESSURE_CACHE)
             replicates->log_slowdown[point - curve->points][replicates->count] =
                 log(estimate.at[size].value);
     }
-    replicates->count++;
+    replicates->log_baseline_cost[replicates->count++] = log(estimate.baseline_cost);
     tally_restart(reading->tally);
 }
 

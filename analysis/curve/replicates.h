@@ -8,8 +8,10 @@ enum { MAX_REPLICATES = 32 };
 
 struct replicates {
     size_t count;
-    uint64_t began_ns[MAX_REPLICATES];              /* monotonic; 0 for one with no samples */
-    double log_slowdown[MAX_SIZES][MAX_REPLICATES]; /* by the curve's points; NAN where missing */
+    uint64_t began_ns[MAX_REPLICATES]; /* monotonic; 0 for one with no samples */
+    double log_baseline_cost[MAX_REPLICATES];
+    double log_slowdown[MAX_CONDITIONS]
+                       [MAX_REPLICATES]; /* by the curve's points; NAN where missing */
 };
 
 /* Reads the curve's recording again. A curve of whole runs, or of one run, has none. To be freed.

@@ -12,7 +12,8 @@ struct cell {
 struct blocks {
     size_t count, sweeps_each, sweeps_in_last;
     size_t conditions;
-    struct cell *cells[MAX_SIZES];  /* by condition, then block; NULL for a condition never added */
+    struct cell
+        *cells[MAX_CONDITIONS];     /* by condition, then block; NULL for a condition never added */
     double spent[MAX_BLOCKS];       /* all cost in the block, rejected samples too */
     uint64_t settle_ns[MAX_BLOCKS]; /* when the block began */
 };

@@ -88,8 +88,8 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
 {
     /* Flushed lines of our own are not quite like cold ones of the target's; and a cached line is
      * now and then read slowly, the more often as noise also gives false hits. */
-    const double CONTROLS_OFF_BY = 0.5, FALSE_MISSES = 0.05, NORMAL_95 = 1.96,
-                 MOST_FALSE_SHARE = 0.3;
+    const double CONTROLS_OFF_BY = 0.5, FALSE_MISSES = 0.05, NOISE_PER_FALSE_HIT = 8,
+                 NORMAL_95 = 1.96, MOST_FALSE_SHARE = 0.5;
     struct occupancy found = {0};
     double hit_bytes = 0, counting = 0, controlling = 0, resident_bytes = 0;
     for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
@@ -103,13 +103,15 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
         found.false_bytes += raw_bytes - cached_bytes;
         hit_bytes += raw_bytes;
         resident_bytes += bytes;
-        counting += bytes * bytes * variance_of_share(sums->strata[i].hits, probes);
+        counting +=
+            pow(bytes / (1 - false_share), 2) * variance_of_share(sums->strata[i].hits, probes);
         controlling += pow(bytes - cached_bytes, 2) *
                        variance_of_share(controls->false_hits[i], controls->controls);
     }
     double variance = fmax(counting, variance_between_samples(sums, hit_bytes)) + controlling;
     double margin = hypot(NORMAL_95 * sqrt(variance), CONTROLS_OFF_BY * found.false_bytes);
-    double missed_share = FALSE_MISSES + controls->false_hits[0] / controls->controls;
+    double missed_share =
+        FALSE_MISSES + NOISE_PER_FALSE_HIT * controls->false_hits[1] / controls->controls;
     found.hot_bytes = sums->strata[0].bytes / sums->strata[0].probes;
     found.low_bytes = fmax(found.bytes - margin, 0);
     found.bytes = fmax(found.bytes, 0);

@@ -34,8 +34,11 @@ static int condition_index(struct series *series, struct condition condition)
     for (; series->index_by_hash[slot]; slot = (slot + 1) % CONDITION_SLOTS)
         if (same_condition(series->at[series->index_by_hash[slot]]->condition, condition))
             return series->index_by_hash[slot];
-    if (series->conditions == MAX_SIZES)
+    size_t *of_its_class = condition.kind == PRESSURE_CACHE ? &series->sizes : &series->others;
+    if (*of_its_class ==
+        (condition.kind == PRESSURE_CACHE ? MAX_SIZES - 1 : MAX_CONDITIONS - MAX_SIZES))
         return -1;
+    ++*of_its_class;
     series->at[series->conditions] = g_new0(struct condition_tally, 1);
     series->at[series->conditions]->condition = condition;
     return series->index_by_hash[slot] = series->conditions++;
@@ -58,6 +61,7 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
     occupancy_add(&totals->occupancy, frame);
     data_hits_add(&totals->data, frame);
     totals->exposure += exposure;
+    totals->cpu_taken_ns += (double)frame->cpu_taken_ns;
     totals->cpu_ns += (double)frame->cpu_ns;
     totals->elapsed_ns += (double)frame->elapsed_ns;
     for (size_t i = 0; i < frame->t_sample->n_ctr; i++) {
@@ -89,21 +93,27 @@ struct entry {
 static void add_work(const struct work_scope *scope, struct series *series,
                      const struct entry *entry, enum work kind)
 {
-    double work = sample_work(scope, entry->frame, kind);
-    work_census_add(&series->census[kind], work);
+    double work = sample_work(scope, entry->frame, kind),
+           cost = sample_cost_for(scope, entry->frame, kind);
+    bool of_cache = is_of_the_cache(entry->frame);
+    if (of_cache) {
+        struct cell *part = entry->start_up ? &series->start_up[kind] : &series->later[kind];
+        *part = (struct cell){part->cost + cost, part->work + fmax(work, 0)};
+        series->cost_at_work[kind] += work > 0 ? entry->cost : 0;
+        work_census_add(&series->census[kind], work);
+    }
     if (!entry->start_up)
-        blocks_spend(&series->blocks[kind], entry->cost);
+        blocks_spend(&series->blocks[kind], cost);
     if (!entry->totals || isnan(work))
         return;
     entry->totals->work[kind].sum += work;
-    entry->totals->work[kind].exposure +=
-        entry->cost > 0 ? entry->cost : sample_exposure(scope, entry->frame);
+    entry->totals->work[kind].exposure += cost > 0 ? cost : sample_exposure(scope, entry->frame);
     if (entry->start_up)
         return;
-    blocks_add(&series->blocks[kind], entry->condition, (struct cell){entry->cost, work});
-    if (entry->frame->has_previous_bytes && kind < WORK_RUN && entry->cost > 0 && work > 0) {
+    blocks_add(&series->blocks[kind], entry->condition, (struct cell){cost, work});
+    if (of_cache && entry->frame->has_previous_bytes && kind < WORK_RUN && cost > 0 && work > 0) {
         settling_add_visit(&series->settling[kind], entry->condition,
-                           (double)entry->frame->previous_bytes, entry->cost / work);
+                           (double)entry->frame->previous_bytes, cost / work);
         series->baseline_counted[kind] = entry->condition == 0;
     }
 }
@@ -139,9 +149,9 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     series->multiplexed += sample_multiplexed(frame->t_sample);
     series->cpu_ns += (double)frame->cpu_ns;
     series->kernel_ns += (double)frame->kernel_ns;
-    series->trickles += io_is_a_trickle(frame);
+    series->without_figure += fault == FAULT_NONE && !frame_has_figure(frame);
     if (fault == FAULT_NONE) {
-        series->waits += waited_in_regions(frame);
+        series->waits += is_of_the_cache(frame) && waited_in_regions(frame);
         at->probes += frame->held_probes;
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
         entry.totals = entry.start_up ? &at->start_up : &at->later;
@@ -151,6 +161,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     }
     if (fault == FAULT_IDLE)
         return true;
+    series->cost += is_of_the_cache(frame) ? entry.cost : 0;
     if (!entry.start_up)
         open_sweep(series, sweep_key(frame, sweep), frame->settle_ns);
     for (enum work kind = whole ? WORK_RUN : 0; kind < (whole ? WORK_COUNT : WORK_RUN); kind++)

@@ -16,7 +16,7 @@ struct exposed {
 
 struct totals {
     uint64_t samples;
-    double exposure, cpu_ns, elapsed_ns;
+    double exposure, cpu_ns, elapsed_ns, cpu_taken_ns;
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
     struct data_hits data;
@@ -35,19 +35,23 @@ struct condition_tally {
 #define PERSISTENT_SHARE 0.2
 
 /* A table this sparse finds a condition at the first try. */
-enum { CONDITION_SLOTS = 4 * MAX_SIZES };
+enum { CONDITION_SLOTS = 4 * MAX_CONDITIONS };
 
 /* Visits and whole runs are two series: they share neither conditions nor blocks. */
 struct series {
     bool whole_runs;
-    size_t conditions; /* index 0 is the baseline, whether or not it was measured */
-    struct condition_tally *at[MAX_SIZES];
+    size_t conditions;    /* index 0 is the baseline, whether or not it was measured */
+    size_t sizes, others; /* among the rest */
+    struct condition_tally *at[MAX_CONDITIONS];
     uint16_t index_by_hash[CONDITION_SLOTS];
     uint64_t samples, faults[FAULT_COUNT], multiplexed;
     double cpu_ns, kernel_ns;
-    uint64_t trickles; /* samples with no more I/O than a timer might cause */
-    uint64_t waits;    /* samples in which threads waited inside regions */
+    uint64_t waits; /* samples in which threads waited inside regions */
     struct work_census census[WORK_COUNT];
+    double cost;                     /* of all samples, inside the scope's region */
+    double cost_at_work[WORK_COUNT]; /* of those that had some of that work */
+    struct cell start_up[WORK_COUNT], later[WORK_COUNT];
+    uint64_t without_figure;
     struct blocks blocks[WORK_COUNT];
     struct settling_test settling[WORK_RUN]; /* of visits */
     bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */

@@ -50,7 +50,7 @@ static double tolerance(const struct settling_test *test)
 {
     const double POINT = 0.01, SHARE_OF_HEIGHT = 0.03;
     double height = 0;
-    for (size_t condition = 1; condition < MAX_SIZES; condition++)
+    for (size_t condition = 1; condition < MAX_CONDITIONS; condition++)
         if (test->at[condition].log_rates.count > 0 && test->at[0].log_rates.count > 0)
             height = fmax(height, test->at[condition].log_rates.mean - test->at[0].log_rates.mean);
     return POINT + SHARE_OF_HEIGHT * height;

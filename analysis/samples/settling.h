@@ -12,7 +12,7 @@ struct settling_test {
     struct {
         double log_rate, previous_bytes; /* of its latest visit */
         struct moments log_rates;
-    } at[MAX_SIZES];
+    } at[MAX_CONDITIONS];
     double largest_bytes;
     double count, xx, xy, xxxx, xxxy, xxyy; /* sums for the slope of cost on the size before */
     struct moments lingering;               /* how much dearer a visit is than a long stay */

@@ -24,6 +24,16 @@ static bool choose_work(Tally *tally, const char *asked, GError **error)
                         "the event `%s` was not recorded; `pirate dump` lists those that were",
                         tally->work.name);
     }
+    if (work_is_figure(tally->work.kind) && asked) {
+        g_autofree char *recorded = text_from_bytes(target->work);
+        struct work_request kept;
+        if (!work_parse(recorded, &kept, NULL) || !work_is_figure(kept.kind) ||
+            strcmp(kept.name, tally->work.name) != 0)
+            return fail(
+                error,
+                "that figure was not read from the runs' output; record again with --work=%s",
+                asked);
+    }
     if (tally->work.kind == WORK_FUNCTION && asked) {
         g_autofree char *recorded = text_from_bytes(target->work);
         const char *symbol = strchr(recorded, ':');
@@ -119,7 +129,8 @@ static void add_news(Tally *tally, const PerfCtrDump *frame)
     for (size_t i = 0; i < frame->n_notices && tally->notices->len < MAX_NOTICES; i++)
         keep_copy(tally->notices, &frame->notices[i]->base);
     tally->marks += frame->n_marks;
-    tally->peak_rss_bytes = MAX(tally->peak_rss_bytes, frame->rss_bytes);
+    tally->peak_rss_bytes =
+        MAX(tally->peak_rss_bytes, frame->has_peak_bytes ? frame->peak_bytes : frame->rss_bytes);
     if (frame->finished_run && tally->runs->len < MAX_RUNS) {
         keep_copy(tally->runs, &frame->finished_run->base);
         tally->peak_rss_bytes = MAX(tally->peak_rss_bytes, frame->finished_run->peak_rss_bytes);
@@ -147,6 +158,7 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
     if (!frame_is_measurement(frame))
         return true;
     tally->measurements++;
+    tally->figure_has_unit |= frame->figure_has_unit;
     occupancy_add_controls(&tally->occupancy, frame);
     bool whole = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN;
     if (!whole)
@@ -158,6 +170,9 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
         }
         return true;
     }
+    if (is_of_the_cache(frame) &&
+        sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_IDLE)
+        tally->program_cost[whole] += window_cost(&tally->scope, frame);
     struct series *series = whole ? tally->whole_runs : tally->visits;
     return series_add(series, tally->header, &tally->scope, frame, sweep_of(tally, frame)) ||
            fail(error, "more than %d sizes, which is the limit", MAX_SIZES);

@@ -16,13 +16,14 @@ typedef struct tally {
     struct work_scope scope;
     struct series *visits, *whole_runs;
 
+    double program_cost[2]; /* of visits and of whole runs, inside regions or not */
     uint64_t measurements, lingers_used, marks, peak_rss_bytes, settle_ns;
     struct occupancy_controls occupancy;
     GPtrArray *progress_names, *region_names; /* by id; valid UTF-8, NULL for an id not named */
     GArray *data_parts;                       /* struct data_part */
     GPtrArray *runs;                          /* Run */
     GPtrArray *notices;                       /* Notice */
-    bool ended;
+    bool figure_has_unit, ended;
     End end;
 
     /* The original tool numbers no sweeps; one ends when its first size comes again. */

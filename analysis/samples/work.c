@@ -17,8 +17,20 @@ static const struct {
     [WORK_FUNCTION] = {"function", "call", "calls of a function", NEEDS_NAME},
     [WORK_EVENT] = {"event", "event", "counts of an event", NEEDS_NAME},
     [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
+    [WORK_RATE] = {"rate", "unit", "the rate that it printed", NEEDS_NAME},
+    [WORK_TIME] = {"time", "unit", "the time that it printed", NEEDS_NAME},
     [WORK_AUTO] = {"auto", "unit", "no work", NO_NAME},
 };
+
+GRegex *figure_pattern(const char *text, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GRegex *pattern = g_regex_new(valid, G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0, &problem);
+    if (!pattern)
+        fail(error, "--work: %s; write it as in --work='rate:([0-9.,]+) ops/s'", problem->message);
+    return pattern;
+}
 
 bool work_parse(const char *text, struct work_request *request, GError **error)
 {
@@ -28,16 +40,20 @@ bool work_parse(const char *text, struct work_request *request, GError **error)
         const char *keyword = KINDS[kind].keyword;
         if (strlen(keyword) != length || g_ascii_strncasecmp(text, keyword, length) != 0)
             continue;
+        if (!name && work_is_figure(kind))
+            return fail(error, "--work=%s needs a pattern, as in --work='%s:Result: ([0-9.,]+)'",
+                        keyword, keyword);
         if (!name && KINDS[kind].argument == NEEDS_NAME)
             return fail(error, "--work=%s needs a name, as in --work=%s:NAME", keyword, keyword);
         if (name && KINDS[kind].argument == NO_NAME)
             return fail(error, "--work=%s takes no name; leave out `:%s`", keyword, name);
+        g_autoptr(GRegex) pattern = work_is_figure(kind) ? figure_pattern(name, error) : NULL;
         *request = (struct work_request){kind, name};
-        return true;
+        return pattern || !work_is_figure(kind);
     }
     return fail(error,
                 "unknown kind of work `%s`; use auto, instructions, progress[:NAME], region, io, "
-                "run, function:SYMBOL or event:NAME",
+                "run, rate:REGEX, time:REGEX, function:SYMBOL or event:NAME",
                 text);
 }
 
@@ -66,20 +82,25 @@ static double counter(const PerfCtrDump *frame, int index)
     return sample_counted(frame->t_sample, index) ? (double)frame->t_sample->ctr[index] : NAN;
 }
 
+/* The clock of a region runs on while the clock test has the CPU. */
+static double time_inside_ns(const PerfCtrDump *frame, int region)
+{
+    return element(frame->region_ns, frame->n_region_ns, region) * (1 - cpu_taken_share(frame));
+}
+
 /* Time inside a region is wall time, so it may include sleep; CPU time bounds it. */
 static double share_inside(const struct work_scope *scope, const PerfCtrDump *frame)
 {
     if (scope->region == WHOLE_PROGRAM)
         return 1;
-    double inside_ns = element(frame->region_ns, frame->n_region_ns, scope->region);
+    double inside_ns = time_inside_ns(frame, scope->region);
     return frame->cpu_ns ? fmin(1, inside_ns / (double)frame->cpu_ns) : 0;
 }
 
 bool waited_in_regions(const PerfCtrDump *frame)
 {
     const double CLEARLY_MORE = 1.2;
-    return element(frame->region_ns, frame->n_region_ns, ANY_REGION) >
-           CLEARLY_MORE * (double)frame->cpu_ns;
+    return time_inside_ns(frame, ANY_REGION) > CLEARLY_MORE * (double)frame->cpu_ns;
 }
 
 double window_cost(const struct work_scope *scope, const PerfCtrDump *frame)
@@ -91,6 +112,13 @@ double window_cost(const struct work_scope *scope, const PerfCtrDump *frame)
 double sample_cost(const struct work_scope *scope, const PerfCtrDump *frame)
 {
     return window_cost(scope, frame) * share_inside(scope, frame);
+}
+
+double sample_cost_for(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind)
+{
+    if (!work_is_figure(kind))
+        return sample_cost(scope, frame);
+    return !frame_has_figure(frame) ? 0 : kind == WORK_RATE ? 1 / frame->figure : frame->figure;
 }
 
 static double progress(const struct work_scope *scope, const PerfCtrDump *frame)
@@ -107,6 +135,8 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
 {
     if (kind == WORK_RUN)
         return 1;
+    if (work_is_figure(kind))
+        return frame_has_figure(frame) ? 1 : NAN;
     if (kind == WORK_REGION)
         return scope->region == WHOLE_PROGRAM
                    ? NAN
@@ -134,21 +164,14 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
     }
 }
 
-bool io_is_a_trickle(const PerfCtrDump *frame)
-{
-    const double CALLS_PER_S = 2500, BYTES_PER_S = 200e3;
-    double seconds = (double)frame->elapsed_ns / 1e9;
-    return frame->has_io_calls && (double)frame->io_calls < CALLS_PER_S * seconds &&
-           (double)(frame->read_bytes + frame->written_bytes) < BYTES_PER_S * seconds;
-}
-
 void work_census_add(struct work_census *census, double work)
 {
     if (work > 0) {
         if (census->with_work++ == 0)
             census->first = census->samples;
         census->last = census->samples;
-        census->roughness += fabs(work - census->previous) / (work + census->previous);
+        census->roughness +=
+            census->previous > 0 ? fabs(work - census->previous) / (work + census->previous) : 0;
         census->previous = work;
     } else {
         census->roughness += 1;

@@ -11,7 +11,9 @@ enum work {
     WORK_WRITTEN,
     WORK_FUNCTION,
     WORK_EVENT,
-    WORK_RUN,
+    WORK_RUN,  /* from here on, each comes from whole runs */
+    WORK_RATE, /* the program's own figure */
+    WORK_TIME,
     WORK_COUNT,
     WORK_AUTO = WORK_COUNT, /* as a request */
     WORK_NONE = WORK_COUNT, /* as a result */
@@ -19,11 +21,15 @@ enum work {
 
 struct work_request {
     enum work kind;
-    const char *name; /* of the progress point, function or event; points into the parsed text */
+    const char *name; /* of the progress point, function or event, or the figure's pattern; points
+                         into the parsed text */
 };
 
 /* Parses the argument of --work. */
 bool work_parse(const char *text, struct work_request *request, GError **error);
+
+/* The pattern of --work=rate: or --work=time:, ready for use. */
+GRegex *figure_pattern(const char *text, GError **error);
 
 const char *work_keyword(enum work kind);     /* "io" */
 const char *work_unit(enum work kind);        /* "byte" */
@@ -35,6 +41,16 @@ const char *work_description(enum work kind); /* "bytes read" */
 static inline bool work_is_io(enum work kind)
 {
     return kind == WORK_READ || kind == WORK_WRITTEN;
+}
+
+static inline bool work_is_whole(enum work kind)
+{
+    return kind >= WORK_RUN && kind < WORK_COUNT;
+}
+
+static inline bool work_is_figure(enum work kind)
+{
+    return kind == WORK_RATE || kind == WORK_TIME;
 }
 
 static inline bool work_is_alike(enum work a, enum work b)
@@ -56,17 +72,30 @@ static inline bool cost_is_cycles(const struct work_scope *scope)
     return scope->roles.target[ROLE__CYCLES] >= 0;
 }
 
+static inline double cpu_taken_share(const PerfCtrDump *frame)
+{
+    return frame->cpu_taken_ns < frame->elapsed_ns
+               ? (double)frame->cpu_taken_ns / (double)frame->elapsed_ns
+               : 0;
+}
+
+/* Within a range that no sum of them can leave. */
+static inline bool frame_has_figure(const PerfCtrDump *frame)
+{
+    return frame->figure > 1e-100 && frame->figure < 1e100;
+}
+
 /* Cycles where they are counted, else CPU nanoseconds, of the whole window. */
 double window_cost(const struct work_scope *scope, const PerfCtrDump *frame);
 
 /* The part of that inside the scope's region. */
 double sample_cost(const struct work_scope *scope, const PerfCtrDump *frame);
 
+/* What goes with that kind of work: the same or, for a figure, what grows as the program slows. */
+double sample_cost_for(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind);
+
 /* NAN when the sample does not have this kind of work for the scope. */
 double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind);
-
-/* Few calls and few bytes, as from a heartbeat or a log on a timer. */
-bool io_is_a_trickle(const PerfCtrDump *frame);
 
 /* How steadily one source has given work. */
 struct work_census {

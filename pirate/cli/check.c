@@ -5,18 +5,29 @@
 
 #include <math.h>
 
-enum { KEY_SLOWDOWN = 0x100, KEY_AT, KEY_MEMORY, KEY_UNTRUSTED, KEY_JSON };
+enum {
+    KEY_SLOWDOWN = 0x100,
+    KEY_AT,
+    KEY_WORKING_SET,
+    KEY_MEMORY,
+    KEY_STRICT,
+    KEY_UNTRUSTED,
+    KEY_JSON
+};
 
 struct arguments {
     struct inputs inputs;
-    double most_slowdown, at_bytes, most_bytes; /* NAN where not given */
-    bool allow_untrusted, json;
+    double most_slowdown, at_bytes, most_held_bytes, most_bytes; /* NAN where not given */
+    struct budget_rules rules;
+    bool json;
 };
 
 static const struct argp_option OPTIONS[] = {
     {"max-slowdown", KEY_SLOWDOWN, "FACTOR", 0, "The most slowdown, as in 1.2", 0},
     {"at", KEY_AT, "SIZE", 0, "With so much cache taken (default: at any trusted size)", 0},
+    {"max-working-set", KEY_WORKING_SET, "SIZE", 0, "The most cache that it may need", 0},
     {"max-rss", KEY_MEMORY, "SIZE", 0, "The most resident memory", 0},
+    {"strict", KEY_STRICT, NULL, 0, "Hold the upper end of each interval to its budget", 0},
     {"allow-untrusted", KEY_UNTRUSTED, NULL, 0, "Go by figures that are not trusted, too", 0},
     {"json", KEY_JSON, NULL, 0, "As JSON", 0},
     {0},
@@ -51,10 +62,15 @@ static error_t parse(int key, char *text, struct argp_state *state)
             parse_real("--max-slowdown", text, "x", 0.01, 1e6, &arguments->most_slowdown, error));
     case KEY_AT:
         return parse_bytes("--at", text, &arguments->at_bytes, error);
+    case KEY_WORKING_SET:
+        return parse_bytes("--max-working-set", text, &arguments->most_held_bytes, error);
+    case KEY_STRICT:
+        arguments->rules.strict = true;
+        return 0;
     case KEY_MEMORY:
         return parse_bytes("--max-rss", text, &arguments->most_bytes, error);
     case KEY_UNTRUSTED:
-        arguments->allow_untrusted = true;
+        arguments->rules.allow_untrusted = true;
         return 0;
     case KEY_JSON:
         arguments->json = true;
@@ -65,17 +81,19 @@ static error_t parse(int key, char *text, struct argp_state *state)
 }
 
 /* Prints it or, with --json, appends it. Returns whether it is met. */
-static bool show(const struct arguments *arguments, const Curve *curve, const char *budget,
-                 struct budget_result result, json_t *list)
+static bool show(const struct arguments *arguments, const Assessment *assessment,
+                 const char *budget, struct budget_result result, json_t *list)
 {
+    const Curve *curve = assessment->curve;
     const char *region = curve->tally->region_name;
     g_autofree char *text =
         g_strconcat(curve->name, region ? ", " : "", region ? region : "", ": ", result.text, NULL);
     if (arguments->json)
-        json_array_append_new(list, json_pack("{ss ss? ss sb so so}", "file", curve->name, "region",
-                                              region, "budget", budget, "met", result.met, "value",
-                                              json_measure(result.value), "summary",
-                                              json_text(result.text)));
+        json_array_append_new(list,
+                              json_pack("{ss ss? ss sb so so so}", "file", curve->name, "region",
+                                        region, "budget", budget, "met", result.met, "value",
+                                        json_measure(result.value), "summary",
+                                        json_text(result.text), "doubts", doubts_json(assessment)));
     else
         print_paragraph(stdout, wants_colour(stdout), result.met ? TONE_PLAIN : TONE_BAD,
                         result.met ? "ok    " : "FAIL  ", text);
@@ -87,8 +105,11 @@ static int check(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     if (isnan(arguments->most_slowdown) &&
-        (isnan(arguments->most_bytes) || !isnan(arguments->at_bytes)))
-        return misuse(error, "give a budget: --max-slowdown=1.2 [--at=8M], or --max-rss=512M");
+        ((isnan(arguments->most_bytes) && isnan(arguments->most_held_bytes)) ||
+         !isnan(arguments->at_bytes)))
+        return misuse(
+            error,
+            "give a budget: --max-slowdown=1.2 [--at=8M], --max-working-set=4M or --max-rss=512M");
     g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
     if (!assessments)
         return EXIT_BAD_INPUT;
@@ -96,16 +117,18 @@ static int check(const void *parsed_arguments, GError **error)
     bool met = true;
     for (size_t i = 0; i < assessments->len; i++) {
         const Assessment *assessment = assessments->pdata[i];
-        const Curve *curve = assessment->curve;
         if (!isnan(arguments->most_slowdown))
-            met &= show(arguments, curve, "slowdown",
+            met &= show(arguments, assessment, "slowdown",
                         check_slowdown(assessment, arguments->most_slowdown, arguments->at_bytes,
-                                       arguments->allow_untrusted),
+                                       arguments->rules),
+                        list);
+        if (!isnan(arguments->most_held_bytes))
+            met &= show(arguments, assessment, "working-set",
+                        check_working_set(assessment, arguments->most_held_bytes, arguments->rules),
                         list);
         if (!isnan(arguments->most_bytes))
-            met &= show(arguments, curve, "rss",
-                        check_memory(assessment, arguments->most_bytes, arguments->allow_untrusted),
-                        list);
+            met &= show(arguments, assessment, "rss",
+                        check_memory(assessment, arguments->most_bytes, arguments->rules), list);
     }
     if (arguments->json)
         json_print(stdout,
@@ -119,6 +142,7 @@ int check_main(int argc, char **argv)
     static const struct argp argp = {OPTIONS, parse, "FILE...",
                                      "Hold recordings to budgets; exit 1 when one is not met.",
                                      .children = FILES_AND_ANALYSIS};
-    struct arguments arguments = {.most_slowdown = NAN, .at_bytes = NAN, .most_bytes = NAN};
+    struct arguments arguments = {
+        .most_slowdown = NAN, .at_bytes = NAN, .most_held_bytes = NAN, .most_bytes = NAN};
     return run_on_files(&argp, argc, argv, &arguments.inputs, check);
 }

@@ -89,7 +89,8 @@ static error_t parse_analysis(int key, char *text, struct argp_state *state)
 
 static const struct argp_option ANALYSIS_OPTIONS[] = {
     {"work", KEY_WORK, "KIND", 0,
-     "Measure by auto, instructions, progress[:NAME], region, io, run, function:SYMBOL or "
+     "Measure by auto, instructions, progress[:NAME], region, io, run, rate:REGEX, time:REGEX, "
+     "function:SYMBOL or "
      "event:NAME",
      0},
     {"region", KEY_REGION, "NAME", OPTION_ARG_OPTIONAL,

@@ -11,13 +11,13 @@
 
 #include <string.h>
 
-enum { KEY_RECORD = 0x300, KEY_THRESHOLD, KEY_JSON, KEY_MARKDOWN, KEY_PLOT, KEY_REGION };
+enum { KEY_RECORD = 0x300, KEY_THRESHOLD, KEY_GATE, KEY_JSON, KEY_MARKDOWN, KEY_PLOT, KEY_REGION };
 
 struct arguments {
     struct record_options record;
     char *operands[SIDE_COUNT];
     bool records, json, markdown;
-    double threshold;
+    struct comparison_rules rules;
     const char *plot, *region;
     GError *error;
 };
@@ -26,6 +26,8 @@ static const struct argp_option OPTIONS[] = {
     {"record", KEY_RECORD, NULL, 0, "Run two shell commands in turns, and keep both recordings", 0},
     {"threshold", KEY_THRESHOLD, "PERCENT", 0, "The least rise that is a regression (default 5%)",
      0},
+    {"gate", KEY_GATE, "LIST", 0,
+     "What must not rise: any of sensitivity (default), working-set and cost", 0},
     {"region", KEY_REGION, "NAME", 0, "Only this region", 0},
     {"json", KEY_JSON, NULL, 0, "As JSON", 0},
     {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown, for a pull request", 0},
@@ -52,6 +54,7 @@ static bool check_arguments(struct arguments *arguments)
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
+    static const char *const gates[GATES + 1] = {"sensitivity", "working-set", "cost"};
     struct arguments *arguments = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
@@ -67,7 +70,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
         return 0;
     case KEY_THRESHOLD:
         return parsed(
-            parse_percentage("--threshold", text, &arguments->threshold, &arguments->error));
+            parse_percentage("--threshold", text, &arguments->rules.threshold, &arguments->error));
+    case KEY_GATE:
+        return parsed(
+            parse_choices("--gate", text, gates, &arguments->rules.gates, &arguments->error));
     case KEY_REGION:
         arguments->region = text;
         return 0;
@@ -174,7 +180,7 @@ static int show(const struct arguments *arguments, const GPtrArray *comparisons)
     if (arguments->json)
         json_print(stdout,
                    json_pack("{si sf so sO}", "schema", REPORT_SCHEMA, "threshold",
-                             arguments->threshold, "regression",
+                             arguments->rules.threshold, "regression",
                              value_json(value_flag(decided, regression)), "comparisons", list),
                    true);
     if (!decided)
@@ -194,7 +200,7 @@ static int compare(struct arguments *arguments)
         settings->work.kind == WORK_AUTO ? NULL : settings->work_text, arguments->region};
     g_autoptr(GPtrArray) comparisons =
         !arguments->records || record_both(arguments, recorded, error)
-            ? compare_paths(paths[0], paths[1], &options, arguments->threshold, error)
+            ? compare_paths(paths[0], paths[1], &options, arguments->rules, error)
             : NULL;
     g_free(recorded[0]);
     g_free(recorded[1]);
@@ -213,7 +219,7 @@ int compare_main(int argc, char **argv)
                                      "Did the candidate come to depend on cache more? Exits 1 for "
                                      "a regression, and 2 when it cannot tell.",
                                      .children = children};
-    struct arguments arguments = {.threshold = 0.05};
+    struct arguments arguments = {.rules = {0.05, 1}};
     int status = parse_arguments(&argp, argc, argv, &arguments, &arguments.error)
                      ? compare(&arguments)
                      : EXIT_BAD_INPUT;

@@ -173,7 +173,8 @@ static void suggest_cpus(const struct arguments *arguments)
 static void print_results(const Job *job)
 {
     const Recording *recording = job->recording;
-    g_autoptr(Assessment) assessment = assess(curve_from_tally(recording->tally, recording->path));
+    g_autoptr(Assessment) assessment =
+        assess(curve_from_tally(recording->tally, recording->path, false));
     fputc('\n', stderr);
     report_print(assessment, stderr, wants_colour(stderr));
     if (recording->write_error || !g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))

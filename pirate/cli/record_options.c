@@ -23,7 +23,9 @@ static const struct argp_option OPTIONS[] = {
     {"line-size", LINE_SIZE, "SIZE", 0, "Override or supply its line size", 0},
     {NULL, 0, NULL, 0, "What to count:", 3},
     {"work", WORK, "KIND", 0,
-     "auto, instructions, progress[:NAME], region, io, run, function:SYMBOL or event:NAME", 0},
+     "auto, instructions, progress[:NAME], region, io, run, rate:REGEX, time:REGEX, "
+     "function:SYMBOL or event:NAME",
+     0},
     {"functions", FUNCTIONS, NULL, 0, "Also sample where the target spends its time", 0},
     {"no-occupancy", NO_OCCUPANCY, NULL, 0, "Do not look into the target's memory", 0},
     {"coz", COZ, NULL, 0, "Serve Coz progress points behind a script or in a library", 0},
@@ -71,15 +73,16 @@ static const struct argp_option OPTIONS[] = {
 static bool check_together(const struct settings *settings, GError **error)
 {
     bool repeats = (settings->runs != RUNS_UNASKED && settings->runs != 1) || settings->warmups ||
-                   settings->control || settings->work.kind == WORK_RUN;
+                   settings->control || work_is_whole(settings->work.kind);
     if (settings->pid && (repeats || settings->input || settings->log_folder || settings->coz))
         return fail(error, "-p measures a process that is already running, once; leave out --runs, "
-                           "--warmup, --control, --input, --log-dir, --coz and --work=run");
+                           "--warmup, --control, --input, --log-dir, --coz, and work by whole runs "
+                           "(run, rate: and time:)");
     if (settings->detach && !settings->duration_ns && !settings->pid)
         return fail(error, "--detach says what follows --duration; give that too");
-    if (settings->duration_ns && (settings->work.kind == WORK_RUN || settings->control))
+    if (settings->duration_ns && (work_is_whole(settings->work.kind) || settings->control))
         return fail(error, "--duration cuts runs short, so their times mean nothing; leave out "
-                           "either it, or --work=run and --control");
+                           "either it, or --control and work by whole runs");
     if (settings->output && strcmp(settings->output, "-") == 0)
         return fail(error, "standard output is the target's; give -o a file, or a named pipe");
     return true;

@@ -91,7 +91,7 @@ int report_main(int argc, char **argv)
 {
     static const struct argp argp = {
         OPTIONS, parse, "FILE...",
-        "Print a recording's curve and verdict, or rank several by the time that they lose.",
+        "Print a recording's curve and verdict, or rank several by their slowdown at one size.",
         .children = FILES_AND_ANALYSIS};
     struct arguments arguments = {0};
     return run_on_files(&argp, argc, argv, &arguments.inputs, report);

@@ -184,3 +184,16 @@ bool parse_choice(const char *option, const char *text, const char *const *names
     g_autofree char *choices = g_strjoinv(", ", (char **)names);
     return fail(error, "%s: `%s` is unknown; use one of %s", option, text, choices);
 }
+
+bool parse_choices(const char *option, const char *text, const char *const *names, unsigned *bits,
+                   GError **error)
+{
+    g_auto(GStrv) items = split_list(option, text, error);
+    for (char **item = items; items && *item; item++) {
+        int index;
+        if (!parse_choice(option, g_strdelimit(*item, "_ ", '-'), names, &index, error))
+            return false;
+        *bits |= 1U << index;
+    }
+    return items != NULL;
+}

@@ -30,3 +30,7 @@ bool parse_sizes(const char *text, struct size_request *request, GError **error)
 /* The index of the text among the names, which end with NULL. */
 bool parse_choice(const char *option, const char *text, const char *const *names, int *index,
                   GError **error);
+
+/* The same for a list of them: it sets the bit of each. */
+bool parse_choices(const char *option, const char *text, const char *const *names, unsigned *bits,
+                   GError **error);

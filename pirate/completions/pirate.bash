@@ -7,14 +7,14 @@ _pirate() {
         --target-event --pirate-event --target-raw-event --sample-period --sample-freq
         --target-heat-time --kernel --load-timing --no-reference --seed --pid --delay --duration
         --detach --runs --budget --warmup --setup --prepare --cleanup --input --ignore-failure
-        --log-dir --control --output --label --quiet'
+        --log-dir --control --output --label --quiet --no-occupancy'
     case ${COMP_WORDS[1]} in
-    report) options="$analysis --json --functions" ;;
+    report) options="$analysis --json --functions --data" ;;
     plot) options="$analysis --output --metric --axis" ;;
     export) options="$analysis --format --table --output --columns --fs --no-header --no-aggregate" ;;
     dump) options= ;;
-    compare) options="$recording --record --threshold --region --json --markdown --plot" ;;
-    check) options="$analysis --max-slowdown --at --max-rss --allow-untrusted --json" ;;
+    compare) options="$recording --record --threshold --gate --region --json --markdown --plot" ;;
+    check) options="$analysis --max-slowdown --at --max-working-set --max-rss --strict --allow-untrusted --json" ;;
     doctor) options='--json --cache-size' ;;
     *) options="$recording --dry-run --json" ;;
     esac

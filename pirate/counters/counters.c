@@ -31,7 +31,7 @@ static bool open_group(Counters *counters, size_t group, pid_t thread, struct co
         attr.read_format =
             PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
         attr.disabled = leads;
-        attr.enable_on_exec = leads && group == 0 && counting.from_exec;
+        attr.enable_on_exec = leads && group == counters->group && counting.from_exec;
         attr.sample_period = leads ? counting.signal_every : 0;
         int fd = event_open(&attr, thread, -1, leader);
         if (fd < 0)
@@ -54,8 +54,9 @@ Counters *counters_open(const struct event_set *set, const pid_t *threads, size_
                         struct counting counting)
 {
     Counters *counters = g_new(Counters, 1);
-    *counters = (Counters){set, g_array_new(false, false, sizeof(int)),
-                           g_array_new(false, false, sizeof(int)), 0};
+    *counters =
+        (Counters){set, g_array_new(false, false, sizeof(int)),
+                   g_array_new(false, false, sizeof(int)), counting.turn % MAX(set->groups, 1)};
     for (size_t thread = 0; thread < thread_count; thread++) {
         size_t group = 0, whole_leaders = counters->leaders->len;
         while (group < set->groups && open_group(counters, group, threads[thread], counting))

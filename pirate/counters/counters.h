@@ -12,6 +12,7 @@ struct event_set {
 struct counting {
     bool inherit;          /* threads and children that start later are counted too */
     bool from_exec;        /* counting begins at exec, not at once */
+    size_t turn;           /* which group counts first, going round */
     uint64_t signal_every; /* SIGIO to this process after so many of the leader's events, or 0 */
 };
 

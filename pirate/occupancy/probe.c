@@ -17,7 +17,7 @@ enum {
 enum { TIMED_READ = 4 };
 
 /* Shares of what a line from memory adds. */
-static const double LIMIT_SHARES[LIMITS] = {[LIMIT_LENIENT] = 5.0 / 6, [LIMIT_STRICT] = 0.5};
+static const double STRICT_LIMIT = 0.5, MIDDLE_LIMIT = 0.8, LENIENT_LIMIT = 0.92;
 static const double MOST_DISAGREEMENT = 0.25, CLOSE_AGREEMENT = 0.15;
 
 struct lines {
@@ -40,6 +40,28 @@ static struct lines lines_of(uint64_t page_address, uint64_t turn)
     return (struct lines){block + other, block + (other + away) % BLOCK_BYTES};
 }
 
+static void note_reach(double shares[REACHES], enum reach reach)
+{
+    const double WEIGHT_OF_LATEST = 0.004;
+    for (enum reach each = 0; each < REACHES; each++)
+        shares[each] += WEIGHT_OF_LATEST * ((each == reach) - shares[each]);
+}
+
+void prober_note_hot(struct prober *prober, struct probe probe)
+{
+    note_reach(prober->hot_shares, probe.reach);
+}
+
+/* Whether more reads fall between the outer limits than the misses among them explain. */
+static bool has_far_hits(const struct prober *prober)
+{
+    const double CLEARLY = 0.04;
+    const double *hot = prober->hot_shares, *control = prober->control_shares;
+    double all = hot[REACH_NEAR] + hot[REACH_FAR] + hot[REACH_MEMORY];
+    return (hot[REACH_FAR] - CLEARLY * all) * control[REACH_MEMORY] >
+           hot[REACH_MEMORY] * control[REACH_FAR];
+}
+
 struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS], bool flushed)
 {
     /* Under a busy hyperthread, reads agree only by chance, and those probes are no better. */
@@ -52,11 +74,17 @@ struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS],
         return (struct probe){PROBE_NOISY};
     /* Noise only slows a read, so the faster is the truer. */
     double added = ticks[TIMED_READ] - fmin(ticks[TIMED_READ - 2], ticks[TIMED_READ + 2]);
-    struct probe probe = {PROBE_KEPT};
-    for (enum limit limit = 0; limit < LIMITS; limit++)
-        probe.hit[limit] = added < LIMIT_SHARES[limit] * prober->miss_ticks;
-    if (flushed)
-        prober->miss_ticks *= added > prober->miss_ticks ? 1 + MEDIAN_STEP : 1 / (1 + MEDIAN_STEP);
+    double share = added / prober->miss_ticks;
+    struct probe probe = {PROBE_KEPT, .reach = share < STRICT_LIMIT    ? REACH_NEAR
+                                               : share < LENIENT_LIMIT ? REACH_FAR
+                                                                       : REACH_MEMORY};
+    probe.hit[LIMIT_STRICT] = share < STRICT_LIMIT;
+    probe.hit[LIMIT_MIDDLE] = share < MIDDLE_LIMIT;
+    probe.hit[LIMIT_FITTED] = share < (has_far_hits(prober) ? LENIENT_LIMIT : STRICT_LIMIT);
+    if (flushed) {
+        note_reach(prober->control_shares, probe.reach);
+        prober->miss_ticks *= share > 1 ? 1 + MEDIAN_STEP : 1 / (1 + MEDIAN_STEP);
+    }
     return probe;
 }
 

@@ -3,19 +3,22 @@
 
 #include "target/memory/peephole.h"
 
-/* A line in another core's private cache can take nearly as long as one from memory. Where hits
- * are common the limit is lenient, to count those; where they are rare it is strict, so that false
- * hits do not swamp them. */
-enum limit { LIMIT_LENIENT, LIMIT_STRICT, LIMITS };
+/* The limits on the time of a hit. The strict one gives few false hits, which matters where true
+ * ones are rare. But on some CPUs a line in another core's private cache takes nearly as long as
+ * one from memory; once such lines are seen, the fitted limit lets them in, with many false hits.
+ * The middle one is for finding where hits are common. */
+enum limit { LIMIT_FITTED, LIMIT_STRICT, LIMIT_MIDDLE, LIMITS };
 
 struct probe {
     enum { PROBE_KEPT, PROBE_NOISY, PROBE_ABSENT, PROBE_GONE } outcome;
     bool hit[LIMITS];
+    enum reach { REACH_NEAR, REACH_FAR, REACH_MEMORY, REACHES } reach; /* by the two outer limits */
 };
 
 struct prober {
     double miss_ticks; /* what a line from memory adds to a read, lately */
     double calm_share; /* of the latest probes, whose warm reads agreed closely */
+    double hot_shares[REACHES], control_shares[REACHES]; /* of the latest such probes */
     struct peephole self;
     char *flushed; /* pages of our own, for probes that are known to miss */
     uint64_t controls;
@@ -31,6 +34,9 @@ struct probe probe_page(struct prober *prober, const struct peephole *peephole,
 
 /* The same of a line that was flushed, so that any hit is false. */
 struct probe probe_control(struct prober *prober);
+
+/* Tells it of a probe of memory in which hits are common. */
+void prober_note_hot(struct prober *prober, struct probe probe);
 
 /* Judges the times of a probe's reads: four of another line, and three of the one in question. */
 enum { PROBE_READS = 7 };

@@ -54,6 +54,7 @@ struct scout {
     GStringChunk *texts;
     struct peephole peepholes[PEEPHOLES];
     size_t turn, next_peephole;
+    bool explored;
     uint64_t survey_due_ns, round_due_ns, seen_bytes;
     int64_t survey_credit_ns;
 
@@ -158,11 +159,11 @@ static struct probe probe_drawn(Scout *scout, const struct draw *draw)
     struct probe probe = peephole
                              ? probe_page(&scout->prober, peephole, draw->page_address, draw->turn)
                              : (struct probe){PROBE_GONE};
-    if (probe.hit[LIMIT_LENIENT] && draw->doubtful &&
+    if (probe.outcome == PROBE_KEPT && probe.reach != REACH_MEMORY && draw->doubtful &&
         peephole_is_all_zeros(peephole, draw->page_address))
-        probe = (struct probe){PROBE_KEPT};
+        probe = (struct probe){PROBE_KEPT, .reach = REACH_MEMORY};
     if (probe.outcome != PROBE_NOISY)
-        strata_learn(scout->strata, draw, probe.hit[LIMIT_LENIENT]);
+        strata_learn(scout->strata, draw, probe.hit[LIMIT_MIDDLE]);
     return probe;
 }
 
@@ -194,15 +195,19 @@ static void take_turn(Scout *scout)
                          : bytes > 0     ? probe_drawn(scout, &draw)
                                          : (struct probe){PROBE_ABSENT};
     scout->turn += probe.outcome != PROBE_NOISY;
+    if (turn == STRATUM_HOT && probe.outcome == PROBE_KEPT)
+        prober_note_hot(&scout->prober, probe);
+    /* Until each span has had a probe or two, hot ones may lie unfound under the strict limit. */
+    scout->explored |= scout->turn >= G_N_ELEMENTS(ROUND) * strata_spans(scout->strata);
     HOLD_LOCK(scout);
     if (!scout->counting)
         return;
     if (probe.outcome == PROBE_NOISY) {
         scout->counts.noisy++;
-    } else if (turn != CONTROL) {
+    } else if (turn != CONTROL && scout->explored) {
         count_probe(scout, turn, bytes, probe.hit[turn] ? draw.span : NULL,
                     probe.outcome == PROBE_GONE);
-    } else if (probe.outcome == PROBE_KEPT) {
+    } else if (turn == CONTROL && probe.outcome == PROBE_KEPT) {
         scout->counts.controls++;
         for (enum stratum stratum = 0; stratum < STRATA; stratum++)
             scout->counts.strata[stratum].control_hits += probe.hit[stratum];

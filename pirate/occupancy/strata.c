@@ -83,6 +83,11 @@ void strata_replace(Strata *strata, GArray *spans)
     }
 }
 
+size_t strata_spans(const Strata *strata)
+{
+    return strata->spans->len;
+}
+
 uint64_t strata_bytes(const Strata *strata, enum stratum stratum)
 {
     return strata->pages[stratum] * getpagesize();
@@ -117,6 +122,15 @@ struct draw strata_draw(Strata *strata, enum stratum stratum)
                          span->doubtful >> page & 1, index};
 }
 
+static void move_span(Strata *strata, size_t index, bool hot)
+{
+    if (strata->heats[index].hot == hot)
+        return;
+    count_span(strata, index, -1);
+    strata->heats[index].hot = hot;
+    count_span(strata, index, +1);
+}
+
 void strata_learn(Strata *strata, const struct draw *draw, bool hit)
 {
     /* One hit in four is far more than false hits give. */
@@ -128,9 +142,10 @@ void strata_learn(Strata *strata, const struct draw *draw, bool hit)
     }
     heat->probes++;
     heat->hits += hit;
-    if (heat->hot == (heat->hits * PROBES_PER_HIT > heat->probes))
-        return;
-    count_span(strata, draw->index, -1);
-    heat->hot = !heat->hot;
-    count_span(strata, draw->index, +1);
+    move_span(strata, draw->index, heat->hits * PROBES_PER_HIT > heat->probes);
+    /* Hot memory comes in long runs, so a neighbour that is still little known gets a trial. */
+    for (size_t next = MAX(draw->index, 1) - 1;
+         hit && heat->hits > 1 && next <= draw->index + 1 && next < strata->spans->len; next++)
+        if (strata->heats[next].probes < PROBES_PER_HIT)
+            move_span(strata, next, true);
 }

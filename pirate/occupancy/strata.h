@@ -6,7 +6,7 @@
 #include "target/memory/survey.h"
 
 /* Each stratum is judged by the limit of the same number. */
-enum stratum { STRATUM_HOT = LIMIT_LENIENT, STRATUM_COLD = LIMIT_STRICT, STRATA };
+enum stratum { STRATUM_HOT = LIMIT_FITTED, STRATUM_COLD = LIMIT_STRICT, STRATA };
 
 typedef struct strata Strata;
 
@@ -16,6 +16,7 @@ void strata_free(Strata *strata);
 /* Takes a share in a complete survey's spans. What was learnt of them before is kept. */
 void strata_replace(Strata *strata, GArray *spans);
 
+size_t strata_spans(const Strata *strata);
 uint64_t strata_bytes(const Strata *strata, enum stratum stratum);
 
 struct draw {

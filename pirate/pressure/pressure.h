@@ -46,7 +46,7 @@ void pressures_stop(struct pressures *pressures);
 /* Those of one sweep, or of one round of whole runs. */
 struct conditions {
     size_t count;
-    struct condition at[MAX_SIZES];
+    struct condition at[MAX_CONDITIONS];
 };
 
 void shuffle_conditions(struct conditions *conditions, GRand *random);

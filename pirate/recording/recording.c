@@ -63,9 +63,14 @@ PerfCtrDump *recording_frame(Recording *recording, PerfCtrDump__Kind kind,
     const PerfHeader *header = recording->tally->header;
     PerfCtrDump *frame = &recording->frame;
     uint64_t *counts = recording->counts;
-    uint32_t requested_bytes = condition.level;
+    uint32_t requested_bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
     perf_ctr_dump__init(frame);
     FIELD_SET(frame, kind, kind);
+    if (condition.kind != PRESSURE_CACHE) {
+        condition__init(frame->condition = &recording->condition);
+        FIELD_SET(frame->condition, kind, (Condition__Kind)condition.kind);
+        FIELD_SET(frame->condition, level, condition.level);
+    }
     frame->t_sample = recording->samples;
     frame->p_sample = recording->pirates;
     frame->n_p_sample = header->p_setup->n_pirates;

@@ -12,6 +12,7 @@ typedef struct recording {
     int fd;
     Writer *writer;
     PerfCtrDump frame;
+    Condition condition;
     PerfCtrSample *samples, **pirates; /* the target's first */
     uint64_t *counts;
     GPtrArray *names, *marks, *notices; /* waiting for the next frame */

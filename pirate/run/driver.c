@@ -5,6 +5,7 @@
 #include "pirate/run/next_step.h"
 #include "pirate/run/progress_bar.h"
 #include "pirate/run/run.h"
+#include "proto/command_line.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,9 +14,10 @@ struct campaign {
     Job *const *jobs;
     const Rig *rig;
     struct history history;
-    unsigned turns;          /* since the warm-ups */
-    struct conditions round; /* of whole runs */
-    uint64_t limit_ns;       /* on a run that the user did not ask for */
+    unsigned turns;     /* since the warm-ups */
+    struct sizes sizes; /* of whole runs */
+    struct conditions round;
+    uint64_t limit_ns; /* on a run that the user did not ask for */
 };
 
 static bool has_stopped(const struct campaign *campaign)
@@ -49,9 +51,10 @@ static void show_progress(const struct history *history)
                       history->spent_ns / (history->spent_ns + left_ns), left_ns);
 }
 
-static Assessment *assess_so_far(const Job *job)
+static Assessment *assess_so_far(const struct campaign *campaign, const Job *job)
 {
-    return assess(curve_from_tally(job->recording->tally, job->recording->path));
+    return assess(curve_from_tally(job->recording->tally, job->recording->path,
+                                   campaign->history.round_length > 0));
 }
 
 static void update_standings(struct campaign *campaign)
@@ -60,9 +63,11 @@ static void update_standings(struct campaign *campaign)
     enum work first_work = tally_steady_work(campaign->jobs[0]->recording->tally);
     for (size_t i = 0; i < history->jobs; i++) {
         const Tally *tally = campaign->jobs[i]->recording->tally;
-        g_autoptr(Assessment) assessment = assess_so_far(campaign->jobs[i]);
+        g_autoptr(Assessment) assessment = assess_so_far(campaign, campaign->jobs[i]);
         struct standing *standing = &history->of[i];
         standing->tight = curve_is_tight(assessment);
+        standing->needs_clock_test =
+            assessment->curve->estimate.has_curve && assessment->curve->clock < CLOCK_PASSED;
         standing->later_runs_did_less = later_runs_did_less(tally);
         if (history->measured_turns > 1 || campaign->rig->conditions.count < 2)
             continue;
@@ -73,20 +78,36 @@ static void update_standings(struct campaign *campaign)
     }
 }
 
+/* The clock test joins the rounds once they have given a curve, until it has come to a finding. */
+static void plan_round(struct campaign *campaign)
+{
+    struct history *history = &campaign->history;
+    bool tests_clock = false;
+    for (size_t i = 0; history->rounds > 0 && i < history->jobs; i++)
+        tests_clock |= history->of[i].needs_clock_test;
+    campaign->round = conditions_of_sizes(&campaign->sizes);
+    if (tests_clock)
+        campaign->round.at[campaign->round.count++] = clock_test();
+    shuffle_conditions(&campaign->round, campaign->rig->random);
+    history->round_length = campaign->round.count;
+}
+
 static void plan_whole_runs(struct campaign *campaign)
 {
     /* A repeat that takes so much longer than the first run is waiting for something. */
     const double HUNG_FACTOR = 10, HUNG_MARGIN_NS = 5e9;
     struct history *history = &campaign->history;
     const struct settings *settings = history->settings;
-    g_autoptr(Assessment) first = assess_so_far(campaign->jobs[0]);
+    g_autoptr(Assessment) first = assess_so_far(campaign, campaign->jobs[0]);
     size_t runs = turns_left(history);
     /* A budget is only an estimate, and some runs are made again. */
     struct sizes sizes =
         whole_run_sizes(&campaign->rig->sizes, settings->sizes.kind != SIZES_DEFAULT, first->curve,
                         settings->runs > 0 ? runs : runs / 2);
-    campaign->round = conditions_of_sizes(&sizes);
-    history->round_length = campaign->round.count;
+    campaign->sizes = sizes;
+    plan_round(campaign);
+    for (size_t i = 0; i < history->jobs; i++)
+        job_listen_for_figures(campaign->jobs[i], &history->of[i].behaviour);
     bool unasked = !repeats_were_asked_for(settings);
     if (unasked)
         campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
@@ -102,8 +123,6 @@ static void plan_whole_runs(struct campaign *campaign)
 static bool run_whole(struct campaign *campaign)
 {
     const struct history *history = &campaign->history;
-    if (history->place_in_round == 0 && history->tries == 0)
-        shuffle_conditions(&campaign->round, campaign->rig->random);
     return take_turn(campaign, (struct run_order){RUN__KIND__WHOLE,
                                                   campaign->round.at[history->place_in_round],
                                                   history->rounds + 1, campaign->limit_ns});
@@ -122,6 +141,23 @@ static void advise_repeating(Job *job, const char *reason)
         text_append_shell_word(advice, *word);
     recording_notice(job->recording, "not-repeated", advice->str,
                      "The command was not run again, because %s.", reason);
+}
+
+/* Where whole runs proved nothing, a number that the command prints may. */
+static void suggest_own_figure(const struct campaign *campaign, Job *job)
+{
+    g_autoptr(Assessment) whole = assess_so_far(campaign, job);
+    bool answered = whole->curve->clock == CLOCK_PASSED ||
+                    (whole->curve->clock != CLOCK_TIED && whole->verdict == VERDICT_SENSITIVE);
+    g_autofree char *work =
+        answered || !job->printed_numbers ? NULL : suggest_figure(job->printed_numbers);
+    if (!work)
+        return;
+    g_autofree char *option = g_strconcat("--work=", work, NULL);
+    g_autofree char *command = repeat_command(job->recording->tally->header, option);
+    g_autofree char *advice = g_strconcat("To measure by it: ", command, NULL);
+    recording_notice(job->recording, "own-figure", advice,
+                     "A number that the command prints seems to measure its speed.");
 }
 
 static void warm_up(struct campaign *campaign)
@@ -188,9 +224,14 @@ void drive_jobs(Job *const *jobs, size_t count)
         bool rejected = take_step(&campaign, step);
         history_add(history, step, (double)(monotonic_ns() - began_ns), rejected);
         history->stopped = has_stopped(&campaign);
-        if (measures && history->place_in_round == 0)
-            update_standings(&campaign);
+        if (!measures || history->place_in_round > 0 || history->tries > 0)
+            continue;
+        update_standings(&campaign);
+        if (step.kind == STEP_WHOLE_RUN)
+            plan_round(&campaign);
     }
     progress_bar_clear();
+    for (size_t i = 0; history->rounds > 0 && i < count; i++)
+        suggest_own_figure(&campaign, jobs[i]);
     run_hook(jobs[0], "--cleanup", settings->cleanup, "after the last run");
 }

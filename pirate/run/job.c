@@ -72,6 +72,8 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
     job->argv = argv;
     job->schedule =
         (struct schedule){&rig->conditions, &rig->sampling, rig->random, rig->sampling.settle_ns};
+    if (work_is_figure(settings->work.kind))
+        job->figure_pattern = figure_pattern(settings->work.name, NULL);
     if (!check_files(settings, error))
         return NULL;
     if (argv && (settings->coz || is_marked_for_coz(argv[0])) &&
@@ -101,6 +103,12 @@ bool job_read_pipe(const Job *job)
     struct stat status;
     return (job->input && input_pipe_was_read(job->input)) ||
            (path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
+}
+
+void job_listen_for_figures(Job *job, const struct behaviour *first_run)
+{
+    if (!job->figure_pattern && first_run->output_bytes <= CAPTURED_BYTES)
+        job->printed_numbers = printed_numbers_new();
 }
 
 struct waiter job_waiter(const Job *job, Target *target)
@@ -147,6 +155,10 @@ void job_free(Job *job)
 {
     if (!job)
         return;
+    capture_free(job->captures[0]);
+    capture_free(job->captures[1]);
+    g_clear_pointer(&job->figure_pattern, g_regex_unref);
+    printed_numbers_free(job->printed_numbers);
     scout_free(job->scout);
     input_free(job->input);
     function_samples_free(job->functions);

@@ -1,6 +1,9 @@
 /* One command, or one attached process, and what lasts from one of its runs to the next. */
 #pragma once
 
+#include "pirate/figures/capture.h"
+#include "pirate/figures/suggestion.h"
+#include "pirate/run/repeats.h"
 #include "pirate/run/rig.h"
 #include "pirate/sample/sweep.h"
 #include "target/process/input.h"
@@ -20,6 +23,12 @@ typedef struct job {
     char *coz_library; /* NULL unless it is to be preloaded */
     struct schedule schedule;
 
+    Capture *captures[2];   /* of the latest run's output and errors, where they are read */
+    GRegex *figure_pattern; /* NULL unless its own figure is the work */
+    PrintedNumbers *printed_numbers; /* NULL unless a figure is being looked for */
+    unsigned figures_read;
+    bool figure_is_time;
+
     unsigned runs; /* of every kind, so far */
     bool stopped;  /* no run may follow */
     End__Cause cause;
@@ -34,6 +43,9 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
 
 /* Whether a run has read input that the next one cannot read again. */
 bool job_read_pipe(const Job *job);
+
+/* From now on, whole runs' output is searched for a figure, if the first run wrote little. */
+void job_listen_for_figures(Job *job, const struct behaviour *first_run);
 
 /* For waiting beside its command or one of its hooks, with no deadline. */
 struct waiter job_waiter(const Job *job, Target *target);

@@ -1,5 +1,6 @@
 #include "pirate/run/launching.h"
 
+#include "pirate/run/figure.h"
 #include "target/include/pirate.h"
 
 #include <errno.h>
@@ -36,6 +37,22 @@ static bool open_streams(const Job *job, struct launch *launch, GError **error)
                open_log(job, launch, STDERR_FILENO, error);
     return (job->runs == 1 && !settings->discard_output) ||
            open_stream(launch, STDOUT_FILENO, "/dev/null", error);
+}
+
+/* Puts a capture between the command and where each stream would have gone. */
+static bool capture_streams(Job *job, struct launch *launch, GError **error)
+{
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        Capture **capture = &job->captures[stream - STDOUT_FILENO];
+        int onward_fd = launch->streams[stream] >= 0 ? launch->streams[stream]
+                                                     : fcntl(stream, F_DUPFD_CLOEXEC, 3);
+        capture_free(*capture);
+        *capture = capture_open(onward_fd, error);
+        launch->streams[stream] = *capture ? fcntl(capture_fd(*capture), F_DUPFD_CLOEXEC, 3) : -1;
+        if (launch->streams[stream] < 0)
+            return *capture && system_error(error, "cannot keep the command's output");
+    }
+    return true;
 }
 
 static char **sampled_environment(const Job *job, GError **error)
@@ -76,7 +93,9 @@ Target *launch_command(Job *job, bool sampled, GError **error)
     g_auto(GStrv) environment = sampled ? sampled_environment(job, error) : g_get_environ();
     launch.environment = environment;
     launch.cpus = &job->rig->placement.target;
-    return launch_and_close(job, &launch, environment && open_streams(job, &launch, error), error);
+    bool ready = environment && open_streams(job, &launch, error) &&
+                 (!sampled || !job_reads_output(job) || capture_streams(job, &launch, error));
+    return launch_and_close(job, &launch, ready, error);
 }
 
 bool run_hook(Job *job, const char *option, const char *command, const char *when)

@@ -8,7 +8,7 @@ enum { TURNS_TO_COMPARE = 10 };
 
 bool repeats_were_asked_for(const struct settings *settings)
 {
-    return settings->runs != RUNS_UNASKED || settings->work.kind == WORK_RUN;
+    return settings->runs != RUNS_UNASKED || work_is_whole(settings->work.kind);
 }
 
 bool first_run_needs_whole_runs(const struct settings *settings, const Assessment *first)
@@ -16,13 +16,12 @@ bool first_run_needs_whole_runs(const struct settings *settings, const Assessmen
     const Curve *curve = first->curve;
     const struct series *visits = curve->tally->visits;
     if (settings->work.kind != WORK_AUTO)
-        return settings->work.kind == WORK_RUN;
+        return work_is_whole(settings->work.kind);
     if (curve->estimate.has_curve)
-        return first->verdict != VERDICT_SENSITIVE &&
-               (io_may_be_from_a_timer(curve) || io_covers_part_of_the_job(curve));
+        return first->verdict != VERDICT_SENSITIVE && curve_needs_whole_runs(curve);
     /* Steady work that a few more sweeps would serve, or pirates that no run can use. */
     bool promising =
-        settings->runs != RUNS_UNASKED && curve->work_steady && curve->work != WORK_RUN &&
+        settings->runs != RUNS_UNASKED && curve->work_steady && !work_is_whole(curve->work) &&
         (visits->blocks[curve->work].count > 1 || 2 * visits->faults[FAULT_NONE] < visits->samples);
     bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FAULT_NONE] &&
                     settings->runs == RUNS_UNASKED;

@@ -11,6 +11,7 @@ enum { MAX_JOBS = 2, CONTROL_TURNS = 6 };
 struct standing {
     struct behaviour behaviour; /* of its latest run */
     bool needs_whole_runs;      /* by its first measured run */
+    bool needs_clock_test;      /* of its whole runs */
     bool tight, later_runs_did_less;
 };
 

@@ -46,6 +46,11 @@ bool curve_is_tight(const Assessment *assessment)
 {
     enum { FEWEST_TO_STOP = 5 };
     const double TIGHT = 1.05; /* the upper bound over the slowdown */
+    /* More runs would say no more of work that is tied to the clock. */
+    if (assessment->curve->clock == CLOCK_TIED && !work_is_figure(assessment->curve->work))
+        return true;
+    if (work_is_whole(assessment->curve->work) && assessment->curve->clock == CLOCK_UNTESTED)
+        return false;
     EACH_POINT (point, assessment->curve)
         if (point_counts(point) && (point->slowdown.blocks < FEWEST_TO_STOP ||
                                     point->slowdown_high > TIGHT * point->slowdown.value))

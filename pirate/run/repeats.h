@@ -16,6 +16,7 @@ struct behaviour {
     int status;
     uint64_t elapsed_ns, cpu_ns;
     uint64_t written_bytes; /* to disks, and to file systems in memory */
+    uint64_t output_bytes;  /* that it wrote anywhere; UINT64_MAX where that is not known */
     bool read_pipe, left_processes;
     bool rejected; /* a whole run whose evidence was poor */
 };

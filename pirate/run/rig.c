@@ -3,6 +3,7 @@
 #include "pirate/counters/calls.h"
 #include "pirate/pressure/cache/cache.h"
 #include "pirate/pressure/cache/tuning.h"
+#include "pirate/pressure/clock/thieves.h"
 #include "target/process/target.h"
 
 #include <errno.h>
@@ -151,7 +152,8 @@ bool rig_start(Rig *rig, GError **error)
         return false;
     }
     rig->pressures.of[PRESSURE_CACHE] = cache_pressure_start(rig->crew, &rig->plan.pirate, error);
-    if (!rig->pressures.of[PRESSURE_CACHE])
+    if (!rig->pressures.of[PRESSURE_CACHE] ||
+        !(rig->pressures.of[PRESSURE_CLOCK_TEST] = thieves_start(&placement->target, error)))
         return false;
     choose_sampling(rig);
     tune(rig);

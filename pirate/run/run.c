@@ -3,6 +3,7 @@
 #include "base/scheduling.h"
 #include "base/text.h"
 #include "pirate/machine/host.h"
+#include "pirate/run/figure.h"
 #include "pirate/run/launching.h"
 
 #include <errno.h>
@@ -83,6 +84,10 @@ static void put_whole_run(struct execution *run)
     FIELD_SET(frame, sweep, run->order.round);
     FIELD_SET(frame, unfinished, failed && !job->rig->sampling.once);
     run->behaviour.rejected = sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_NONE;
+    if (job->figure_pattern && !failed)
+        read_run_figure(job, run->name, frame);
+    if (job->printed_numbers && !run->behaviour.rejected)
+        note_printed_numbers(job, run->order.condition);
     recording_put(job->recording);
 }
 
@@ -98,7 +103,7 @@ static void look_for_work(Job *job)
 {
     const struct settings *settings = job->rig->settings;
     const Tally *tally = job->recording->tally;
-    if (tally_steady_work(tally) != WORK_NONE || settings->work.kind == WORK_RUN ||
+    if (tally_steady_work(tally) != WORK_NONE || work_is_whole(settings->work.kind) ||
         job->rig->conditions.count == 1 || tally->runs->len > settings->warmups)
         return;
     bool idle = tally->visits->faults[FAULT_IDLE] > tally->visits->samples / 2;
@@ -117,9 +122,16 @@ static void look_for_work(Job *job)
     job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
 }
 
+static void pass_output_on(const Job *job)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(job->captures) && job->captures[i]; i++)
+        capture_drain(job->captures[i]);
+}
+
 static bool goes_on(void *context)
 {
     struct execution *run = context;
+    pass_output_on(run->job);
     energy_update(&run->energy);
     if (run->order.kind == RUN__KIND__SWEEPING && monotonic_ns() > run->look_for_work_ns) {
         run->look_for_work_ns = UINT64_MAX;
@@ -183,7 +195,7 @@ static void account_for_leftovers(struct execution *run)
 {
     const struct waiter *waiter = &run->measurement.waiter;
     Tree *tree = waiter->target->tree;
-    if (!waiter->target->launched || tree_signal(tree, 0) == 0)
+    if (!waiter->target->launched || waiter_until_empty(waiter))
         return;
     if (run->job->rig->signals.interrupted) {
         waiter_end_tree(waiter, SIGTERM);
@@ -222,6 +234,19 @@ static void conclude(struct execution *run)
     }
 }
 
+/* A pattern that fails on the first run would waste all the others. */
+static void try_figure_pattern(const struct execution *run)
+{
+    Job *job = run->job;
+    GError *error = NULL;
+    if (!job->figure_pattern || job->stopped || run->order.kind != RUN__KIND__SWEEPING ||
+        read_run_figure(job, run->name, NULL))
+        return;
+    const Notice *notice = job->recording->notices->pdata[job->recording->notices->len - 1];
+    fail(&error, "%s %s", notice->text, notice->advice);
+    job_fail(job, error, EXIT_OWN_ERROR);
+}
+
 static void observe(struct execution *run)
 {
     Job *job = run->job;
@@ -252,18 +277,24 @@ static void observe(struct execution *run)
     energy_update(&run->energy);
     HostState after = host_now(job->rig);
     behaviour->status = run->timed_out ? 0 : target->outcome.status;
+    behaviour->output_bytes =
+        target->tree->usage.has_io ? target->tree->usage.io[IO_WRITTEN_BYTES] : UINT64_MAX;
     behaviour->read_pipe = job_read_pipe(job);
     behaviour->written_bytes =
         target->outcome.disk_bytes + MAX(memory_file_bytes(), file_bytes) - file_bytes;
     if (run->measurement.sampler)
         sampler_finish(run->measurement.sampler);
     account_for_leftovers(run);
+    pass_output_on(job);
     conclude(run);
+    try_figure_pattern(run);
 
     FIELD_SET(&record, number, job->runs);
-    FIELD_SET(&record, kind, run->order.kind);
+    FIELD_SET(&record, kind,
+              run->order.condition.kind == PRESSURE_CACHE ? run->order.kind
+                                                          : RUN__KIND__WHOLE_OTHER);
     FIELD_SET(&record, peak_rss_bytes, target->outcome.peak_rss_bytes);
-    if (run->order.kind == RUN__KIND__WHOLE)
+    if (record.kind == RUN__KIND__WHOLE)
         FIELD_SET(&record, requested_bytes, run->order.condition.level);
     if (target->launched && !run->timed_out)
         FIELD_SET(&record, status, behaviour->status);
@@ -277,6 +308,8 @@ static void observe(struct execution *run)
 
 static char *name_run(const Job *job, struct run_order order)
 {
+    if (order.condition.kind == PRESSURE_CLOCK_TEST)
+        return g_strdup_printf("run %u (the clock test)", job->runs);
     if (order.kind == RUN__KIND__WHOLE)
         return g_strdup_printf("run %u (%s taken)", job->runs,
                                text_bytes((double)order.condition.level).text);
@@ -294,7 +327,7 @@ static void get_ready(const struct pressures *pressures, struct condition condit
         pressures_regroup(pressures, REGROUP_BEFORE_RUN_NS);
 }
 
-static Sampler *open_sampler(Job *job, Target *target, GError **error)
+static Sampler *open_sampler(Job *job, Target *target, uint32_t round, GError **error)
 {
     const Rig *rig = job->rig;
     const struct work_request *work = &rig->settings->work;
@@ -310,7 +343,8 @@ static Sampler *open_sampler(Job *job, Target *target, GError **error)
                                       .counted_function =
                                           work->kind == WORK_FUNCTION ? work->name : NULL,
                                       .recording = job->recording,
-                                      .run = job->runs};
+                                      .run = job->runs,
+                                      .round = round};
     return sampler_open(&sources, error);
 }
 
@@ -340,7 +374,7 @@ struct behaviour run_once(Job *job, struct run_order order)
         job->argv ? launch_command(job, sampled, &error) : attach(job, &error);
     run.measurement.waiter = job_waiter(job, target);
     if (target && sampled)
-        run.measurement.sampler = open_sampler(job, target, &error);
+        run.measurement.sampler = open_sampler(job, target, run.order.round, &error);
     if (!target || error)
         job_fail(job, error, EXIT_OWN_ERROR);
     else

@@ -24,6 +24,7 @@ static bool open_on_threads(Sampler *sampler, const GArray *threads, GError **er
 {
     struct counting counting = {.inherit = true,
                                 .from_exec = sampler->from.target->launched,
+                                .turn = sampler->from.round,
                                 .signal_every = sampler->from.instructions_per_sample};
     sampler->counters =
         counters_open(&sampler->from.plan->target, (pid_t *)threads->data, threads->len, counting);
@@ -150,6 +151,7 @@ static void fill_cost(const Sampler *sampler, PerfCtrDump *frame)
     FIELD_SET(frame, cpu_ns, after->cpu_ns - before->cpu_ns);
     FIELD_SET(frame, kernel_ns, after->kernel_ns - before->kernel_ns);
     FIELD_SET(frame, rss_bytes, MAX(before->rss_bytes, after->rss_bytes));
+    FIELD_SET(frame, peak_bytes, sampler->from.target->outcome.peak_rss_bytes);
     if (!frame->t_sample->has_enabled_ns)
         return;
     /* Perf's time on the CPU is always exact, but includes what the host took. The CPU clocks

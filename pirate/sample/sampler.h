@@ -21,7 +21,7 @@ struct sampler_sources {
     const char *counted_function; /* NULL unless its calls are the work */
     Scout *scout;                 /* NULL where occupancy is not measured */
     Recording *recording;
-    uint32_t run;
+    uint32_t run, round; /* whole runs of one round count the same events */
 };
 
 typedef struct sampler Sampler;

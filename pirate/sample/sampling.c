@@ -24,3 +24,17 @@ uint64_t next_settle_ns(const struct sampling *sampling, uint64_t settle_ns, enu
         settling == SETTLING_FAILS && !sampling->settle_given && settle_ns * GROWTH <= LONGEST_NS;
     return grows ? settle_ns * GROWTH : settle_ns;
 }
+
+uint64_t clock_test_ns(uint32_t sweep, uint64_t period_ns, double roughness)
+{
+    /* It costs the target a third of its length. Steady work is told by a few short tests; they go
+     * on, now and then, because a later phase may be of another kind. */
+    const double STEADY = 0.02;
+    const uint64_t SHORT_NS = 8000000;
+    enum { FIRST_TESTS = 4, STEADY_SWEEPS_PER_TEST = 5, ROUGH_SWEEPS_PER_TEST = 2 };
+    bool steady = roughness < STEADY;
+    if (sweep > FIRST_TESTS &&
+        sweep % (steady ? STEADY_SWEEPS_PER_TEST : ROUGH_SWEEPS_PER_TEST) != 0)
+        return 0;
+    return steady ? MIN(period_ns, SHORT_NS) : period_ns;
+}

@@ -19,3 +19,7 @@ struct sampling complete_sampling(struct sampling asked, uint64_t cache_bytes, b
 /* The time to settle for the next sweep, given how the visits so far settled. */
 uint64_t next_settle_ns(const struct sampling *sampling, uint64_t settle_ns,
                         enum settling settling);
+
+/* How long the clock test is to be measured in this sweep of the job, from 1; 0 for not at all.
+ * `roughness` is the mean relative step in work from one sample to the next. */
+uint64_t clock_test_ns(uint32_t sweep, uint64_t period_ns, double roughness);

@@ -31,7 +31,7 @@ static void regroup(struct sweep *sweep)
         sweep->in_reach = pressures_regroup(sweep->with->pressures, CHECK_EVERY_NS);
 }
 
-static bool measure_window(const struct sweep *sweep)
+static bool measure_window(const struct sweep *sweep, uint64_t period_ns)
 {
     const struct waiter *waiter = &sweep->with->waiter;
     bool by_instructions = sweep->schedule->sampling->instructions;
@@ -39,7 +39,7 @@ static bool measure_window(const struct sweep *sweep)
         return false;
     sampler_begin(sweep->with->sampler);
     if (by_instructions ? !waiter_next_overflow(waiter, LONGEST_OVERFLOW_NS)
-                        : !waiter_sleep(waiter, sweep->period_ns))
+                        : !waiter_sleep(waiter, period_ns))
         return false;
     sampler_end(sweep->with->sampler);
     return true;
@@ -50,8 +50,8 @@ static void put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct 
     PerfCtrDump *frame = sampler_frame(sweep->with->sampler, kind, condition);
     FIELD_SET(frame, sweep, sweep->number);
     FIELD_SET(frame, settle_ns, sweep->schedule->settle_ns);
-    if (sweep->previous.kind == PRESSURE_CACHE)
-        FIELD_SET(frame, previous_bytes, sweep->previous.level);
+    FIELD_SET(frame, previous_bytes,
+              sweep->previous.kind == PRESSURE_CACHE ? sweep->previous.level : 0);
     /* In a window far past its period, time off the CPU is a stop or a pause by the host. */
     if (!sweep->schedule->sampling->instructions &&
         frame->elapsed_ns > 2 * sweep->period_ns + CHECK_EVERY_NS)
@@ -63,7 +63,7 @@ static void put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct 
 }
 
 static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition,
-                  uint64_t settle_ns)
+                  uint64_t settle_ns, uint64_t period_ns)
 {
     if (!sweep->in_reach)
         regroup(sweep);
@@ -71,7 +71,8 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition 
         sweep->schedule->conditions->count == 1 && same_condition(sweep->previous, condition);
     pressures_apply(sweep->with->pressures, condition);
     if (!sampler_follow(sweep->with->sampler, sweep->error) ||
-        !waiter_sleep(&sweep->with->waiter, unchanging ? 0 : settle_ns) || !measure_window(sweep))
+        !waiter_sleep(&sweep->with->waiter, unchanging ? 0 : settle_ns) ||
+        !measure_window(sweep, period_ns))
         return false;
     sweep->in_reach = pressures_inspect(sweep->with->pressures);
     put_visit(sweep, kind, condition);
@@ -79,25 +80,35 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition 
     return true;
 }
 
-static bool is_time_to_linger(const struct sweep *sweep)
+/* The tests that are set against the baseline come right after it, so that they need not settle. */
+static bool test_baseline(struct sweep *sweep)
 {
-    return is_baseline(sweep->previous) && sweep->in_reach &&
-           sweep->schedule->conditions->count > 1 && sweep->number > 0 &&
-           sweep->number % SWEEPS_PER_LINGER == 0;
+    const Tally *tally = sweep->with->recording->tally;
+    enum work work = tally_steady_work(tally);
+    uint64_t linger_ns = MAX(SHORTEST_LINGER_NS, LINGER_SETTLES * sweep->schedule->settle_ns),
+             test_ns = 0;
+    if (sweep->number == 0 || sweep->schedule->conditions->count == 1)
+        return true;
+    if (sweep->in_reach && sweep->number % SWEEPS_PER_LINGER == 0 &&
+        !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0), linger_ns, sweep->period_ns))
+        return false;
+    if (work != WORK_NONE && !work_is_whole(work)) {
+        const struct work_census *census = &tally->visits->census[work];
+        test_ns = clock_test_ns(++sweep->schedule->sweeps_with_work, sweep->period_ns,
+                                census->roughness / (double)census->samples);
+    }
+    return test_ns == 0 || visit(sweep, PERF_CTR_DUMP__KIND__VISIT, clock_test(), 0, test_ns);
 }
 
 static bool sweep_once(struct sweep *sweep)
 {
     struct conditions order = *sweep->schedule->conditions;
-    uint64_t settle_ns = sweep->schedule->settle_ns;
     shuffle_conditions(&order, sweep->schedule->random);
-    for (size_t i = 0; i < order.count; i++) {
-        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT, order.at[i], settle_ns))
+    for (size_t i = 0; i < order.count; i++)
+        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT, order.at[i], sweep->schedule->settle_ns,
+                   sweep->period_ns) ||
+            (is_baseline(order.at[i]) && !test_baseline(sweep)))
             return false;
-        if (is_time_to_linger(sweep) && !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0),
-                                               MAX(SHORTEST_LINGER_NS, LINGER_SETTLES * settle_ns)))
-            return false;
-    }
     return true;
 }
 

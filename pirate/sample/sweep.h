@@ -22,6 +22,7 @@ struct schedule {
     const struct sampling *sampling;
     GRand *random;
     uint64_t settle_ns;
+    uint32_t sweeps_with_work;
 };
 
 /* Sweeps for as long as there is something to measure. */

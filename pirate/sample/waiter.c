@@ -52,6 +52,19 @@ bool waiter_until_ended(const struct waiter *waiter, uint64_t deadline_ns)
     return waiter->target->outcome.ended;
 }
 
+bool waiter_until_empty(const struct waiter *waiter)
+{
+    /* A process closes its files before it ends, so the reader of its pipe may end first. */
+    const uint64_t ENDING_NS = 100000000;
+    uint64_t patience_ns = monotonic_ns() + ENDING_NS;
+    while (tree_signal(waiter->target->tree, 0) > 0) {
+        if (monotonic_ns() >= patience_ns)
+            return false;
+        take_signal(waiter, monotonic_ns() + POLL_NS, false);
+    }
+    return true;
+}
+
 void waiter_end_tree(const struct waiter *waiter, int signal)
 {
     Tree *tree = waiter->target->tree;

@@ -19,5 +19,8 @@ bool waiter_next_overflow(const struct waiter *waiter, uint64_t most_ns);
 /* Waits for a launched target to end, until the monotonic deadline at most. */
 bool waiter_until_ended(const struct waiter *waiter, uint64_t deadline_ns);
 
+/* Gives what is left of a launched target's tree a moment to end. Returns whether it has. */
+bool waiter_until_empty(const struct waiter *waiter);
+
 /* Asks a launched target's tree to end with the signal, then after a grace kills what is left. */
 void waiter_end_tree(const struct waiter *waiter, int signal);

@@ -106,13 +106,34 @@ Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GErr
     return g_steal_pointer(&target);
 }
 
+/* The sum of resident sizes counts a shared page for each process. Counting it once walks every
+ * page table, so that is done only where it could raise the peak, and with a small share of the
+ * time. */
+static void note_peak_memory(Target *target)
+{
+    const uint64_t TIME_BETWEEN_WALKS = 200; /* times as long as one takes */
+    const Tree *tree = target->tree;
+    uint64_t bytes = 0, began_ns = monotonic_ns();
+    for (size_t i = 0; i < tree->members->len; i++)
+        bytes = MAX(bytes, tree_member(tree, i)->status.rss_bytes);
+    /* Where one process has nearly all of it, as behind a shell, the sum is close enough. */
+    bool one_has_most = tree->usage.rss_bytes - bytes <= tree->usage.rss_bytes / 16;
+    if (one_has_most) {
+        bytes = tree->usage.rss_bytes;
+    } else if (tree->usage.rss_bytes > target->outcome.peak_rss_bytes &&
+               began_ns >= target->walk_due_ns) {
+        bytes = MAX(bytes, tree_unshared_bytes(tree));
+        target->walk_due_ns = began_ns + TIME_BETWEEN_WALKS * (monotonic_ns() - began_ns);
+    }
+    target->outcome.peak_rss_bytes = MAX(target->outcome.peak_rss_bytes, bytes);
+}
+
 void target_update(Target *target)
 {
     if (tree_scan(target->tree, false))
         ledger_note_processes(target->ledger, target->tree);
     tree_account(target->tree);
-    target->outcome.peak_rss_bytes =
-        MAX(target->outcome.peak_rss_bytes, target->tree->usage.rss_bytes);
+    note_peak_memory(target);
     target->strayed |= ledger_pin(target->ledger, target->tree, false) != 0;
 }
 

@@ -21,6 +21,7 @@ typedef struct target {
     struct outcome outcome;
     bool strayed; /* a thread had to be put back on its CPUs; for the reader to clear */
 
+    uint64_t walk_due_ns; /* when the memory of several processes may next be summed with care */
     Ledger *ledger;
     int gate; /* a launched child waits on it, and answers with exec's errno */
     bool launched;

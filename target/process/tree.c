@@ -199,6 +199,18 @@ void tree_account(Tree *tree)
     account(tree, (struct growth){0});
 }
 
+uint64_t tree_unshared_bytes(const Tree *tree)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < tree->members->len; i++) {
+        const struct member *member = tree_member(tree, i);
+        char text[2048];
+        bool read = read_small_file(text, sizeof text, "/proc/%d/smaps_rollup", member->pid);
+        bytes += read ? number_after(text, "\nPss:") * 1024 : member->status.rss_bytes;
+    }
+    return bytes;
+}
+
 static uint64_t timeval_ns(struct timeval time)
 {
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;

@@ -60,6 +60,9 @@ bool tree_scan(Tree *tree, bool always);
 /* Brings the usage up to date, and forgets the processes that have gone. */
 void tree_account(Tree *tree);
 
+/* Its resident memory, with each shared page split among those who share it. It is slow. */
+uint64_t tree_unshared_bytes(const Tree *tree);
+
 /* Takes in the last of a child that this process has reaped. False when it was not of the tree. */
 bool tree_reaped(Tree *tree, pid_t pid, const struct rusage *usage);
 

@@ -4,7 +4,7 @@ import functools
 import json
 import statistics
 
-from tools import MIB, Json, record, run, show, timed, trusted
+from tools import MIB, Json, plan, record, run, show, timed, trusted
 
 
 @functools.cache
@@ -14,7 +14,8 @@ def room_bytes() -> int:
 
 
 def fitting(share: float) -> int:
-    return max(1, round(room_bytes() * share / (MIB / 2))) * MIB // 2
+    """On a shared host, little of a very large cache is ours."""
+    return int(min(plan()["cache"]["size_bytes"], 8 * MIB) * share)
 
 
 def measure(workload: str, size: int, cold: str) -> Json:
@@ -47,7 +48,7 @@ def needs() -> None:
 
 
 def occupancy() -> None:
-    size = fitting(1 / 2)
+    size = fitting(3 / 8)
     found = record("--runs=1", "--work=progress:timed", "self-timing", size / MIB, 10,
                    unprivileged=True)
     table = run("pirate", "export", "pirate.pb", "--table=samples").stdout.decode()

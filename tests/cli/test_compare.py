@@ -61,7 +61,7 @@ class Compare(Case):
         self.simulate("old/good.pb", slowdown=1.2, label="good")
         self.simulate("new/good.pb", slowdown=1.2, label="good", seed=1)
         for flaw in ({"failed": 1}, {"unsettled": 1}, {"untimed": 1}, {"slowdown": 0.8},
-                     {"by_io": 1, "trickle": 1, "cost_ns": 1e4}):
+                     {"by_io": 1, "tied_to_clock": 1, "cost_ns": 1e4}):
             self.simulate("old/x.pb", label="x", slowdown=2, by_io=flaw.get("by_io", 0),
                           cost_ns=flaw.get("cost_ns", 0))
             self.simulate("new/x.pb", label="x", seed=1, **flaw)
@@ -99,6 +99,13 @@ class Compare(Case):
         self.pirate("compare", "a.pb", "b.pb", "--plot=both.svg", status=1)
         self.assertIn("b.pb: join", Path("both.svg").read_text())
         self.refused("cannot write", "compare", "a.pb", "b.pb", "--plot=no/x.svg", status=1)
+
+    def test_gates_are_chosen_by_name(self):
+        self.simulate("c.pb", slowdown=1.2, noise=0.02, cost_ns=2000, seed=1)
+        self.assertIn("costs 2.01 times as much", self.pirate("compare", "a.pb", "c.pb").stdout)
+        self.pirate("compare", "a.pb", "c.pb", "--gate=Sensitivity, cost", status=1)
+        self.pirate("compare", "a.pb", "b.pb", "--gate=working_set", status=2)
+        self.refused("use one of sensitivity", "compare", "a.pb", "b.pb", "--gate=speed")
 
     def test_a_repeated_budget_is_refused(self):
         for words in (["--max-slowdown=9"], ["--at=8M", "--at=2M"], ["--max-rss=1M"] * 2):

@@ -48,7 +48,7 @@ class Plot(Case):
     def test_the_knee_and_untrusted_points_are_marked(self):
         texts = self.texts(self.simulate("a.pb", slowdown=1.16, most_held_bytes=6 * MIB))
         self.assertLessEqual({"knee at 2.5 MiB", "not trusted", "ways", "slowdown"}, set(texts))
-        self.assertIn("shared cache left (MiB)", self.texts("a.pb", "--axis=left"))
+        self.assertIn("shared cache nominally left (MiB)", self.texts("a.pb", "--axis=left"))
 
     def test_eight_long_commands_fit_the_legend(self):
         files = [self.simulate(f"{i}.pb", slowdown=1 + i, command=f"c{i} " + "long word " * 40)

@@ -33,7 +33,8 @@ class Record(Live):
         process.terminate()
         process.wait()
         # A window can only overrun, so this holds on any machine.
-        self.assertGreaterEqual(min(int(row["elapsed_ns"]) for row in self.rows("samples")[-4:]),
+        self.assertGreaterEqual(min([int(row["elapsed_ns"]) for row in self.rows("samples")
+                                     if row["kind"] == "visit"][-4:]),
                                 40e6)
 
     def test_each_kernel_walks_a_size_that_is_no_round_number_of_lines(self):

@@ -6,7 +6,7 @@ from harness import HOSTILE, MIB, ROOT, Case, frames_of
 
 class Report(Case):
     def test_json_keeps_its_contract(self):
-        self.simulate("pirate.pb", slowdown=2, most_held_bytes=6 * MIB)
+        self.simulate("pirate.pb", slowdown=2, most_held_bytes=6 * MIB, no_clock_test=1)
         report = self.report()
         expected = {"schema": 1, "command": "./simulated", "complete": True, "work": "progress",
                     "runs": 1, "verdict": "sensitive",
@@ -24,10 +24,10 @@ class Report(Case):
                          self.pirate("report", "pirate.pb").stdout)
 
     def test_users_text_cannot_steer_the_terminal(self):
-        self.simulate("pirate.pb", command=HOSTILE, label=HOSTILE, mark=HOSTILE)
+        self.simulate("pirate.pb", command=HOSTILE, label=HOSTILE, mark=HOSTILE, working_set=MIB)
         for command in (["report"], ["report", "--json"], ["dump"], ["plot"], ["export"],
                         ["export", "--table=marks"], ["export", "--format=legacy"],
-                        ["report", "pirate.pb"], ["compare", "pirate.pb"]):
+                        ["report", "--data"], ["report", "pirate.pb"], ["compare", "pirate.pb"]):
             shown = self.pirate(*command, "pirate.pb").stdout
             self.assertNotIn("\x1b", shown)
             self.assertIn("cmd", shown)
@@ -37,13 +37,19 @@ class Report(Case):
         Path("cut.pb").write_bytes(data[:-40])
         Path("empty.pb").touch()
         Path("huge.pb").write_bytes(data + b"\0\0\0\x7f")
-        for command in (["report"], ["plot"], ["export"], ["dump"], ["check", "--max-rss=1G"]):
+        for command in (["report"], ["plot"], ["export"], ["dump"],
+                        ["check", "--max-rss=1G", "--allow-untrusted"]):
             self.refused("empty.pb: at byte 0", *command, "empty.pb")
             self.refused(f"huge.pb: at byte {len(data)}", *command, "huge.pb")
             self.refused("No such file", *command, "absent.pb")
             done = self.pirate(*command, "cut.pb")
             self.assertIn("cut short", done.stdout + done.stderr)
         self.assertFalse(self.report(path="cut.pb")["complete"])
+        for budget in ("--max-rss=1G", "--max-slowdown=9"):
+            (check,) = self.json("check", "cut.pb", budget, "--json", status=1)["checks"]
+            self.assertEqual([doubt["code"] for doubt in check["doubts"]], ["cut-short"])
+        (found,) = self.json("compare", "whole.pb", "cut.pb", "--json", status=2)["comparisons"]
+        self.assertEqual(found["candidate"]["doubts"][0]["code"], "cut-short")
 
     def test_a_recording_of_each_revision_opens_whole(self):
         report = self.report(path=ROOT / "tests/data/revision-1.pb")
@@ -73,6 +79,52 @@ class Report(Case):
                          [("hungry", "sensitive"), ("arithmetic", "insensitive")])
         self.refused("hungry arithmetic", "report", "pirate.pb", "--region=typo")
 
+    def test_regions_speak_for_their_share_of_the_time(self):
+        self.simulate("pirate.pb", regions=1, outside_regions=0.895)
+        self.assertEqual(self.report()["verdict"], "inconclusive")
+        self.assertIn("10% of its time", self.pirate("check", "pirate.pb", "--max-slowdown=9",
+                                                     status=1).stdout)
+        self.assertIn("the region hungry alone, 5%", self.report("--region=hungry")["summary"])
+        self.pirate("check", "pirate.pb", "--max-slowdown=1.1", "--region=hungry")
+
+    def test_the_working_set_reaches_every_output(self):
+        self.simulate("pirate.pb", slowdown=2, working_set=4 * MIB, cold_bytes=60 * MIB)
+        report = self.report()
+        self.assertEqual({key: report["working_set"][key] for key in ("bytes", "ways", "bound")},
+                         {"bytes": 4 * MIB, "ways": 2, "bound": "measured"})
+        top = report["points"][-1]
+        self.assertTrue(top["target_bytes_low"] < 2 * MIB < top["target_bytes_high"])
+        self.assertEqual([(part["name"], part["resident_bytes"], part["cached_bytes"])
+                          for part in report["data"]],
+                         [("[heap]", 64 * MIB, 4 * MIB), ("table", 4 * MIB, 4 * MIB)])
+        shown = self.pirate("report", "--data", "pirate.pb").stdout
+        self.assertRegex(shown, r"(?s)target held.*it needs about 4 MiB.*└ table")
+        self.assertNotIn("left", shown)
+        self.assertEqual(self.rows("curve")[0]["target_bytes"], str(4 * MIB))
+        self.assertEqual(self.rows("recordings")[0]["working_set_bound"], "measured")
+        self.assertTrue(all(row["target_bytes_high"] for row in self.rows("samples")))
+        self.assertIn("needs about 4 MiB", self.pirate("plot", "pirate.pb", "--axis=target").stdout)
+        self.pirate("plot", "pirate.pb", "-o", "a.html")
+        page = Path("a.html").read_text()
+        self.assertLess(page.index("cache that the target held"), page.index("cache taken (MiB)"))
+        self.pirate("check", "pirate.pb", "--max-working-set=4.1M")
+        self.pirate("check", "pirate.pb", "--max-working-set=4.1M", "--strict", status=1)
+
+    def test_without_occupancy_the_working_set_is_null(self):
+        self.simulate("pirate.pb", slowdown=2)
+        self.assertEqual(self.report()["working_set"], {"bytes": None, "low_bytes": None,
+                         "high_bytes": None, "ways": None, "bound": "unknown"})
+        self.refused("--no-occupancy", "plot", "pirate.pb", "--axis=target")
+
+    def test_the_clock_test_is_no_sample_of_the_cache(self):
+        self.simulate("pirate.pb", slowdown=2)
+        self.simulate("without.pb", slowdown=2, no_clock_test=1)
+        self.assertEqual(*(self.pirate("export", path, "--format=legacy").stdout
+                           for path in ("pirate.pb", "without.pb")))
+        self.assertEqual({(row["kind"], row["requested_bytes"]) for row in self.rows("samples")
+                          if row["kind"] != "visit"}, {("clock-test", "")})
+        self.assertEqual(self.report()["clock_test"]["result"], "passed")
+
     def test_work_can_be_chosen_again(self):
         self.simulate("pirate.pb", slowdown=2, hardware=1)
         self.assertEqual(self.report()["work"], "instructions")
@@ -83,7 +135,17 @@ class Report(Case):
         self.refused("has step", "report", "pirate.pb", "--work=progress:typo")
         self.refused("record it with --functions", "report", "pirate.pb", "--functions")
 
-    def test_a_suite_is_ranked_by_time_lost(self):
+    def test_a_suite_is_ranked_at_one_size_however_long_each_was_recorded(self):
+        files = [self.simulate("long.pb", slowdown=1.2, sweeps=200, sizes=6),
+                 self.simulate("short.pb", slowdown=2, sweeps=10, sizes=4)]
+        suite = self.json("report", "--json", *files)["recordings"]
+        self.assertEqual([entry["file"] for entry in suite], ["short.pb", "long.pb"])
+        self.assertGreater(suite[1]["lost_ns"], suite[0]["lost_ns"])
+        for entry in suite:
+            at = [p for p in entry["points"] if p["requested_bytes"] == suite[0]["ranked_at_bytes"]]
+            self.assertEqual([point["slowdown"] for point in at], [entry["ranked_slowdown"]])
+
+    def test_a_suite_marks_its_outliers(self):
         files = [self.simulate("a.pb", slowdown=1.1), self.simulate("b.pb", slowdown=4),
                  self.simulate("c.pb", slowdown=1.15, sweeps=60, rss_bytes=900 * MIB),
                  self.simulate("d.pb", apart=1)]

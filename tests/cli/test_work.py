@@ -90,7 +90,8 @@ class Work(Live):
         Path("a.c").write_text('#include "pirate.h"\nvoid end(void) { PIRATE_END("r"); }\n')
         Path("b.c").write_text('#include "pirate.h"\nvoid end(void);\nint main(void) { '
                                'PIRATE_BEGIN("r"); PIRATE_PROGRESS(); PIRATE_PROGRESS_ADD("n", 2); '
-                               'PIRATE_MARK("m"); end(); }\n')
+                               'PIRATE_MARK("m"); { int d[4]; PIRATE_DATA("d", d, sizeof d); } '
+                               'end(); }\n')
         for compiler in (["cc", "-DPIRATE_DISABLE"], ["cc", "-std=c99"],
                          ["c++", "-x", "c++", "-std=c++11"]):
             subprocess.run([*compiler, "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror",

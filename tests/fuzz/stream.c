@@ -51,7 +51,8 @@ static void judge_all(const GPtrArray *assessments, FILE *out)
     suite_print(suite, out, false);
     report_print(assessment, out, true);
     json_print(out, suite_json(suite), false);
-    g_free(check_slowdown(assessment, 1.2, NAN, true).text);
+    g_free(check_slowdown(assessment, 1.2, NAN, (struct budget_rules){true}).text);
+    g_free(check_working_set(assessment, 1 << 20, (struct budget_rules){0}).text);
     g_autoptr(Comparison) comparison =
         compare_curves(assess(curve_read(curve->reader, &options, NULL)),
                        assess(curve_read(curve->reader, &options, NULL)),

@@ -141,6 +141,9 @@ static void groups_take_turns_each_with_the_work(void)
         CHECK_BETWEEN(sample.ctr[0], LOOP, 1.2 * LOOP);
         CU_ASSERT(!sample_multiplexed(&sample) && ~sample.uncounted == plan.target.members[group]);
         counted |= ~sample.uncounted;
+        g_autoptr(Counters) of_a_round =
+            count_self(&plan.target, (struct counting){.turn = 2 + group});
+        CHECK_EQUAL(~measure(of_a_round, loop, 100 * TURNS).uncounted, plan.target.members[group]);
     }
     CHECK_EQUAL(counted, (UINT64_C(1) << plan.target.count) - 1);
     counter_plan_clear(&plan);

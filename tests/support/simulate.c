@@ -14,14 +14,22 @@ static bool set(struct simulation *is, const char *setting)
     const struct {
         const char *prefix;
         double *member;
-    } numbers[] = {
-        MEMBER(seed),          MEMBER(sweeps),     MEMBER(runs),         MEMBER(sizes),
-        MEMBER(slowdown),      MEMBER(noise),      MEMBER(apart),        MEMBER(most_held_bytes),
-        MEMBER(cache_bytes),   MEMBER(rss_bytes),  MEMBER(load),         MEMBER(cost_ns),
-        MEMBER(by_io),         MEMBER(hardware),   MEMBER(functions),    MEMBER(regions),
-        MEMBER(run_noise),     MEMBER(whole_runs), MEMBER(phase_sweeps), MEMBER(failed),
-        MEMBER(unsettled),     MEMBER(untimed),    MEMBER(trickle),      MEMBER(lost_size),
-        MEMBER(queued_threads)};
+    } numbers[] = {MEMBER(seed),           MEMBER(sweeps),
+                   MEMBER(runs),           MEMBER(sizes),
+                   MEMBER(slowdown),       MEMBER(noise),
+                   MEMBER(apart),          MEMBER(most_held_bytes),
+                   MEMBER(cache_bytes),    MEMBER(rss_bytes),
+                   MEMBER(load),           MEMBER(cost_ns),
+                   MEMBER(by_io),          MEMBER(hardware),
+                   MEMBER(functions),      MEMBER(regions),
+                   MEMBER(run_noise),      MEMBER(whole_runs),
+                   MEMBER(phase_sweeps),   MEMBER(failed),
+                   MEMBER(unsettled),      MEMBER(untimed),
+                   MEMBER(no_clock_test),  MEMBER(tied_to_clock),
+                   MEMBER(figure),         MEMBER(working_set),
+                   MEMBER(cold_bytes),     MEMBER(false_hits),
+                   MEMBER(uncached_share), MEMBER(outside_regions),
+                   MEMBER(lost_size),      MEMBER(queued_threads)};
     const struct {
         const char *prefix, **member;
     } texts[] = {MEMBER(command), MEMBER(label), MEMBER(mark)};

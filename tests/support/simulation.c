@@ -2,6 +2,7 @@
 
 #include "pirate/pressure/cache/sizes.h"
 #include "pirate/recording/recording.h"
+#include "tests/support/simulated_probes.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ static const double WINDOW_NS = 15e6, VISIT_NS = 20e6, BEGINNING_NS = 1e12, EPOC
 struct world {
     struct simulation is;
     Recording *recording;
-    GRand *random, *rounding;
+    GRand *random, *rounding, *clock_random;
     uint32_t run, sweep, previous_bytes;
     double now_ns, work_done, run_factor, lasting;
     double job_ns[MAX_SIZES];
@@ -88,9 +89,26 @@ static double observed_work(struct world *world, double work)
     return world->sweep < is->start_up_read ? 1e4 * work : work;
 }
 
-static void visit(struct world *world, uint32_t bytes)
+double simulated_held_bytes(const struct simulation *simulation, double slowdown)
+{
+    return simulation->working_set * (1 - simulation->uncached_share) *
+           CLAMP(1 - (slowdown - 1) / 2, 0.1, 1);
+}
+
+/* With its CPU taken, less of the window is the target's, and less of its run is. */
+static void take_cpu(const struct simulation *is, PerfCtrDump *frame)
+{
+    double share = (double)frame->condition->level / 100;
+    frame->elapsed_ns = (uint64_t)((double)frame->cpu_ns / (1 - share));
+    FIELD_SET(frame, cpu_taken_ns, frame->elapsed_ns - frame->cpu_ns);
+    frame->cpu_ns = (uint64_t)((double)frame->cpu_ns * (1 - is->tied_to_clock * share));
+    frame->figure *= 1 - share * (1 - is->tied_to_clock);
+}
+
+static void visit(struct world *world, struct condition condition)
 {
     const struct simulation *is = &world->is;
+    uint32_t bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
     bool apart = g_rand_double(world->random)<is->apart, whole = is->whole_runs> 0;
     double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
     double slowdown = apart ? 1 : slowdown_at(world, bytes),
@@ -99,13 +117,13 @@ static void visit(struct world *world, uint32_t bytes)
     cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
     double window_ns = whole ? 1e9 * slowdown * noise : WINDOW_NS,
            work = WINDOW_NS / (cost_ns * slowdown);
-    for (size_t size = 0; size < (size_t)is->sizes; size++)
+    for (size_t size = 0; condition.kind == PRESSURE_CACHE && size < (size_t)is->sizes; size++)
         world->job_ns[size] +=
             work * cost_ns * slowdown_at(world, (double)size * SIMULATED_STEP_BYTES);
 
     PerfCtrDump *frame = recording_frame(
         world->recording, whole ? PERF_CTR_DUMP__KIND__WHOLE_RUN : PERF_CTR_DUMP__KIND__VISIT,
-        cache_taken(bytes));
+        condition);
     uint64_t units =
         (uint64_t)(observed_work(world, work / noise) + g_rand_double(world->rounding));
     FIELD_SET(frame, run, world->run);
@@ -118,10 +136,19 @@ static void visit(struct world *world, uint32_t bytes)
     FIELD_SET(frame, rss_bytes, (uint64_t)is->rss_bytes);
     FIELD_SET(frame, read_bytes, is->by_io > 0 ? units : 0);
     FIELD_SET(frame, written_bytes,
-              is->by_io > 0 && is->bursts + is->trickle + is->silent_after == 0
+              is->by_io > 0 && is->bursts + is->silent_after == 0
                   ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
                   : 0);
-    FIELD_SET(frame, io_calls, is->trickle > 0 ? 15 : 1000);
+    FIELD_SET(frame, io_calls, 1000);
+    if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
+        FIELD_SET(frame, figure, is->figure / slowdown / noise);
+    if (frame->condition)
+        take_cpu(is, frame);
+    struct simulated_probes probes;
+    if (is->working_set > 0)
+        frame->occupancy =
+            simulate_probes(&probes, world->rounding, simulated_held_bytes(is, slowdown),
+                            is->working_set, is->cold_bytes, is->false_hits);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame,
@@ -136,7 +163,8 @@ static void visit(struct world *world, uint32_t bytes)
     frame->function_ids = (uint32_t[]){0, 1};
     frame->function_samples = samples;
     frame->n_function_ids = frame->n_function_samples = is->functions > 0 ? 2 : 0;
-    double threads = 1 + is->queued_threads;
+    double threads = (1 + is->queued_threads) * (1 - is->outside_regions) *
+                     (double)frame->elapsed_ns / window_ns * (double)frame->cpu_ns / window_ns;
     frame->region_ns = (uint64_t[]){(uint64_t)(threads * window_ns),
                                     (uint64_t)(threads * (window_ns - computing_ns)),
                                     (uint64_t)(threads * computing_ns)};
@@ -144,6 +172,8 @@ static void visit(struct world *world, uint32_t bytes)
     frame->n_region_ns = frame->n_region_ends = is->regions > 0 ? 3 : 0;
     recording_put(world->recording);
     world->previous_bytes = bytes;
+    if (condition.kind != PRESSURE_CACHE)
+        return;
     world->work_done += work * VISIT_NS / WINDOW_NS;
     world->now_ns += window_ns + VISIT_NS - WINDOW_NS;
 }
@@ -170,7 +200,13 @@ static void simulate_run(struct world *world)
         }
         shuffle_conditions(&order, world->random);
         for (size_t i = 0; i < order.count; i++)
-            visit(world, order.at[i].level);
+            visit(world, order.at[i]);
+        if (is->no_clock_test == 0 && world->sweep % 2 == 1) {
+            GRand *kept = world->random; /* so that the other samples are the same without it */
+            world->random = world->clock_random;
+            visit(world, clock_test());
+            world->random = kept;
+        }
     }
     HostState host = HOST_STATE__INIT;
     Run run = RUN__INIT;
@@ -214,6 +250,8 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&target, n_ctrs, target.n_ctr = is->hardware > 0 ? COUNTERS : 2);
     FIELD_SET(&pirates, n_ctrs, pirates.n_ctr = target.n_ctr);
     FIELD_SET(&target, cpu, 1);
+    if (is->figure > 0)
+        FIELD_SET(&target, work, bytes_of("rate:(.*) ops"));
     FIELD_SET(&target, counts_kernel, true);
     FIELD_SET(&target, profile_hz, is->functions > 0 ? PROFILE_HZ : 0);
     FIELD_SET(&pirates, cache_size, (uint32_t)is->cache_bytes);
@@ -263,12 +301,31 @@ static void fill_defaults(struct simulation *is)
     is->command = is->command ? is->command : "./simulated";
 }
 
+static void name_data(const struct world *world)
+{
+    Name name = NAME__INIT;
+    FIELD_SET(&name, kind, NAME__KIND__MAPPING);
+    FIELD_SET(&name, id, SIMULATED_COLD_ID);
+    FIELD_SET(&name, text, bytes_of("[heap]"));
+    FIELD_SET(&name, resident_bytes, (uint64_t)world->is.cold_bytes);
+    recording_add_name(world->recording, &name);
+    FIELD_SET(&name, object, name.text);
+    name.kind = NAME__KIND__RANGE;
+    name.id = SIMULATED_TABLE_ID;
+    name.text = bytes_of(world->is.mark ? world->is.mark : "table");
+    name.resident_bytes = (uint64_t)world->is.working_set;
+    recording_add_name(world->recording, &name);
+}
+
 void simulate_to_file(const struct simulation *simulation, const char *path, double *truth)
 {
     static const char *const parts[] = {"hungry", "arithmetic"};
     g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)simulation->seed);
-    g_autoptr(GRand) rounding = g_rand_new_with_seed(1);
-    struct world world = {*simulation, .random = random, .rounding = rounding};
+    g_autoptr(GRand) rounding =
+        g_rand_new_with_seed(simulation->working_set > 0 ? (uint32_t)simulation->seed + 2000 : 1);
+    g_autoptr(GRand) clock_random = g_rand_new_with_seed((uint32_t)simulation->seed + 1000);
+    struct world world = {*simulation, .random = random, .rounding = rounding,
+                          .clock_random = clock_random};
     fill_defaults(&world.is);
     world.recording = begin(&world.is, path);
     g_assert(world.recording);
@@ -279,10 +336,15 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
         if (simulation->regions > 0)
             recording_name(world.recording, NAME__KIND__REGION, i + 1, parts[i], NULL);
     }
+    if (simulation->working_set > 0)
+        name_data(&world);
     for (world.run = 1; world.run <= world.is.runs; world.run++)
         simulate_run(&world);
     End end = END__INIT;
-    FIELD_SET(&end, cause, simulation->failed > 0 ? END__CAUSE__FAILED : END__CAUSE__FINISHED);
+    FIELD_SET(&end, cause,
+              simulation->failed > 0        ? END__CAUSE__FAILED
+              : simulation->interrupted > 0 ? END__CAUSE__INTERRUPTED
+                                            : END__CAUSE__FINISHED);
     recording_note(world.recording)->end = &end;
     recording_put(world.recording);
     recording_free(world.recording);

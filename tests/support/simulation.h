@@ -17,12 +17,19 @@ struct simulation {
     double other_slowdown;                /* of the second phase */
     double apart; /* the share of samples with the CPUs under different caches */
     double most_held_bytes, cache_bytes, rss_bytes, load, load_rise, cost_ns;
-    double untimed, trickle, silent_after, settling_grows_at, failed;
+    double untimed, silent_after, settling_grows_at, failed;
     double by_cpi, never_waits; /* the pirate's CPI is all the evidence; its kernel prefetches */
     double queued_threads;      /* that wait inside regions */
     double lost_size;           /* whose samples are rejected after the first few */
     double unsettled;           /* cost follows the size before */
     double whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
+
+    double no_clock_test, tied_to_clock; /* the second is a share of the work */
+    double interrupted, outside_regions; /* the second is a share of the time */
+    double figure, figures_lost; /* whole runs print a rate; the share of them that do not */
+
+    /* With a working set, samples have probes. It loses a tenth of it for each 0.2 of slowdown. */
+    double working_set, cold_bytes, false_hits, uncached_share;
 
     /* Between runs, in log slowdown. */
     double run_noise, run_drift, run_trend, second_place;
@@ -34,6 +41,9 @@ struct simulation {
 
 /* Fills truth, by size, if it is not NULL. */
 void simulate_to_file(const struct simulation *simulation, const char *path, double *truth);
+
+/* What the target holds at that slowdown. */
+double simulated_held_bytes(const struct simulation *simulation, double slowdown);
 
 Curve *simulate_curve(const struct simulation *simulation, double *truth);
 Assessment *simulate_assessment(const struct simulation *simulation);

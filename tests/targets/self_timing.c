@@ -8,27 +8,32 @@
 
 enum { LINE_BYTES = 64, CALIBRATIONS = 101 };
 
-static uint64_t time_line(const char *line)
+/* What it takes over the same line read again. The first read warms the page tables and this code.
+ */
+static int64_t time_line(const char *line)
 {
-    TOUCH((uintptr_t)line ^ 2048); /* so that a walk of the page tables is not taken for a miss */
-    uint64_t start = fenced_ticks();
-    load_as_zero(line);
-    return fenced_ticks() - start;
+    const char *lines[] = {(const char *)((uintptr_t)line ^ 2048), line, line};
+    int64_t times[3];
+#pragma GCC unroll 1
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t start = fenced_ticks();
+        load_as_zero(lines[i]);
+        times[i] = (int64_t)(fenced_ticks() - start);
+    }
+    return times[1] - times[2];
 }
 
 static int ascending(const void *left, const void *right)
 {
-    return (int)*(const uint64_t *)left - (int)*(const uint64_t *)right;
+    return (int)*(const int64_t *)left - (int)*(const int64_t *)right;
 }
 
-static uint64_t median_ticks(const char *data, int flushed)
+static int64_t time_from_memory(const char *data)
 {
-    uint64_t times[CALIBRATIONS];
+    int64_t times[CALIBRATIONS];
     for (size_t i = 0; i < CALIBRATIONS; i++) {
         const char *line = data + i * i % CALIBRATIONS * 4096;
-        TOUCH(line);
-        if (flushed)
-            flush_line(line);
+        flush_line(line);
         times[i] = time_line(line);
     }
     qsort(times, CALIBRATIONS, sizeof *times, ascending);
@@ -43,7 +48,8 @@ int main(int argc, char **argv)
     if (!worker.data)
         return 2;
     const char *data = (const char *)worker.data;
-    uint64_t limit = (median_ticks(data, 0) + 2 * median_ticks(data, 1)) / 3, state = 7;
+    int64_t limit = time_from_memory(data) * 2 / 3;
+    uint64_t state = 7;
     for (time_t end = time(NULL) + strtol(argv[2], NULL, 10); time(NULL) < end;) {
         random_reads(&worker);
         PIRATE_PROGRESS_NAMED("timed");

@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -143,6 +144,28 @@ static void steps(double seconds)
     step_for(&seconds);
 }
 
+static void fork_idle_children(double seconds)
+{
+    enum { BYTES = 32 << 20, CHILDREN = 6 };
+    char *memory = mmap(NULL, BYTES + 2 * 65536, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(memory + 65536, BYTES, PROT_READ | PROT_WRITE);
+    memset(memory + 65536, 1, BYTES);
+    pid_t children[CHILDREN];
+    for (int i = 0; i < CHILDREN; i++)
+        if ((children[i] = fork()) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0)
+            pause();
+    step_for(&seconds);
+    for (int i = 0; i < CHILDREN; i++)
+        if (children[i] > 0 && kill(children[i], SIGKILL) == 0)
+            waitpid(children[i], NULL, 0);
+}
+
+static void hide_memory(double seconds)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    step_for(&seconds);
+}
+
 /* As Docker's default profile does. */
 static int run_without_perf(char **argv)
 {
@@ -174,6 +197,8 @@ int main(int argc, char **argv)
                       {"scribble", scribble},
                       {"regions", mark_regions},
                       {"flushed", load_flushed_lines},
+                      {"forks", fork_idle_children},
+                      {"hidden", hide_memory},
                       {"coz", as_for_coz}};
     if (argc > 2 && strcmp(argv[1], "without-perf") == 0)
         return run_without_perf(argv + 2);

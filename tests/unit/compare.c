@@ -64,7 +64,7 @@ static void running_second_is_no_regression(void)
     const struct simulation both = {
         .slowdown = 2, .runs = 30, .sweeps = 8, .sizes = 2, .noise = 0.005, .second_place = 0.08};
     g_autoptr(Comparison) comparison = compare_in_turns(both, 1.08, 1);
-    CHECK_EQUAL(comparison->outcome, COMPARED_ORDER);
+    CHECK_EQUAL(comparison->outcome, COMPARED_UNDECIDED);
     g_autoptr(Comparison) larger = compare_in_turns(both, 1.3, 1);
     CHECK_EQUAL(larger->outcome, COMPARED_WORSE);
 }
@@ -80,7 +80,7 @@ static void a_trend_over_runs_is_no_regression(void)
     later.seed = 1;
     later.first_run = 8;
     g_autoptr(Comparison) comparison = compare(earlier, later);
-    CHECK_EQUAL(comparison->outcome, COMPARED_ORDER);
+    CHECK_EQUAL(comparison->outcome, COMPARED_UNDECIDED);
     CHECK_HAS(comparison->sentence, "order of the runs");
 }
 

@@ -98,7 +98,9 @@ static void phases_count_by_their_work(void)
 {
     /* Visits of equal time would say about 2. */
     g_autoptr(Curve) curve = simulate_curve(
-        &(struct simulation){.slowdown = 5, .sweeps = 2000, .phase_sweeps = 130}, NULL);
+        &(struct simulation){
+            .slowdown = 5, .sweeps = 2000, .phase_sweeps = 130, .no_clock_test = 1},
+        NULL);
     CHECK_NEAR(top(curve)->slowdown.value, 3, 0.2);
 }
 

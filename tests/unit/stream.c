@@ -32,7 +32,9 @@ static GArray *frame_offsets(const char *path)
 static void a_cut_at_any_byte_keeps_the_whole_frames(void)
 {
     const char *path = scratch_path("cut.pb");
-    simulate_to_file(&(struct simulation){.sweeps = 4, .sizes = 2, .mark = "mark"}, path, NULL);
+    simulate_to_file(
+        &(struct simulation){.sweeps = 4, .sizes = 2, .no_clock_test = 1, .mark = "mark"}, path,
+        NULL);
     g_autoptr(GArray) all = frame_offsets(path);
     const uint64_t *offsets = (uint64_t *)all->data;
     size_t whole = all->len - 1;

@@ -1,7 +1,7 @@
 #include "analysis/assess/compare/comparison.h"
 
 #include "analysis/assess/compare/comparable.h"
-#include "base/text.h"
+#include "analysis/assess/compare/gates.h"
 
 #include <math.h>
 
@@ -10,6 +10,7 @@ static Comparison *comparison_new(Assessment *baseline, Assessment *candidate)
     Comparison *comparison = g_new0(Comparison, 1);
     comparison->sides[BASELINE_SIDE] = baseline;
     comparison->sides[CANDIDATE_SIDE] = candidate;
+    comparison->cost.ratio.value = NAN;
     comparison->caveats = g_ptr_array_new();
     return comparison;
 }
@@ -69,6 +70,18 @@ static bool were_alternated(const PerfHeader *a, const PerfHeader *b)
                TOGETHER_NS;
 }
 
+/* The cost of a unit at the baseline, in the form of a slowdown, so that it is compared like one.
+ */
+static struct point cost_as_point(const Curve *curve)
+{
+    const double DEVIATIONS_IN_SPREAD = 1.28; /* from the middle to the 90th percentile */
+    size_t blocks = curve->estimate.at[0].blocks;
+    return (struct point){
+        .slowdown = {curve->estimate.baseline_cost,
+                     curve->estimate.baseline_spread / DEVIATIONS_IN_SPREAD / sqrt((double)blocks),
+                     blocks}};
+}
+
 static bool find_changes(Comparison *comparison, GError **error)
 {
     const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
@@ -77,6 +90,15 @@ static bool find_changes(Comparison *comparison, GError **error)
     g_autofree struct replicates *of_b = of_a ? read_replicates(b, error) : NULL;
     if (!of_b)
         return false;
+    enum side later =
+        b->header->wall_clock_ns >= a->header->wall_clock_ns ? CANDIDATE_SIDE : BASELINE_SIDE;
+    struct point costs[] = {cost_as_point(a), cost_as_point(b)};
+    if (a->work == b->work)
+        comparison->cost = estimate_change(
+            (struct runs_at_size[]){
+                {&costs[0], of_a->count, of_a->log_baseline_cost, of_a->began_ns},
+                {&costs[1], of_b->count, of_b->log_baseline_cost, of_b->began_ns}},
+            comparison->alternated, later);
     comparison->spread_known = true;
     EACH_POINT (point, a) {
         const struct point *other = curve_point_at(b, point->requested_bytes);
@@ -86,76 +108,11 @@ static bool find_changes(Comparison *comparison, GError **error)
             {point, of_a->count, of_a->log_slowdown[point - a->points], of_a->began_ns},
             {other, of_b->count, of_b->log_slowdown[other - b->points], of_b->began_ns}};
         struct change *change = &comparison->changes[comparison->count++];
-        *change = estimate_change(
-            sides, comparison->alternated,
-            b->header->wall_clock_ns >= a->header->wall_clock_ns ? CANDIDATE_SIDE : BASELINE_SIDE);
+        *change = estimate_change(sides, comparison->alternated, later);
         /* The intervals of whole runs come from their spread to begin with. */
-        comparison->spread_known &= change->spread_known || a->work == WORK_RUN;
+        comparison->spread_known &= change->spread_known || work_is_whole(a->work);
     }
     return true;
-}
-
-static void conclude(Comparison *comparison, struct comparison_rules rules)
-{
-    static const enum outcome_of_comparison outcomes[] = {[CHANGE_NONE] = COMPARED_SAME,
-                                                          [CHANGE_FALL] = COMPARED_BETTER,
-                                                          [CHANGE_RISE] = COMPARED_WORSE,
-                                                          [CHANGE_BY_ORDER] = COMPARED_ORDER,
-                                                          [CHANGE_UNSURE] = COMPARED_UNDECIDED};
-    const struct change *telling = comparison->changes;
-    double highest = 0;
-    for (struct change *change = comparison->changes;
-         change < comparison->changes + comparison->count; change++) {
-        judge_change(change, rules.threshold, comparison->count * rules.pairs);
-        enum outcome_of_comparison outcome = outcomes[change->finding];
-        highest = fmax(highest, slowdown_bound(change->ratio, INTERVAL_MISS, +1));
-        if (outcome > comparison->outcome ||
-            (outcome == comparison->outcome &&
-             fabs(log(change->ratio.value)) > fabs(log(telling->ratio.value)))) {
-            comparison->outcome = outcome;
-            telling = change;
-        }
-    }
-    g_autofree char *move =
-        g_strdup_printf("with %s taken the slowdown went from %.2f to %.2f (%+.0f%%)",
-                        text_bytes(telling->requested_bytes).text, telling->slowdown[BASELINE_SIDE],
-                        telling->slowdown[CANDIDATE_SIDE], 100 * (telling->ratio.value - 1));
-    if (comparison->outcome == COMPARED_WORSE)
-        comparison->sentence =
-            g_strdup_printf("Regression: %s, past the threshold of %g%% and the noise.", move,
-                            100 * rules.threshold);
-    else if (comparison->outcome == COMPARED_UNDECIDED)
-        comparison->sentence = g_strdup_printf("Undecided: %s, but there are too few runs to tell "
-                                               "that from noise; raise --runs or --budget.",
-                                               move);
-    else if (comparison->outcome == COMPARED_ORDER)
-        comparison->sentence = g_strdup_printf(
-            "No regression claimed: %s, but the order of the runs could explain that; "
-            "measure again with --record and more runs.",
-            move);
-    else if (comparison->outcome == COMPARED_BETTER)
-        comparison->sentence =
-            g_strdup_printf("No regression: the candidate depends on cache less; %s.", move);
-    else
-        comparison->sentence = g_strdup_printf(
-            "No regression: no rise passes both the threshold of %g%% and the noise, "
-            "which could hide one of up to %.0f%%.",
-            100 * rules.threshold, 100 * fmax(highest - 1, 0));
-}
-
-/* Two sensitive curves that are understated alike still show a change between them. */
-static void withhold_a_blind_pass(Comparison *comparison)
-{
-    const Assessment *candidate = comparison->sides[CANDIDATE_SIDE];
-    const struct doubt *doubt = first_doubt(candidate);
-    if (!doubt || comparison->outcome >= COMPARED_UNDECIDED ||
-        (candidate->verdict == VERDICT_SENSITIVE && first_doubt(comparison->sides[BASELINE_SIDE])))
-        return;
-    comparison->outcome = COMPARED_UNDECIDED;
-    g_free(comparison->sentence);
-    comparison->sentence = g_strdup_printf(
-        "Undecided: no regression showed, but the candidate's slowdown may be understated: %s.",
-        doubt->text);
 }
 
 static void add_caveats(Comparison *comparison)
@@ -178,9 +135,6 @@ static void add_caveats(Comparison *comparison)
     if (a && b && g_strcmp0(a->host, b->host) != 0)
         g_ptr_array_add(comparison->caveats,
                         "They were recorded on hosts of one kind but of different names.");
-    if (!comparison->sides[0]->curve->complete || !comparison->sides[1]->curve->complete)
-        g_ptr_array_add(comparison->caveats,
-                        "A recording is cut short; every whole frame is used.");
 }
 
 Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
@@ -203,8 +157,7 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
                  ? reason
                  : "they have no trusted size in common; record both with the same -w or --sizes");
     } else {
-        conclude(comparison, rules);
-        withhold_a_blind_pass(comparison);
+        pass_gates(comparison, rules);
         add_caveats(comparison);
     }
     return g_steal_pointer(&comparison);

@@ -121,11 +121,11 @@ static size_t match(GPtrArray *const folders[SIDE_COUNT], int *partners)
     return pairs;
 }
 
-static bool compare_folders(GPtrArray *const folders[SIDE_COUNT], double threshold,
+static bool compare_folders(GPtrArray *const folders[SIDE_COUNT], struct comparison_rules rules,
                             GPtrArray *comparisons, GError **error)
 {
     int partners[MAX_IN_FOLDER] = {0};
-    struct comparison_rules rules = {threshold, match(folders, partners)};
+    rules.pairs = match(folders, partners);
     void **baselines = folders[BASELINE_SIDE]->pdata, **candidates = folders[CANDIDATE_SIDE]->pdata;
     for (size_t i = 0; i < folders[BASELINE_SIDE]->len; i++) {
         Assessment *baseline = g_steal_pointer(&baselines[i]);
@@ -150,22 +150,22 @@ static void free_element(void *comparison)
 }
 
 GPtrArray *compare_paths(const char *baseline, const char *candidate,
-                         const struct analysis_options *options, double threshold, GError **error)
+                         const struct analysis_options *options, struct comparison_rules rules,
+                         GError **error)
 {
     g_autoptr(GPtrArray) comparisons = g_ptr_array_new_with_free_func(free_element);
     if (g_file_test(baseline, G_FILE_TEST_IS_DIR) || g_file_test(candidate, G_FILE_TEST_IS_DIR)) {
         g_autoptr(GPtrArray) baselines = read_folder(baseline, options, error);
         g_autoptr(GPtrArray) candidates = baselines ? read_folder(candidate, options, error) : NULL;
-        return candidates && compare_folders((GPtrArray *[]){baselines, candidates}, threshold,
+        return candidates && compare_folders((GPtrArray *[]){baselines, candidates}, rules,
                                              comparisons, error)
                    ? g_steal_pointer(&comparisons)
                    : NULL;
     }
     g_autoptr(Assessment) first = assess(curve_open(baseline, options, error));
     Assessment *second = first ? assess(curve_open(candidate, options, error)) : NULL;
-    Comparison *comparison = second ? compare_curves(g_steal_pointer(&first), second,
-                                                     (struct comparison_rules){threshold, 1}, error)
-                                    : NULL;
+    Comparison *comparison =
+        second ? compare_curves(g_steal_pointer(&first), second, rules, error) : NULL;
     if (!comparison)
         return NULL;
     g_ptr_array_add(comparisons, comparison);

@@ -5,4 +5,5 @@
 
 /* Two files, or two folders of them. An array that owns its comparisons. */
 GPtrArray *compare_paths(const char *baseline, const char *candidate,
-                         const struct analysis_options *options, double threshold, GError **error);
+                         const struct analysis_options *options, struct comparison_rules rules,
+                         GError **error);

@@ -42,7 +42,7 @@ bool source_open(struct source *source, const Assessment *assessment, const char
                               NULL,
                               json_dumps(labels, JSON_COMPACT),
                               text_moment(curve->header->wall_clock_ns),
-                              repeat_command(curve->header)};
+                              repeat_command(curve->header, NULL)};
     if (curve->tally->region_name &&
         !(source->whole = source->owned_whole =
               assess(curve_read(curve->reader, &(struct analysis_options){work}, error))))

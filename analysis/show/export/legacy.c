@@ -48,6 +48,8 @@ static gboolean print_line(void *size, void *counts, void *context)
 static bool add_frame(const PerfCtrDump *frame, void *context, GError **error)
 {
     struct conversion *conversion = context;
+    if (!is_of_the_cache(frame))
+        return true;
     void *size = GUINT_TO_POINTER(frame->t_sample->size);
     uint64_t *sums = g_tree_lookup(conversion->sums, size);
     if (!sums && g_tree_nnodes(conversion->sums) == MAX_SIZES)

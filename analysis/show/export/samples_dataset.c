@@ -11,12 +11,12 @@
     X(recording, TEXT, "The recording's id", value_text(walk->source->id)) \
     X(sample, INTEGER, "The sample's number, from 0", value_counted(true, walk->samples++)) \
     X(file, TEXT, "The recording's path", value_text(curve->name)) \
-    X(kind, TEXT, "visit, linger (the baseline after a long stay) or whole-run", \
-      value_text(KINDS[frame->kind])) \
+    X(kind, TEXT, "visit, linger (the baseline after a long stay), whole-run or clock-test", \
+      value_text(is_of_the_cache(frame) ? KINDS[frame->kind] : "clock-test")) \
     X(run, INTEGER, "From 1", OPTIONAL(run)) \
     X(sweep, INTEGER, "From 0 in each run; the round of a whole run", OPTIONAL(sweep)) \
     X(requested_bytes, INTEGER, "Cache asked of the pirates", \
-      value_counted(true, frame_requested_bytes(frame))) \
+      value_counted(is_of_the_cache(frame), frame_requested_bytes(frame))) \
     X(held_bytes, INTEGER, "Cache that they held, by this sample's probes alone", \
       value_whole(sample_held_bytes(curve->header, frame))) \
     X(used, BOOLEAN, "Whether its evidence was good", value_flag(true, fault == FAULT_NONE)) \
@@ -44,7 +44,9 @@
     X(target_bytes, INTEGER, "Cache that the target held, by this sample's probes alone", \
       value_whole(held.bytes)) \
     X(target_bytes_low, INTEGER, "Lower end of its 95% interval", value_whole(held.low_bytes)) \
-    X(target_bytes_high, INTEGER, "Upper end of its 95% interval", value_whole(held.high_bytes))
+    X(target_bytes_high, INTEGER, "Upper end of its 95% interval", value_whole(held.high_bytes)) \
+    X(figure, REAL, "The program's own figure; a time that had a unit is in nanoseconds", \
+      value_real(frame->has_figure ? frame->figure : NAN))
 /* clang-format on */
 
 DEFINE_COLUMNS(columns_of_samples, COLUMNS)
@@ -117,7 +119,7 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
     const struct work_scope *scope = &curve->tally->scope;
     enum fault fault = sample_fault(curve->header, &scope->roles, frame);
     bool has_work = curve->work != WORK_NONE &&
-                    (curve->work != WORK_RUN || frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
+                    (!work_is_whole(curve->work) || frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
     double work = has_work ? sample_work(scope, frame, curve->work) : NAN;
     struct occupancy_sums probes = {0};
     occupancy_add(&probes, frame);

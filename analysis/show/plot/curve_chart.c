@@ -189,9 +189,12 @@ static void add_curve(Chart *chart, const GPtrArray *assessments, size_t index,
     enum { MOST_RULES = 3 };
     const Assessment *assessment = assessments->pdata[index];
     bool alone = assessments->len == 1;
-    /* What the target held need not fall from each size to the next, so a line would zigzag. */
-    struct trace *trace = chart_add_trace(chart, alone ? NULL : curve_title(assessments, index),
-                                          plan->axis == AXIS_TARGET ? TRACE_POINTS : TRACE_LINE);
+    /* What the target held need not fall from each size to the next, so a line would zigzag; and
+     * one between two lone points would be a guess. */
+    struct trace *trace = chart_add_trace(
+        chart, alone ? NULL : curve_title(assessments, index),
+        plan->axis == AXIS_TARGET || curve_is_sparse(assessment->curve) ? TRACE_POINTS
+                                                                        : TRACE_LINE);
     add_dots(trace, assessment->curve, plan);
     if (trace->dots->len == 0)
         trace->remark = g_strdup("no values");

@@ -110,7 +110,7 @@ static void print_evidence(FILE *out, const Curve *curve)
         if (curve->series->faults[fault])
             print_fact(out, "rejected", "%" PRIu64 ": %s", curve->series->faults[fault],
                        fault_text(fault)->cause);
-    if (curve->settling != SETTLING_UNKNOWN && curve->work != WORK_RUN)
+    if (curve->settling != SETTLING_UNKNOWN && !work_is_whole(curve->work))
         print_fact(out, "settled", "%s",
                    curve->settling == SETTLING_HOLDS ? "yes: cost did not depend on the size before"
                                                      : "no");
@@ -124,7 +124,8 @@ static void print_evidence(FILE *out, const Curve *curve)
 
 static bool print_functions(FILE *out, const Curve *curve, GError **error)
 {
-    if (!curve->header->t_setup->profile_hz || curve->tally->region_name)
+    if (!curve->header->t_setup->profile_hz || curve->tally->region_name ||
+        work_is_figure(curve->work))
         return true;
     g_autoptr(Ranking) ranking = rank_functions(curve, error);
     if (!ranking)
@@ -158,7 +159,7 @@ static void print_origin(FILE *out, const Curve *curve)
         g_autofree char *value = text_from_bytes(header->labels[i]->value);
         print_fact(out, "label", "%s=%s", key, value);
     }
-    g_autofree char *command = repeat_command(header);
+    g_autofree char *command = repeat_command(header, NULL);
     fputs("</dl>\n<h2>To measure it again</h2>\n", out);
     print_element(out, "pre", NULL, command);
 }

@@ -29,7 +29,8 @@ static bool is_shown(const struct timeline *timeline, const PerfCtrDump *frame)
 {
     const Curve *curve = timeline->curve;
     bool whole = curve->series == curve->tally->whole_runs;
-    return frame_is_measurement(frame) && whole == (frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
+    return frame_is_measurement(frame) && is_of_the_cache(frame) &&
+           whole == (frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
 }
 
 static double seconds_in(const struct timeline *timeline, uint64_t monotonic_ns)
@@ -81,7 +82,8 @@ static bool add_frame(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GEr
     struct cell *cell = &timeline->bins[bin].cells[band];
     struct cell sample = {(double)frame->cpu_ns, (double)frame->elapsed_ns};
     if (timeline->by_work)
-        sample = (struct cell){sample_cost(scope, frame), sample_work(scope, frame, curve->work)};
+        sample = (struct cell){sample_cost_for(scope, frame, curve->work),
+                               sample_work(scope, frame, curve->work)};
     if (sample_fault(curve->header, &scope->roles, frame)) {
         timeline->bins[bin].rejected = true;
         return true;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 4 + MAX_COUNTERS };
+enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 5 + MAX_COUNTERS };
 
 static const char *const SIDE_NAMES[] = {"baseline", "candidate"};
 static const char *const FINDINGS[] = {[CHANGE_NONE] = "",
@@ -20,6 +20,7 @@ struct shift {
     double values[SIDE_COUNT];
     struct short_text (*show)(double value);
     const struct point *under[SIDE_COUNT]; /* where only a bound is worth showing */
+    const struct working_set *needs[SIDE_COUNT];
 };
 
 static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
@@ -30,8 +31,13 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
         return 0;
     const Curve *a = old->curve, *b = new->curve;
     const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);
-    bool cycles = cost_is_cycles(&a->tally->scope);
+    bool figure = work_is_figure(a->work), cycles = cost_is_cycles(&a->tally->scope);
     size_t count = 0;
+    shifts[count++] = (struct shift){"working_set_bytes",
+                                     "working set",
+                                     {old->working_set.held.bytes, new->working_set.held.bytes},
+                                     text_bytes,
+                                     .needs = {&old->working_set, &new->working_set}};
     shifts[count++] = (struct shift){"knee_bytes",
                                      "knee",
                                      {old->knee_bytes, new->knee_bytes},
@@ -39,9 +45,11 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
                                      {point_past_knee(old), point_past_knee(new)}};
     shifts[count++] =
         (struct shift){"baseline_cost_per_work",
-                       cycles ? "baseline cycles per unit" : "baseline time per unit",
+                       figure   ? "baseline cost, by its figure"
+                       : cycles ? "baseline cycles per unit"
+                                : "baseline time per unit",
                        {base_a->cost_per_work, a->work == b->work ? base_b->cost_per_work : NAN},
-                       cycles ? text_number : text_duration};
+                       figure || cycles ? text_number : text_duration};
     shifts[count++] = (struct shift){
         "peak_rss_bytes", "peak memory", {a->peak_rss_bytes, b->peak_rss_bytes}, text_bytes};
     shifts[count++] =
@@ -96,8 +104,10 @@ static Table *shifts_table(const Comparison *comparison)
         for (enum side side = 0; side < SIDE_COUNT; side++) {
             const struct point *under = shift->under[side];
             double value = under ? point_taken_bytes(under) : shift->values[side];
-            table_cell(table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s", under ? "below " : "",
-                       shift->show(value).text);
+            table_cell(
+                table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s", under ? "below " : "",
+                (shift->needs[side] ? working_set_text(shift->needs[side]) : shift->show(value))
+                    .text);
         }
         bool known = isfinite(change) && !shift->under[0] && !shift->under[1];
         table_cell(table, "change", ALIGN_RIGHT, known ? "%+.1f%%" : "-", change);
@@ -175,16 +185,19 @@ static json_t *shifts_json(const Comparison *comparison)
 
 json_t *comparison_json(const Comparison *comparison)
 {
-    static const char *const outcomes[] = {"skipped",      "unchanged", "improvement",
-                                           "order-effect", "undecided", "regression"};
+    static const char *const outcomes[] = {"skipped", "unchanged", "improvement", "undecided",
+                                           "regression"};
     json_t *json = json_object(), *points = json_array(), *warnings = json_array();
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const Assessment *assessment = comparison->sides[side];
         const Curve *curve = assessment ? assessment->curve : NULL;
         json_object_set_new(json, SIDE_NAMES[side],
-                            curve ? json_pack("{ss ss sI ss}", "file", curve->name, "command",
+                            curve ? json_pack("{ss ss sI ss so so}", "file", curve->name, "command",
                                               curve->command, "runs", (json_int_t)curve->runs,
-                                              "verdict", verdict_name(assessment->verdict))
+                                              "verdict", verdict_name(assessment->verdict),
+                                              "working_set",
+                                              working_set_json(&assessment->working_set), "doubts",
+                                              doubts_json(assessment))
                                   : json_null());
     }
     for (size_t i = 0; i < comparison->count; i++)
@@ -196,5 +209,12 @@ json_t *comparison_json(const Comparison *comparison)
                         "summary", json_text(comparison->sentence), "alternated",
                         comparison->alternated, "spread_known", comparison->spread_known, "points",
                         points, "shifts", shifts_json(comparison), "warnings", warnings));
+    json_object_update_new(
+        json,
+        json_pack("{sb so so so}", "outgrown", comparison->outgrown, "cost_change",
+                  json_measure(comparison->cost.ratio.value - 1), "cost_change_low",
+                  json_measure(slowdown_bound(comparison->cost.ratio, INTERVAL_MISS, -1) - 1),
+                  "cost_change_high",
+                  json_measure(slowdown_bound(comparison->cost.ratio, INTERVAL_MISS, +1) - 1)));
     return json;
 }

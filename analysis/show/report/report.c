@@ -109,7 +109,7 @@ static char *describe_work(const Curve *curve)
     GString *text = g_string_new(work_description(curve->work));
     if (tally->work.name)
         g_string_append_printf(text, " (%s)", tally->work.name);
-    if (curve->has_cost)
+    if (curve->has_cost && !work_is_figure(curve->work))
         g_string_append_printf(text, ", against %s",
                                cost_is_cycles(&tally->scope) ? "cycles" : "CPU time");
     if (tally->region_name)
@@ -126,14 +126,34 @@ static char *describe_baseline(const Curve *curve)
         return NULL;
     bool cycles = cost_is_cycles(&curve->tally->scope);
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s%s per %s",
-                    cycles ? text_number(baseline->cost_per_work).text
-                           : text_duration(baseline->cost_per_work).text,
-                    cycles ? " cycles" : "", work_unit(curve->work));
+    if (curve->work == WORK_RATE)
+        g_string_printf(text, "a rate of %s", text_number(1 / baseline->cost_per_work).text);
+    else if (curve->work == WORK_TIME)
+        g_string_printf(
+            text, "a time of %s",
+            (curve->tally->figure_has_unit ? text_duration : text_number)(baseline->cost_per_work)
+                .text);
+    else
+        g_string_printf(text, "%s%s per %s",
+                        cycles ? text_number(baseline->cost_per_work).text
+                               : text_duration(baseline->cost_per_work).text,
+                        cycles ? " cycles" : "", work_unit(curve->work));
     if (isfinite(curve->estimate.baseline_spread))
         g_string_append_printf(text, ", varying by ±%.0f%% over the recording",
                                100 * curve->estimate.baseline_spread);
     return g_string_free(text, false);
+}
+
+static char *describe_clock_test(const Curve *curve)
+{
+    const struct point *point = curve_point_under(curve, clock_test());
+    if (curve->clock == CLOCK_UNTESTED)
+        return NULL;
+    return g_strdup_printf("test %s: with %.0f%% of its CPU taken, %s %.2f times as much",
+                           clock_finding_name(curve->clock), 100 * point->cpu_taken_share,
+                           work_is_figure(curve->work) ? "its figure shows a unit taking"
+                                                       : "a unit of work cost",
+                           point->slowdown.value);
 }
 
 static char *describe_samples(const Curve *curve)
@@ -191,6 +211,7 @@ GPtrArray *report_facts(const Curve *curve)
     add_fact(facts, "work", describe_work(curve));
     add_fact(facts, "misses", describe_misses(curve));
     add_fact(facts, "baseline", describe_baseline(curve));
+    add_fact(facts, "clock", describe_clock_test(curve));
     add_fact(facts, "samples", describe_samples(curve));
     add_fact(facts, "runs", describe_runs(curve));
     add_fact(facts, "control", describe_control(curve));

@@ -15,6 +15,7 @@ GPtrArray *report_facts(const Curve *curve);
 
 json_t *report_json(const Assessment *assessment);
 json_t *working_set_json(const struct working_set *working_set);
+json_t *doubts_json(const Assessment *assessment);
 json_t *cache_json(uint64_t size_bytes, unsigned ways, unsigned line_bytes);
 json_t *machine_json(const PerfHeader *header);
 json_t *labels_json(const PerfHeader *header);

@@ -3,6 +3,8 @@
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
+#include <math.h>
+
 static json_t *known(uint64_t value)
 {
     return value_json(value_counted(value > 0, value));
@@ -57,6 +59,29 @@ json_t *working_set_json(const struct working_set *working_set)
                      json_whole(working_set->ways), "bound", bound_name(working_set->bound));
 }
 
+json_t *doubts_json(const Assessment *assessment)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < assessment->doubts->len; i++) {
+        const struct doubt *doubt = &g_array_index(assessment->doubts, struct doubt, i);
+        json_array_append_new(
+            list, json_pack("{ss so}", "code", doubt->code, "text", json_text(doubt->text)));
+    }
+    return list;
+}
+
+static json_t *clock_test_json(const Curve *curve)
+{
+    const struct point *point = curve_point_under(curve, clock_test());
+    if (curve->clock == CLOCK_UNTESTED)
+        return json_null();
+    return json_pack("{ss so so so so}", "result", clock_finding_name(curve->clock), "cpu_taken",
+                     json_measure(point->cpu_taken_share), "cost_ratio",
+                     json_measure(point->slowdown.value), "cost_ratio_low",
+                     json_measure(point->slowdown_low), "cost_ratio_high",
+                     json_measure(point->slowdown_high));
+}
+
 static json_t *samples_json(const Curve *curve)
 {
     json_t *rejected = json_object();
@@ -78,8 +103,8 @@ static json_t *host_json(const HostState *host)
 
 static json_t *run_json(const Run *run)
 {
-    static const char *const kinds[] = {"sweeping", "whole", "warmup", "control",
-                                        "sampled-control"};
+    static const char *const kinds[] = {"sweeping", "whole",           "warmup",
+                                        "control",  "sampled-control", "clock-test"};
     return json_pack(
         "{so ss? so so so so so so so so}", "run", known(run->number), "kind",
         (unsigned)run->kind < G_N_ELEMENTS(kinds) ? kinds[run->kind] : NULL, "requested_bytes",
@@ -151,7 +176,13 @@ json_t *report_json(const Assessment *assessment)
         {"summary", json_string(assessment->sentence)},
         {"safe_bytes", json_whole(assessment->safe_bytes)},
         {"knee_bytes", json_whole(assessment->knee_bytes)},
+        {"knee_is_bound", value_json(value_flag(isfinite(assessment->knee_bytes),
+                                                point_past_knee(assessment) != NULL))},
         {"working_set", working_set_json(&assessment->working_set)},
+        {"doubts", doubts_json(assessment)},
+        {"clock_test", clock_test_json(curve)},
+        {"coverage",
+         json_measure(curve->estimate.has_curve ? covered_share(curve->coverage) : NAN)},
         {"data", data_json(data)},
     };
     json_t *json = json_object();

@@ -60,20 +60,48 @@ static int descending(double a, double b)
     return isnan(a) != isnan(b) ? (isnan(a) ? 1 : -1) : (a < b) - (a > b);
 }
 
-static int by_time_lost(const void *left, const void *right)
+static int by_slowdown(const void *left, const void *right)
 {
     const struct suite_entry *a = left, *b = right;
-    int order = descending(a->lost_ns, b->lost_ns);
+    int order = descending(a->common_slowdown, b->common_slowdown);
     return order ? order : descending(slowdown_of(a), slowdown_of(b));
+}
+
+static double slowdown_at(const Curve *curve, double requested_bytes)
+{
+    const struct point *point = curve_point_at(curve, requested_bytes);
+    return point && point_counts(point) ? point->slowdown.value : NAN;
+}
+
+/* The largest of the sizes that the most recordings trust. */
+static double common_size(const GPtrArray *assessments)
+{
+    g_autoptr(GHashTable) votes = g_hash_table_new(NULL, NULL);
+    size_t most = 0;
+    double common = NAN;
+    for (size_t i = 0; i < assessments->len; i++)
+        EACH_POINT (point, curve_in(assessments, i)) {
+            if (!point->requested_bytes || !point_counts(point))
+                continue;
+            void *size = GSIZE_TO_POINTER((size_t)point->requested_bytes);
+            size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(votes, size)) + 1;
+            g_hash_table_insert(votes, size, GSIZE_TO_POINTER(count));
+            if (count > most || (count == most && (double)point->requested_bytes > common)) {
+                most = count;
+                common = (double)point->requested_bytes;
+            }
+        }
+    return common;
 }
 
 GArray *rank_suite(const GPtrArray *assessments)
 {
     GArray *suite = g_array_new(false, false, sizeof(struct suite_entry));
+    double common_bytes = common_size(assessments);
     for (size_t i = 0; i < assessments->len; i++) {
         const Curve *curve = curve_in(assessments, i);
-        struct suite_entry entry = {assessments->pdata[i], curve_worst_point(curve),
-                                    baseline_time(curve)};
+        struct suite_entry entry = {assessments->pdata[i], curve_worst_point(curve), common_bytes,
+                                    slowdown_at(curve, common_bytes), baseline_time(curve)};
         entry.lost_ns = entry.baseline_ns * (slowdown_of(&entry) < 1 ? 0 : slowdown_of(&entry) - 1);
         g_array_append_val(suite, entry);
     }
@@ -85,7 +113,7 @@ GArray *rank_suite(const GPtrArray *assessments)
         entry->time_outlier = time_of(entry) > time;
         entry->memory_outlier = memory_of(entry) > memory;
     }
-    g_array_sort(suite, by_time_lost);
+    g_array_sort(suite, by_slowdown);
     return suite;
 }
 
@@ -104,13 +132,15 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
         marked |= outlier;
         table_row(table, outlier ? TONE_DOUBT : TONE_PLAIN);
         table_cell(table, "recording", ALIGN_LEFT, "%s", name);
-        table_cell(table, "time lost", ALIGN_RIGHT, "%s", text_duration(entry->lost_ns).text);
-        table_cell(table, "slowdown ", ALIGN_RIGHT, entry->worst ? "%.2f%s" : "- ",
-                   slowdown_of(entry), entry->slowdown_outlier ? "*" : " ");
+        table_cell(table, "slowdown", ALIGN_RIGHT, isnan(entry->common_slowdown) ? "-" : "%.2f",
+                   entry->common_slowdown);
+        table_cell(table, "worst ", ALIGN_RIGHT, entry->worst ? "%.2f%s" : "- ", slowdown_of(entry),
+                   entry->slowdown_outlier ? "*" : " ");
         table_cell(table, "at", ALIGN_RIGHT, "%s",
                    text_bytes(entry->worst ? point_taken_bytes(entry->worst) : NAN).text);
         table_cell(table, "time ", ALIGN_RIGHT, "%s%s", text_duration(entry->baseline_ns).text,
                    entry->time_outlier ? "*" : " ");
+        table_cell(table, "time lost", ALIGN_RIGHT, "%s", text_duration(entry->lost_ns).text);
         table_cell(table, "peak memory ", ALIGN_RIGHT, "%s%s", text_bytes(memory_of(entry)).text,
                    entry->memory_outlier ? "*" : " ");
         if (needs_known)
@@ -120,7 +150,12 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
         table_cell(table, "command", ALIGN_LEFT, "%s", command);
     }
     table_print(table, out, colour);
-    fputs("\nTime is one run's CPU time; time lost is what its worst trusted size adds.\n", out);
+    fputc('\n', out);
+    if (suite->len && isfinite(ENTRY(suite, 0)->common_bytes))
+        fprintf(out,
+                "Ranked by slowdown with %s taken, the largest size that the most of them trust.\n",
+                text_bytes(ENTRY(suite, 0)->common_bytes).text);
+    fputs("Time is one run's CPU time; time lost is what its worst trusted size adds.\n", out);
     fputs(marked ? "* An outlier: far above the rest of the suite.\n" : "", out);
 }
 
@@ -130,12 +165,14 @@ json_t *suite_json(const GArray *suite)
     for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
          entry++) {
         json_t *json = report_json(entry->assessment);
-        json_object_update_new(json, json_pack("{so so so s{sb sb sb}}", "worst_slowdown",
-                                               json_measure(slowdown_of(entry)), "baseline_ns",
-                                               json_whole(entry->baseline_ns), "lost_ns",
-                                               json_whole(entry->lost_ns), "outlier", "slowdown",
-                                               entry->slowdown_outlier, "time", entry->time_outlier,
-                                               "memory", entry->memory_outlier));
+        json_object_update_new(
+            json, json_pack("{so so so so so s{sb sb sb}}", "ranked_at_bytes",
+                            json_whole(entry->common_bytes), "ranked_slowdown",
+                            json_measure(entry->common_slowdown), "worst_slowdown",
+                            json_measure(slowdown_of(entry)), "baseline_ns",
+                            json_whole(entry->baseline_ns), "lost_ns", json_whole(entry->lost_ns),
+                            "outlier", "slowdown", entry->slowdown_outlier, "time",
+                            entry->time_outlier, "memory", entry->memory_outlier));
         json_array_append_new(list, json);
     }
     return json_pack("{si so}", "schema", REPORT_SCHEMA, "recordings", list);

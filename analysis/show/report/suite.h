@@ -1,4 +1,4 @@
-/* Several recordings at a glance, ranked by the time that they lose. */
+/* Several recordings at a glance, ranked by slowdown at one size. */
 #pragma once
 
 #include "analysis/assess/assessment.h"
@@ -6,7 +6,8 @@
 
 struct suite_entry {
     const Assessment *assessment;
-    const struct point *worst;   /* NULL with no trusted slowdown */
+    const struct point *worst;            /* NULL with no trusted slowdown */
+    double common_bytes, common_slowdown; /* the size that all are ranked at; NAN if not trusted */
     double baseline_ns, lost_ns; /* CPU time of one run, and what the worst point adds to it */
     bool slowdown_outlier, time_outlier, memory_outlier;
 };

@@ -1,13 +1,13 @@
 #include "pirate/pressure/cache/crew.h"
 
 #include "base/clock.h"
+#include "base/scheduling.h"
 #include "pirate/machine/cpu.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STACK_BYTES = 256 << 10, NAP_US = 100, WAKING_US = 300 /* for a halted virtual CPU */ };
+enum { NAP_US = 100, WAKING_US = 300 /* for a halted virtual CPU */ };
 
 /* Past the first, an answer is late; past the second, it is not coming. */
 static const uint64_t SPIN_NS = 150000, PATIENCE_NS = 2000000000;
@@ -38,20 +38,10 @@ static bool equip(struct pirate *pirate, const Topology *topology,
     return true;
 }
 
-/* Pinned from birth, or it would first wait for its turn on our CPU. */
 static bool launch(struct pirate *pirate, GError **error)
 {
-    pthread_attr_t attributes;
-    cpu_set_t cpu;
-    CPU_ZERO(&cpu);
-    CPU_SET(pirate->cpu, &cpu);
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_attr_setaffinity_np(&attributes, sizeof cpu, &cpu);
-    int cause = pthread_create(&pirate->thread, &attributes, pirate_main, pirate);
-    pthread_attr_destroy(&attributes);
-    errno = cause;
-    return cause == 0 || system_error(error, "cannot start a pirate on CPU %d", pirate->cpu);
+    return start_pinned_thread(&pirate->thread, pirate->cpu, pirate_main, pirate) ||
+           system_error(error, "cannot start a pirate on CPU %d", pirate->cpu);
 }
 
 static bool calibrate(Crew *crew, const struct placement *placement, const struct load_timer *timer,

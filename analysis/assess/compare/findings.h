@@ -1,0 +1,34 @@
+/* What is found by comparing two recordings, and the rules that it goes by. */
+#pragma once
+
+#include "analysis/assess/assessment.h"
+#include "analysis/assess/compare/change.h"
+
+enum outcome_of_comparison {
+    COMPARED_SKIPPED,
+    COMPARED_SAME,
+    COMPARED_BETTER,
+    COMPARED_UNDECIDED,
+    COMPARED_WORSE
+};
+
+typedef struct comparison {
+    Assessment *sides[SIDE_COUNT]; /* one is NULL for a recording with no partner */
+    enum outcome_of_comparison outcome;
+    char *sentence;
+    GPtrArray *caveats;
+    bool alternated, spread_known;
+    bool candidate_unusable; /* so that no other pair's pass can stand for this one */
+    bool outgrown;           /* the candidate costs more, and no longer fits the cache */
+    struct change cost;      /* at the baseline; its ratio is NAN where units of work differ */
+    size_t count;
+    struct change changes[MAX_SIZES];
+} Comparison;
+
+enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATES };
+
+struct comparison_rules {
+    double threshold; /* 0.05 for 5% */
+    size_t pairs;     /* compared at once, which share the allowance for false alarms */
+    unsigned gates;   /* a bit each; none means sensitivity */
+};

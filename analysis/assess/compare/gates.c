@@ -1,0 +1,220 @@
+#include "analysis/assess/compare/gates.h"
+
+#include <math.h>
+
+/* Keeps the gravest outcome, and the first words for it. */
+G_GNUC_PRINTF(3, 4)
+static void find(Comparison *comparison, enum outcome_of_comparison outcome, const char *format,
+                 ...)
+{
+    static const char *const openings[] = {[COMPARED_SAME] = "No regression",
+                                           [COMPARED_BETTER] = "No regression",
+                                           [COMPARED_UNDECIDED] = "Undecided",
+                                           [COMPARED_WORSE] = "Regression"};
+    if (outcome <= comparison->outcome)
+        return;
+    DECLARE_FORMATTED(text, format);
+    g_free(comparison->sentence);
+    comparison->outcome = outcome;
+    comparison->sentence = g_strdup_printf("%s: %s.", openings[outcome], text);
+}
+
+static const struct change *most_telling_change(const Comparison *comparison)
+{
+    static const int gravity[] = {
+        [CHANGE_FALL] = 1, [CHANGE_BY_ORDER] = 2, [CHANGE_UNSURE] = 3, [CHANGE_RISE] = 4};
+    const struct change *telling = comparison->changes;
+    for (const struct change *change = telling; change < comparison->changes + comparison->count;
+         change++)
+        if (gravity[change->finding] > gravity[telling->finding] ||
+            (change->finding == telling->finding &&
+             fabs(log(change->ratio.value)) > fabs(log(telling->ratio.value))))
+            telling = change;
+    return telling;
+}
+
+/* Returns whether it was a rise, or may have been. */
+static bool find_rise(Comparison *comparison, const struct change *change, const char *move,
+                      double threshold)
+{
+    if (change->finding == CHANGE_RISE)
+        find(comparison, COMPARED_WORSE, "%s, past the threshold of %g%% and the noise", move,
+             100 * threshold);
+    else if (change->finding == CHANGE_UNSURE)
+        find(comparison, COMPARED_UNDECIDED,
+             "%s, but there are too few runs to tell that from noise; raise --runs or --budget",
+             move);
+    else if (change->finding == CHANGE_BY_ORDER)
+        find(comparison, COMPARED_UNDECIDED,
+             "%s, but the order of the runs could explain that; measure again with --record and "
+             "more runs",
+             move);
+    return change->finding >= CHANGE_RISE;
+}
+
+/* The candidate may be worst just where it was not measured. */
+static const struct point *size_of_baseline_alone(const Curve *baseline, const Curve *candidate)
+{
+    double reach_bytes = 0;
+    EACH_POINT (point, candidate)
+        reach_bytes = point_counts(point) ? point->requested_bytes : reach_bytes;
+    EACH_POINT (point, baseline) {
+        const struct point *other = curve_point_at(candidate, point->requested_bytes);
+        if (point_counts(point) &&
+            (other ? !point_counts(other) : point->requested_bytes > reach_bytes))
+            return point;
+    }
+    return NULL;
+}
+
+static void gate_sensitivity(Comparison *comparison, double threshold)
+{
+    const struct change *telling = most_telling_change(comparison);
+    const struct point *unmatched = size_of_baseline_alone(
+        comparison->sides[BASELINE_SIDE]->curve, comparison->sides[CANDIDATE_SIDE]->curve);
+    g_autofree char *move =
+        g_strdup_printf("with %s taken the slowdown went from %.2f to %.2f (%+.0f%%)",
+                        text_bytes(telling->requested_bytes).text, telling->slowdown[BASELINE_SIDE],
+                        telling->slowdown[CANDIDATE_SIDE], 100 * (telling->ratio.value - 1));
+    double highest = 1;
+    for (size_t i = 0; i < comparison->count; i++)
+        highest = fmax(highest, slowdown_bound(comparison->changes[i].ratio, INTERVAL_MISS, +1));
+    if (find_rise(comparison, telling, move, threshold))
+        return;
+    if (unmatched)
+        find(comparison, COMPARED_UNDECIDED,
+             "no regression showed, but %s is trusted only in the baseline; record both with "
+             "--sizes that the pirates can hold beside each",
+             text_bytes(unmatched->requested_bytes).text);
+    else if (telling->finding == CHANGE_FALL)
+        find(comparison, COMPARED_BETTER, "the candidate depends on cache less; %s", move);
+    else
+        find(comparison, COMPARED_SAME,
+             "no rise in slowdown passes both the threshold of %g%% and the noise, which could "
+             "hide one of up to %.0f%%",
+             100 * threshold, 100 * (highest - 1));
+}
+
+static void gate_working_set(Comparison *comparison, double threshold)
+{
+    const double BETWEEN_RECORDINGS = 0.1; /* by which one program's working set varies */
+    const struct working_set *old = &comparison->sides[BASELINE_SIDE]->working_set,
+                             *new = &comparison->sides[CANDIDATE_SIDE]->working_set;
+    double margin = 1 + fmax(threshold, BETWEEN_RECORDINGS);
+    g_autofree char *move = g_strdup_printf("the working set went from %s to %s",
+                                            working_set_text(old).text, working_set_text(new).text);
+    bool grew =
+        new->held.bytes > margin * old->held.bytes &&occupancy_is_surely_less(old->held, new->held);
+    if (old->bound == BOUND_UNKNOWN || new->bound == BOUND_UNKNOWN)
+        find(comparison, COMPARED_UNDECIDED, "%s; `pirate report` says why one is unknown", move);
+    else if (grew)
+        find(comparison, COMPARED_WORSE, "%s", move);
+    else if (new->bound == BOUND_AT_LEAST)
+        find(comparison, COMPARED_UNDECIDED,
+             "%s, so it may have grown; measure where more of the cache is free", move);
+    else
+        find(comparison, COMPARED_SAME, "%s", move);
+}
+
+static char *describe_cost(const struct change *cost)
+{
+    return g_strdup_printf(
+        "with no cache taken the candidate costs %.2f times as much (%.2f to %.2f)",
+        cost->ratio.value, slowdown_bound(cost->ratio, INTERVAL_MISS, -1),
+        slowdown_bound(cost->ratio, INTERVAL_MISS, +1));
+}
+
+static void gate_cost(Comparison *comparison, double threshold)
+{
+    if (isnan(comparison->cost.ratio.value)) {
+        find(comparison, COMPARED_UNDECIDED,
+             "their costs are of different units of work; choose one with --work");
+        return;
+    }
+    g_autofree char *move = describe_cost(&comparison->cost);
+    if (!find_rise(comparison, &comparison->cost, move, threshold))
+        find(comparison, COMPARED_SAME, "%s", move);
+}
+
+/* Either all that it uses is cached, or it uses next to nothing. */
+static bool is_seen_to_fit(const Assessment *assessment)
+{
+    const double NEGLIGIBLE_PART = 64;
+    const Curve *curve = assessment->curve;
+    return assessment->working_set.bound != BOUND_UNKNOWN &&
+           (held_all_that_it_used(curve) ||
+            curve_point_at(curve, 0)->target.high_bytes <
+                curve->header->p_setup->cache_size / NEGLIGIBLE_PART);
+}
+
+/* A program that has outgrown the cache has little left to lose, so its slowdown falls. */
+static bool stopped_fitting(const Assessment *old, const Assessment *new)
+{
+    const double CLEARLY_MORE = 1.25;
+    const struct point *held[MAX_SIZES];
+    if (is_seen_to_fit(new))
+        return false;
+    bool uses_more = new->working_set.bound != BOUND_UNKNOWN &&
+                     (is_seen_to_fit(old) || new->working_set.held.low_bytes >
+                                                 CLEARLY_MORE * old->working_set.held.high_bytes);
+    double room_bytes = curve_upper_points(new->curve, held) ? point_taken_bytes(held[0]) : 0;
+    bool has_more_than_room =
+        new->curve->peak_rss_bytes > fmax(CLEARLY_MORE * old->curve->peak_rss_bytes,
+                                          old->curve->peak_rss_bytes + room_bytes / 2);
+    return uses_more || has_more_than_room;
+}
+
+static void gate_outgrowing(Comparison *comparison)
+{
+    const struct change *cost = &comparison->cost;
+    if (cost->finding < CHANGE_RISE ||
+        !stopped_fitting(comparison->sides[BASELINE_SIDE], comparison->sides[CANDIDATE_SIDE]))
+        return;
+    g_autofree char *move = describe_cost(cost);
+    comparison->outgrown = cost->finding == CHANGE_RISE;
+    if (comparison->outgrown)
+        find(comparison, COMPARED_WORSE,
+             "the candidate has outgrown the cache: it no longer fits, and %s", move);
+    else
+        find(comparison, COMPARED_UNDECIDED,
+             "the candidate may have outgrown the cache: %s; measure again with --record and more "
+             "runs",
+             move);
+}
+
+/* A baseline that merely lacks proof of being flat cannot hide a rise. */
+static void heed_doubts(Comparison *comparison)
+{
+    static const char *const sides[] = {"baseline", "candidate"};
+    for (size_t side = SIDE_COUNT; side-- > 0;) {
+        const struct doubt *doubt = first_doubt(comparison->sides[side]);
+        if (doubt && (side == CANDIDATE_SIDE || doubt->kind != DOUBT_NO_PROOF))
+            find(comparison, COMPARED_UNDECIDED,
+                 "no regression showed, but the %s's slowdown may be understated: %s", sides[side],
+                 doubt->text);
+    }
+}
+
+static void mention_cost(Comparison *comparison)
+{
+    g_autofree char *move = describe_cost(&comparison->cost), *sentence = comparison->sentence;
+    comparison->sentence =
+        g_strdup_printf("%s But %s, which fails only under --gate=cost.", sentence, move);
+}
+
+void pass_gates(Comparison *comparison, struct comparison_rules rules)
+{
+    static void (*const gates[GATES])(Comparison *, double) = {gate_sensitivity, gate_working_set,
+                                                               gate_cost};
+    unsigned chosen = rules.gates ? rules.gates : 1U << GATE_SENSITIVITY;
+    for (size_t i = 0; i < comparison->count; i++)
+        judge_change(&comparison->changes[i], rules.threshold, comparison->count * rules.pairs);
+    judge_change(&comparison->cost, rules.threshold, rules.pairs);
+    gate_outgrowing(comparison);
+    for (enum gate gate = 0; gate < GATES; gate++)
+        if (chosen >> gate & 1)
+            gates[gate](comparison, rules.threshold);
+    heed_doubts(comparison);
+    if (comparison->cost.finding == CHANGE_RISE && comparison->outcome != COMPARED_WORSE)
+        mention_cost(comparison);
+}

@@ -1,0 +1,7 @@
+/* Each gate looks at one thing that may have got worse, and the gravest outcome stands. */
+#pragma once
+
+#include "analysis/assess/compare/findings.h"
+
+/* Sets the outcome and the sentence, from the changes and the two assessments. */
+void pass_gates(Comparison *comparison, struct comparison_rules rules);

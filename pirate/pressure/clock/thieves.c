@@ -1,0 +1,135 @@
+#include "pirate/pressure/clock/thieves.h"
+
+#include "base/clock.h"
+#include "base/scheduling.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* Thinner slices would cost real work much in task switches. Thicker ones would be missed by a
+ * loop that waits out a set time from each unit's start, since it loses whole units to them. */
+enum { REST_US = 400 };
+
+/* What it could not take so long ago is not made up for. */
+static const double MOST_OWED_NS = 4e6;
+static const double SLICE_MARGIN_NS = 5e3; /* so that one slice pays it all */
+
+struct thieves {
+    Pressure pressure;
+    atomic_uint percent;
+    atomic_bool dismissed;
+    uint64_t opened_ns, taken_ns;
+    size_t count;
+    struct thief {
+        struct thieves *gang;
+        pthread_t thread;
+        sem_t wake;
+    } thieves[];
+};
+
+static void steal(const struct thieves *gang)
+{
+    uint64_t wall_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    double owed_ns = 0;
+    while (gang->percent > 0) {
+        if (owed_ns <= 0)
+            usleep(REST_US);
+        uint64_t now_ns = monotonic_ns(), used_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        owed_ns = MIN(owed_ns + (double)(now_ns - wall_ns) * gang->percent / 100 -
+                          (double)(used_ns - cpu_ns),
+                      MOST_OWED_NS);
+        wall_ns = now_ns;
+        cpu_ns = used_ns;
+        /* It spins in its own code: system calls would push the target's out of the caches. More
+         * falls due while it does. */
+        double slice_ns =
+            MIN(owed_ns * 100 / (100 - gang->percent) + SLICE_MARGIN_NS, REST_US * 1e3);
+        while (owed_ns > 0 && gang->percent > 0 && (double)(monotonic_ns() - now_ns) < slice_ns)
+            continue;
+    }
+}
+
+static void *thief_main(void *argument)
+{
+    struct thief *self = argument;
+    wake_promptly(true);
+    while (sem_wait(&self->wake) != 0 || !self->gang->dismissed)
+        steal(self->gang);
+    return NULL;
+}
+
+static struct thieves *gang_of(Pressure *pressure)
+{
+    return (struct thieves *)pressure;
+}
+
+static void set_level(Pressure *self, struct condition condition)
+{
+    struct thieves *gang = gang_of(self);
+    gang->percent = condition.kind == PRESSURE_CLOCK_TEST ? condition.level : 0;
+    for (size_t i = 0; gang->percent > 0 && i < gang->count; i++)
+        sem_post(&gang->thieves[i].wake);
+}
+
+static void park(Pressure *self)
+{
+    gang_of(self)->percent = 0;
+}
+
+static void note(Pressure *self, enum moment moment)
+{
+    struct thieves *gang = gang_of(self);
+    uint64_t used_ns = 0;
+    for (size_t i = 0; gang->percent > 0 && i < gang->count; i++) {
+        clockid_t clock;
+        if (pthread_getcpuclockid(gang->thieves[i].thread, &clock) == 0)
+            used_ns += clock_ns(clock);
+    }
+    if (moment == WINDOW_OPENS)
+        gang->opened_ns = used_ns;
+    if (moment != WINDOW_CLOSES)
+        return;
+    gang->taken_ns = excess(used_ns, gang->opened_ns) / gang->count;
+    park(self); /* the target should not pay while the frame is made */
+}
+
+static void testify(Pressure *self, PerfCtrDump *frame)
+{
+    if (frame_condition(frame).kind == PRESSURE_CLOCK_TEST)
+        FIELD_SET(frame, cpu_taken_ns, gang_of(self)->taken_ns);
+}
+
+static void stop(Pressure *self)
+{
+    struct thieves *gang = gang_of(self);
+    park(self);
+    gang->dismissed = true;
+    for (struct thief *thief = gang->thieves; thief < gang->thieves + gang->count; thief++) {
+        sem_post(&thief->wake);
+        pthread_join(thief->thread, NULL);
+        sem_destroy(&thief->wake);
+    }
+    g_free(gang);
+}
+
+Pressure *thieves_start(const cpu_set_t *cpus, GError **error)
+{
+    static const struct pressure_operations operations = {
+        .set_level = set_level, .note = note, .testify = testify, .park = park, .stop = stop};
+    uint32_t list[CPU_SETSIZE];
+    size_t count = cpus_list(cpus, list);
+    struct thieves *gang = g_malloc0(sizeof *gang + count * sizeof *gang->thieves);
+    gang->pressure.does = &operations;
+    for (; gang->count < count; gang->count++) {
+        struct thief *thief = &gang->thieves[gang->count];
+        thief->gang = gang;
+        sem_init(&thief->wake, 0, 0);
+        if (!start_pinned_thread(&thief->thread, (int)list[gang->count], thief_main, thief)) {
+            system_error(error, "cannot start a thread on CPU %u", list[gang->count]);
+            stop(&gang->pressure);
+            return NULL;
+        }
+    }
+    return &gang->pressure;
+}

@@ -1,0 +1,59 @@
+#include "pirate/run/figure.h"
+
+#include "pirate/figures/numbers.h"
+
+#include <string.h>
+
+bool job_reads_output(const Job *job)
+{
+    return job->figure_pattern || job->printed_numbers;
+}
+
+static void show_output(Job *job, const char *run_name, const char *problem, char *output)
+{
+    enum { SHOWN_CHARACTERS = 400 };
+    size_t length = g_utf8_strlen(g_strstrip(output), -1);
+    const char *end =
+        g_utf8_offset_to_pointer(output, (glong)(length - MIN(length, SHOWN_CHARACTERS)));
+    g_autofree char *advice = length ? g_strdup_printf("Its output ended with `%s`.", end)
+                                     : g_strdup("It printed nothing.");
+    recording_notice(job->recording, "no-figure", advice, "There is no figure in %s: %s.", run_name,
+                     problem);
+}
+
+bool read_run_figure(Job *job, const char *run_name, PerfCtrDump *frame)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *output = capture_text(job->captures[0]),
+                    *errors = capture_text(job->captures[1]);
+    struct printed_number figure;
+    bool matched, found = find_figure(job->figure_pattern, output, &matched, &figure, &problem),
+                  in_errors = false;
+    if (!matched) {
+        g_clear_error(&problem);
+        found = find_figure(job->figure_pattern, errors, &matched, &figure, &problem);
+        in_errors = matched || !*output;
+    }
+    if (found && job->figures_read++ == 0)
+        job->figure_is_time = figure.is_time;
+    if (found && figure.is_time != job->figure_is_time)
+        found = fail(&problem, "it is ambiguous, as only some runs give it a unit of time");
+    else if (found && figure.is_time && job->rig->settings->work.kind == WORK_RATE)
+        found = fail(&problem,
+                     "the number is a time, of which less is better; use --work=time: for it");
+    if (!found)
+        show_output(job, run_name, problem->message, in_errors ? errors : output);
+    if (found && frame) {
+        FIELD_SET(frame, figure, figure.value);
+        FIELD_SET(frame, figure_has_unit, figure.is_time);
+    }
+    return found;
+}
+
+void note_printed_numbers(Job *job, struct condition condition)
+{
+    g_autofree char *output = capture_text(job->captures[0]),
+                    *errors = capture_text(job->captures[1]);
+    g_autofree char *both = g_strconcat(errors, "\n", output, NULL);
+    printed_numbers_add(job->printed_numbers, condition, both);
+}

@@ -1,0 +1,192 @@
+/* What the assessment doubts, no gate passes. */
+#include "analysis/assess/budget.h"
+#include "analysis/assess/compare/comparison.h"
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SEEDS = 6, MIB = 1 << 20 };
+
+static bool is_met(struct budget_result result)
+{
+    g_free(result.text);
+    return result.met;
+}
+
+static Assessment *assess_part(const struct simulation *simulation, double share_kept)
+{
+    const char *path = scratch_path("part.pb");
+    struct stat status;
+    simulate_to_file(simulation, path, NULL);
+    CU_ASSERT(stat(path, &status) == 0 &&
+              truncate(path, (off_t)((double)status.st_size * share_kept)) == 0);
+    return assess(curve_open(path, &(struct analysis_options){0}, NULL));
+}
+
+static bool passes(Assessment *baseline, Assessment *candidate, unsigned gates)
+{
+    /* So high a threshold that only a doubt can stop the pass. */
+    g_autoptr(Comparison) comparison =
+        compare_curves(baseline, candidate, (struct comparison_rules){100, 1, gates}, NULL);
+    return comparison->outcome == COMPARED_SAME || comparison->outcome == COMPARED_BETTER;
+}
+
+/* A NULL code stands for no flaw: then every gate must pass. */
+static void check_gates(struct simulation flawed, double share_kept, const char *code)
+{
+    struct simulation sound = {.seed = 99,
+                               .slowdown = flawed.slowdown,
+                               .noise = flawed.noise,
+                               .sweeps = flawed.sweeps,
+                               .whole_runs = flawed.whole_runs,
+                               .figure = flawed.figure,
+                               .by_io = flawed.by_io,
+                               .regions = flawed.regions,
+                               .working_set = flawed.working_set};
+    g_autoptr(Assessment) found = assess_part(&flawed, share_kept);
+    CHECK_HAS(first_doubt(found) ? first_doubt(found)->code : "none", code ? code : "none");
+    CU_ASSERT(!code || found->verdict != VERDICT_INSENSITIVE);
+    CHECK_EQUAL(is_met(check_slowdown(found, 99, NAN, (struct budget_rules){0})), !code);
+    CHECK_EQUAL(is_met(check_slowdown(found, 99, 2 * MIB, (struct budget_rules){0})), !code);
+    CHECK_EQUAL(is_met(check_working_set(found, 99 * MIB, (struct budget_rules){0})), !code);
+    CU_ASSERT(
+        is_met(check_slowdown(found, 99, NAN, (struct budget_rules){.allow_untrusted = true})));
+    for (enum gate gate = 0; gate < GATES; gate++)
+        CHECK_EQUAL(passes(assess_part(&sound, 1), assess_part(&flawed, share_kept), 1U << gate),
+                    !code);
+    if (!code || first_doubt(found)->kind != DOUBT_NO_PROOF)
+        CHECK_EQUAL(passes(assess_part(&flawed, share_kept), assess_part(&sound, 1), 0), !code);
+}
+
+static void no_gate_passes_any_flaw_flat_or_sensitive(void)
+{
+    static const struct {
+        const char *code;
+        struct simulation simulation;
+        double share_lost;
+        bool flat_only;
+    } flaws[] = {
+        {NULL},
+        {NULL, {.by_io = 1}},
+        {NULL, {.regions = 1}},
+        {NULL, {.whole_runs = 1, .sweeps = 12}},
+        {NULL, {.whole_runs = 1, .sweeps = 12, .figure = 5}},
+        {"cut-short", .share_lost = 0.5},
+        {"job-failed", {.failed = 1}},
+        {"interrupted", {.interrupted = 1}},
+        {"unsettled", {.unsettled = 2}},
+        {"sharing-unproven", {.untimed = 1}},
+        {"tied-to-clock", {.tied_to_clock = 1}},
+        {"tied-to-clock", {.tied_to_clock = 0.5, .by_io = 1}},
+        {"tied-to-clock", {.tied_to_clock = 0.8, .whole_runs = 1, .sweeps = 12}},
+        {"partial-work", {.silent_after = 30}},
+        {"partial-work", {.silent_after = 40, .by_io = 1}},
+        {"regions-only", {.regions = 1, .outside_regions = 0.5}},
+        {"figure-missing", {.whole_runs = 1, .sweeps = 20, .figure = 5, .figures_lost = 0.15}},
+        {"figure-unmoved",
+         {.whole_runs = 1, .sweeps = 12, .figure = 5, .tied_to_clock = 1},
+         .flat_only = true},
+        {"clock-untested", {.no_clock_test = 1}, .flat_only = true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
+        for (int seed = 0; seed < SEEDS; seed++) {
+            struct simulation simulation = flaws[i].simulation;
+            simulation.seed = seed;
+            simulation.noise = 0.01;
+            simulation.working_set = 2 * MIB;
+            simulation.slowdown = seed % 2 && !flaws[i].flat_only ? 2 : 1;
+            check_gates(simulation, 1 - flaws[i].share_lost, flaws[i].code);
+        }
+}
+
+static void strict_budgets_go_by_the_upper_bound(void)
+{
+    g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
+        .slowdown = 1.5, .noise = 0.1, .working_set = 2 * MIB, .uncached_share = 0.1});
+    double slowdown = curve_worst_point(found->curve)->slowdown.value * 1.001,
+           bytes = found->working_set.held.bytes * 1.001;
+    for (int strict = 0; strict <= 1; strict++) {
+        CHECK_EQUAL(
+            is_met(check_slowdown(found, slowdown, NAN, (struct budget_rules){.strict = strict})),
+            !strict);
+        CHECK_EQUAL(
+            is_met(check_working_set(found, bytes, (struct budget_rules){.strict = strict})),
+            !strict);
+    }
+}
+
+static void a_working_set_that_may_be_larger_meets_no_budget(void)
+{
+    g_autoptr(Assessment) squeezed = simulate_assessment(
+        &(struct simulation){.slowdown = 2, .working_set = 8 * MIB, .uncached_share = 0.6});
+    g_autoptr(Assessment) unknown = simulate_assessment(&(struct simulation){.slowdown = 2});
+    CU_ASSERT_FALSE(is_met(check_working_set(squeezed, 99 * MIB, (struct budget_rules){0})));
+    CU_ASSERT_FALSE(is_met(check_working_set(unknown, 99 * MIB, (struct budget_rules){true})));
+}
+
+static void changes_get_their_outcomes(void)
+{
+    static const struct simulation fits = {
+        .slowdown = 2.5, .working_set = 3 * MIB, .runs = 6, .sweeps = 12, .noise = 0.02, .side = 1};
+    static const struct {
+        struct simulation candidate;
+        unsigned gates;
+        enum outcome_of_comparison outcome;
+        const char *said;
+    } cases[] = {
+        {{.slowdown = 1.1, .cost_ns = 5000, .working_set = 32 * MIB, .uncached_share = 0.85},
+         0,
+         COMPARED_WORSE,
+         "outgrown"},
+        {{.slowdown = 1.1, .cost_ns = 5000, .rss_bytes = 40 * MIB}, 0, COMPARED_WORSE, "outgrown"},
+        {{.slowdown = 1.3, .cost_ns = 5000, .working_set = 3 * MIB, .rss_bytes = 40 * MIB},
+         0,
+         COMPARED_BETTER,
+         "costs 5.0"},
+        {{.slowdown = 1.3, .cost_ns = 5000, .working_set = 3 * MIB},
+         1 << GATE_COST,
+         COMPARED_WORSE,
+         "costs 5.0"},
+        {{.slowdown = 1.1, .working_set = 32 * MIB, .uncached_share = 0.85},
+         0,
+         COMPARED_BETTER,
+         "less"},
+        {{.slowdown = 2.5, .working_set = 4 * MIB}, 0, COMPARED_SAME, "no rise"},
+        {{.slowdown = 2.5, .working_set = 4 * MIB},
+         1 << GATE_WORKING_SET,
+         COMPARED_WORSE,
+         "from about 3 MiB to about 4 MiB"},
+        {{.slowdown = 2.5, .working_set = 3.1 * MIB},
+         1 << GATE_WORKING_SET,
+         COMPARED_SAME,
+         "working set"},
+        {{.slowdown = 2.5}, 1 << GATE_WORKING_SET, COMPARED_UNDECIDED, "unknown"},
+        {{.slowdown = 2.5, .most_held_bytes = 6 * MIB},
+         0,
+         COMPARED_UNDECIDED,
+         "8 MiB is trusted only in the baseline"},
+        {{.slowdown = 1.75, .sizes = 3},
+         0,
+         COMPARED_UNDECIDED,
+         "6 MiB is trusted only in the baseline"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct simulation candidate = cases[i].candidate;
+        candidate.runs = fits.runs;
+        candidate.sweeps = fits.sweeps;
+        candidate.noise = fits.noise;
+        candidate.seed = candidate.side = 2;
+        g_autoptr(Comparison) comparison =
+            compare_curves(simulate_assessment(&fits), simulate_assessment(&candidate),
+                           (struct comparison_rules){0.05, 1, cases[i].gates}, NULL);
+        CHECK_EQUAL(comparison->outcome, cases[i].outcome);
+        CHECK_HAS(comparison->sentence, cases[i].said);
+    }
+}
+
+CU_TestInfo TESTS[] = {TEST(no_gate_passes_any_flaw_flat_or_sensitive),
+                       TEST(strict_budgets_go_by_the_upper_bound),
+                       TEST(a_working_set_that_may_be_larger_meets_no_budget),
+                       TEST(changes_get_their_outcomes), CU_TEST_INFO_NULL};

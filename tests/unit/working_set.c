@@ -1,0 +1,100 @@
+#include "analysis/curve/data_ranking.h"
+#include "base/statistics.h"
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+static const double MIB = 1 << 20;
+
+static void intervals_cover_in_spite_of_false_hits(void)
+{
+    static const double cold_mib[] = {1, 64, 64, 2048},
+                        false_hits[] = {0.02, 0.0005, 0.005, 0.0005};
+    for (size_t world = 0; world < G_N_ELEMENTS(cold_mib); world++) {
+        struct moments points = {0}, needs = {0}, unknown = {0};
+        for (int seed = 0; seed < 60; seed++) {
+            struct simulation is = {.seed = seed,
+                                    .slowdown = 2,
+                                    .sweeps = 25,
+                                    .working_set = 3 * MIB,
+                                    .uncached_share = 0.1,
+                                    .cold_bytes = cold_mib[world] * MIB,
+                                    .false_hits = false_hits[world]};
+            g_autoptr(Assessment) found = simulate_assessment(&is);
+            struct occupancy need = found->working_set.held;
+            EACH_POINT (point, found->curve) {
+                double truth = simulated_held_bytes(&is, point->slowdown.value);
+                moments_add(&points,
+                            point->target.low_bytes <= truth && truth <= point->target.high_bytes);
+            }
+            /* Unknown is allowed, but never a confident wrong figure. */
+            moments_add(&needs, !(need.low_bytes > 2.7 * MIB || need.high_bytes < 2.7 * MIB));
+            moments_add(&unknown, found->working_set.bound == BOUND_UNKNOWN);
+        }
+        printf("[covered %.1f%% and %.1f%%] ", 100 * points.mean, 100 * needs.mean);
+        CHECK_BETWEEN(points.mean, 0.9, 1);
+        CHECK_BETWEEN(needs.mean, 0.9, 1);
+        CHECK_NEAR(unknown.mean, cold_mib[world] > 1000, 0.05);
+    }
+}
+
+static void each_kind_of_bound_is_told(void)
+{
+    const struct {
+        struct simulation simulation;
+        enum bound bound;
+        double mib;
+        const char *said;
+    } cases[] = {
+        {{.slowdown = 2.4},
+         BOUND_MEASURED,
+         4,
+         "Sensitive: it needs about 4 MiB (2 ways); with 1.13 MiB it takes 2.40 times"},
+        {{.slowdown = 2.4, .uncached_share = 0.5}, BOUND_AT_LEAST, 2, "short of cache already"},
+        {{.slowdown = 1}, BOUND_AT_MOST, 4, "took no measurable part"},
+        {{.slowdown = 2, .by_io = 1, .bursts = 1},
+         BOUND_AT_MOST,
+         4,
+         "at most 4 MiB (2 ways) to run as fast"},
+        {{.slowdown = 1.04, .no_clock_test = 1},
+         BOUND_AT_MOST,
+         4,
+         "Inconclusive: it needs at most 4 MiB"},
+        {{.slowdown = 2, .apart = 1}, BOUND_UNKNOWN, NAN, "never shared"},
+        {{.slowdown = 2, .cold_bytes = 4096 * MIB, .false_hits = 0.01},
+         BOUND_UNKNOWN,
+         NAN,
+         "Sensitive: it takes"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct simulation simulation = cases[i].simulation;
+        simulation.working_set = 4 * MIB;
+        g_autoptr(Assessment) found = simulate_assessment(&simulation);
+        CHECK_EQUAL(found->working_set.bound, cases[i].bound);
+        CU_ASSERT(isnan(cases[i].mib)
+                      ? isnan(found->working_set.held.bytes)
+                      : fabs(found->working_set.held.bytes / MIB - cases[i].mib) < 0.08);
+        CHECK_HAS(found->sentence, cases[i].said);
+    }
+}
+
+static void false_hits_do_not_rank_cold_data(void)
+{
+    g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.slowdown = 2,
+                                                                 .sweeps = 400,
+                                                                 .working_set = 2 * MIB,
+                                                                 .cold_bytes = 64 * MIB,
+                                                                 .false_hits = 0.01},
+                                            NULL);
+    g_autoptr(DataRanking) ranking = rank_data(curve);
+    const struct data_rank *heap = (struct data_rank *)ranking->ranks->data, *table = heap + 1;
+    CHECK_EQUAL(ranking->ranks->len, 2);
+    CHECK_HAS(table->mapping, heap->name);
+    CHECK_EQUAL(heap->resident_bytes / MIB, 66);
+    CHECK_NEAR(heap->cached_bytes / MIB, 2, 0.25); /* 2.8 with them */
+    CHECK_NEAR(table->cached_bytes / MIB, 2, 0.02);
+    CHECK_NEAR(table->squeezed_bytes / MIB, 1.125, 0.03);
+}
+
+CU_TestInfo TESTS[] = {TEST(intervals_cover_in_spite_of_false_hits),
+                       TEST(each_kind_of_bound_is_told), TEST(false_hits_do_not_rank_cold_data),
+                       CU_TEST_INFO_NULL};
