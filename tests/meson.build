@@ -23,13 +23,16 @@ subject = executable(
   override_options: 'b_sanitize=none',
 )
 
-executable(
-  'self-timing',
-  'targets/self_timing.c',
-  '../target/bench/workloads.c',
-  include_directories: root,
-  dependencies: threads,
-)
+# For the benchmarks.
+foreach name : ['disguised', 'self_timing']
+  executable(
+    name.replace('_', '-'),
+    'targets' / name + '.c',
+    '../target/bench/workloads.c',
+    include_directories: root,
+    dependencies: threads,
+  )
+endforeach
 
 # Run in the emulated machine by tests/pmu/run.sh.
 executable('pmu-counters', 'pmu/counters.c', dependencies: check)

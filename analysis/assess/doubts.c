@@ -123,6 +123,11 @@ static void ask_for_proof(const Curve *curve, GArray *doubts)
         doubt(doubts, DOUBT_NO_PROOF, "settling-unknown",
               "the target was not seen to settle between sizes; measure a longer run, or give a "
               "longer -h");
+    if (curve_may_miss_a_thread(curve))
+        doubt(doubts, DOUBT_NO_PROOF, "other-threads",
+              "several of its threads were busy, and one with no %s may have been slowed unseen; "
+              "use --work=run, or --work=%s if that counts the work of all",
+              work_description(curve->work), work_keyword(curve->work));
     if (curve->clock == CLOCK_TIED && work_is_figure(curve->work))
         doubt(doubts, DOUBT_FLAW, "figure-unmoved",
               "its figure hardly changed when a third of its CPU was taken, so it may not measure "

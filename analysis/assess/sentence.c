@@ -42,12 +42,8 @@ static void say_sensitive(GString *text, const Assessment *assessment)
 
 static void say_what_was_lost(GString *text, const Curve *curve)
 {
-    const struct point *baseline = curve_point_at(curve, 0), *pressed[MAX_SIZES];
-    struct occupancy_sums sums = {0};
-    for (size_t count = curve_upper_points(curve, pressed); count > 0;)
-        occupancy_pool(&sums, &pressed[--count]->totals->occupancy);
-    struct occupancy before = baseline->target,
-                     after = occupancy_estimate(&sums, &curve->tally->occupancy);
+    struct occupancy before = curve_point_at(curve, 0)->target,
+                     after = curve_held_when_pressed(curve);
     if (isnan(before.bytes) || isnan(after.bytes))
         return;
     if (occupancy_is_surely_less(after, before))

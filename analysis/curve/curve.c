@@ -60,11 +60,34 @@ bool curve_misses_part_of_the_job(const Curve *curve)
            bulk_left_out;
 }
 
+struct occupancy curve_held_when_pressed(const Curve *curve)
+{
+    const struct point *pressed[MAX_SIZES];
+    struct occupancy_sums sums = {0};
+    for (size_t count = curve_upper_points(curve, pressed); count > 0;)
+        occupancy_pool(&sums, &pressed[--count]->totals->occupancy);
+    return occupancy_estimate(&sums, &curve->tally->occupancy);
+}
+
+bool curve_may_miss_a_thread(const Curve *curve)
+{
+    const struct point *baseline = curve_point_at(curve, 0);
+    /* Who names the work says that it is the work that matters. */
+    if (curve->tally->work.kind != WORK_AUTO || !baseline ||
+        (curve->work != WORK_PROGRESS && !work_is_io(curve->work)) ||
+        (double)curve->series->several_busy <=
+            PERSISTENT_SHARE * (double)curve->series->thread_counts)
+        return false;
+    struct occupancy pressed = curve_held_when_pressed(curve);
+    return !occupancy_is_useful(pressed, curve->header->p_setup->cache_size) ||
+           occupancy_is_surely_less(pressed, baseline->target);
+}
+
 bool curve_needs_whole_runs(const Curve *curve)
 {
     return curve->tally->work.kind == WORK_AUTO && curve->tally->scope.region == WHOLE_PROGRAM &&
            curve->work < WORK_RUN &&
-           (curve_misses_part_of_the_job(curve) ||
+           (curve_misses_part_of_the_job(curve) || curve_may_miss_a_thread(curve) ||
             (work_is_io(curve->work) && curve->clock == CLOCK_TIED));
 }
 

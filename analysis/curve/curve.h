@@ -55,6 +55,9 @@ const struct point *curve_worst_point(const Curve *curve);
  * samples. Returns how many. */
 size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZES]);
 
+/* What the target held over those points. */
+struct occupancy curve_held_when_pressed(const Curve *curve);
+
 /* With a single size beside the baseline, nothing is known of the shape between them. */
 bool curve_is_sparse(const Curve *curve);
 
@@ -73,6 +76,10 @@ const char *curve_cost_unit(const Curve *curve);
 
 /* Whether so much of the job went unmeasured, for want of work, that it could hide a slowdown. */
 bool curve_misses_part_of_the_job(const Curve *curve);
+
+/* Whether a busy thread that does none of the counted work could have been slowed unseen: the
+ * others keep their pace beside it. It cannot, if the target kept its cache. */
+bool curve_may_miss_a_thread(const Curve *curve);
 
 /* Whether whole runs would tell what the work that was taken unasked cannot. */
 bool curve_needs_whole_runs(const Curve *curve);

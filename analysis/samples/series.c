@@ -147,6 +147,8 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     series->samples++;
     series->faults[fault]++;
     series->multiplexed += sample_multiplexed(frame->t_sample);
+    series->thread_counts += frame->has_several_busy;
+    series->several_busy += frame->several_busy;
     series->cpu_ns += (double)frame->cpu_ns;
     series->kernel_ns += (double)frame->kernel_ns;
     series->without_figure += fault == FAULT_NONE && !frame_has_figure(frame);

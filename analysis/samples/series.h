@@ -46,7 +46,8 @@ struct series {
     uint16_t index_by_hash[CONDITION_SLOTS];
     uint64_t samples, faults[FAULT_COUNT], multiplexed;
     double cpu_ns, kernel_ns;
-    uint64_t waits; /* samples in which threads waited inside regions */
+    uint64_t thread_counts, several_busy; /* looks at its threads, and what they found */
+    uint64_t waits;                       /* samples in which threads waited inside regions */
     struct work_census census[WORK_COUNT];
     double cost;                     /* of all samples, inside the scope's region */
     double cost_at_work[WORK_COUNT]; /* of those that had some of that work */

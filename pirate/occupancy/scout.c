@@ -192,7 +192,7 @@ static void take_turn(Scout *scout)
     double bytes = turn == CONTROL ? 0 : (double)strata_bytes(scout->strata, turn);
     struct draw draw = bytes > 0 ? strata_draw(scout->strata, turn) : (struct draw){0};
     struct probe probe = turn == CONTROL ? probe_control(&scout->prober)
-                         : bytes > 0     ? probe_drawn(scout, &draw)
+                         : draw.span     ? probe_drawn(scout, &draw)
                                          : (struct probe){PROBE_ABSENT};
     scout->turn += probe.outcome != PROBE_NOISY;
     if (turn == STRATUM_HOT && probe.outcome == PROBE_KEPT)

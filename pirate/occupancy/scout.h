@@ -15,7 +15,7 @@ void scout_free(Scout *scout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scout, scout_free)
 
 /* For the pirate: one probe, or one step of a survey. */
-void scout_step(void *scout);
+void scout_step(void *context);
 
 /* The rest is for the sampler. */
 

@@ -19,25 +19,24 @@ struct settings {
     const struct kernel *kernel; /* NULL to choose */
     enum load_timing timing;
     bool no_reference, no_occupancy, functions, coz;
-    bool seed_given;
-    uint64_t seed;
 
     const char *work_text;
     struct work_request work;
 
     pid_t pid; /* to attach to, or 0 */
-    uint64_t delay_ns, duration_ns;
     bool detach;
+    uint64_t delay_ns, duration_ns;
 
     long runs; /* in all, or RUNS_UNASKED or RUNS_AUTO */
     unsigned warmups;
+    bool ignore_failure, control;
     uint64_t budget_ns;
     const char *setup, *prepare, *cleanup, *input, *log_folder;
-    bool ignore_failure, control;
 
     const char *output;
     GPtrArray *labels;  /* KEY=VALUE */
     GPtrArray *options; /* the command line's words before the target's */
-    bool quiet;
+    uint64_t seed;
+    bool seed_given, quiet;
     bool discard_output; /* of every run, not only of later ones */
 };

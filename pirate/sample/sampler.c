@@ -18,6 +18,7 @@ struct sampler {
     struct reading before, after;
     GArray *named_ranges;
     uint64_t start_cpu_ns;
+    bool sweep_ended;
 };
 
 static bool open_on_threads(Sampler *sampler, const GArray *threads, GError **error)
@@ -91,6 +92,7 @@ bool sampler_follow(Sampler *sampler, GError **error)
 void sampler_rotate(Sampler *sampler)
 {
     counters_rotate(sampler->counters);
+    sampler->sweep_ended = true;
     pressures_note(sampler->from.pressures, SWEEP_ENDS);
 }
 
@@ -198,6 +200,9 @@ PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct cond
     fill_work(sampler, frame);
     FIELD_SET(frame, strayed, sampler->from.target->strayed);
     sampler->from.target->strayed = false;
+    if (sampler->sweep_ended)
+        FIELD_SET(frame, several_busy, tree_has_several_busy(sampler->from.target->tree));
+    sampler->sweep_ended = false;
     frame->occupancy = sampler->from.scout ? scout_findings(sampler->from.scout) : NULL;
     pressures_testify(sampler->from.pressures, frame);
     return frame;

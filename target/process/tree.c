@@ -257,3 +257,15 @@ size_t tree_signal_outside(Tree *tree, int signal, pid_t group)
     }
     return alive;
 }
+
+bool tree_has_several_busy(const Tree *tree)
+{
+    enum { MOST_TO_ASK = 64 }; /* each costs the sampler some tens of microseconds */
+    if (tree->threads->len < 2 || tree->threads->len > MOST_TO_ASK)
+        return tree->threads->len > MOST_TO_ASK;
+    size_t busy = 0;
+    struct process_status status;
+    for (size_t i = 0; i < tree->threads->len && busy < 2; i++)
+        busy += process_status(pid_at(tree->threads, i), &status) && status.state == 'R';
+    return busy > 1;
+}

@@ -60,6 +60,9 @@ bool tree_scan(Tree *tree, bool always);
 /* Brings the usage up to date, and forgets the processes that have gone. */
 void tree_account(Tree *tree);
 
+/* Whether more than one of its threads wants a CPU now. With very many, that is assumed. */
+bool tree_has_several_busy(const Tree *tree);
+
 /* Its resident memory, with each shared page split among those who share it. It is slow. */
 uint64_t tree_unshared_bytes(const Tree *tree);
 

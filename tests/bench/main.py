@@ -5,15 +5,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import all_clears
 import costs
 import curves
 import working_sets
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     working_sets.needs, working_sets.occupancy, working_sets.steadiness, working_sets.haystack,
-    working_sets.probing, curves.known, curves.sources, curves.programs, curves.functions,
-    curves.alarms, costs.hold, costs.overhead, costs.interference, costs.cachegrind, costs.reading,
-    costs.recorder)}
+    working_sets.probing, all_clears.disguises, all_clears.innocents, all_clears.outgrown,
+    curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
+    costs.overhead, costs.interference, costs.cachegrind, costs.reading, costs.recorder)}
 
 
 def main() -> None:
@@ -24,7 +25,7 @@ def main() -> None:
         # An unprivileged user runs the programs, and records, in here.
         os.chmod(folder, 0o1777)
         for file in ("pirate/pirate", "target/pirate-bench", "target/libpirate-coz.so",
-                     "tests/simulate", "tests/subject", "tests/self-timing"):
+                     "tests/simulate", "tests/subject", "tests/self-timing", "tests/disguised"):
             Path(folder, file).parent.mkdir(0o755, exist_ok=True)
             shutil.copy(build / file, Path(folder, file))
         os.environ["PATH"] = f"{folder}/pirate:{folder}/target:{folder}/tests:{os.environ['PATH']}"

@@ -1,4 +1,5 @@
 """What the benchmarks share."""
+import functools
 import json
 import os
 import random
@@ -42,6 +43,17 @@ def record(*words: object, unprivileged: bool = False) -> Json:
 def plan() -> Json:
     found: Json = json.loads(run("pirate", "--dry-run", "--json").stdout)
     return found
+
+
+@functools.cache
+def room_bytes() -> int:
+    """What one core can keep in the cache here, whatever the cache's nominal size."""
+    return int(json.loads(run("pirate", "doctor", "--json").stdout)["capacity_bytes"])
+
+
+def fitting(share: float) -> int:
+    """On a shared host, little of a very large cache is ours."""
+    return int(min(plan()["cache"]["size_bytes"], 8 * MIB) * share)
 
 
 def share_of_cache(*shares: float) -> str:

@@ -1,21 +1,8 @@
 """Is what the target holds measured rightly? Each figure is from one unprivileged run of 10 s."""
 import csv
-import functools
-import json
 import statistics
 
-from tools import MIB, Json, plan, record, run, show, timed, trusted
-
-
-@functools.cache
-def room_bytes() -> int:
-    """What one core can keep in the cache here, whatever the cache's nominal size."""
-    return int(json.loads(run("pirate", "doctor", "--json").stdout)["capacity_bytes"])
-
-
-def fitting(share: float) -> int:
-    """On a shared host, little of a very large cache is ours."""
-    return int(min(plan()["cache"]["size_bytes"], 8 * MIB) * share)
+from tools import MIB, Json, fitting, record, room_bytes, run, show, timed, trusted
 
 
 def measure(workload: str, size: int, cold: str) -> Json:

@@ -14,7 +14,8 @@ class Figures(Live):
                 if row["kind"] == "whole-run"]
 
     def test_each_run_gives_its_figure_and_the_first_its_output(self):
-        script = f'{COUNTED}; echo "took 9 s"; [ $n = 3 ] && echo "took 1.1 ms" || echo "took 12 us"'
+        script = (f'{COUNTED}; echo "took 9 s"; '
+                  '[ $n = 3 ] && echo "took 1.1 ms" || echo "took 12 us"')
         done = self.record("--work=time:took ([0-9.]+)", "--runs=4", "sh", "-c", script)
         self.assertEqual(done.stdout, "took 9 s\ntook 12 us\n")
         self.assertEqual(self.figures(), [12e3, 1.1e6, 12e3])

@@ -143,7 +143,8 @@ static void groups_take_turns_each_with_the_work(void)
         counted |= ~sample.uncounted;
         g_autoptr(Counters) of_a_round =
             count_self(&plan.target, (struct counting){.turn = 2 + group});
-        CHECK_EQUAL(~measure(of_a_round, loop, 100 * TURNS).uncounted, plan.target.members[group]);
+        CHECK_EQUAL(~measure(of_a_round, loop, UINT64_C(100) * TURNS).uncounted,
+                    plan.target.members[group]);
     }
     CHECK_EQUAL(counted, (UINT64_C(1) << plan.target.count) - 1);
     counter_plan_clear(&plan);

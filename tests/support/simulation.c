@@ -140,15 +140,18 @@ static void visit(struct world *world, struct condition condition)
                   ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
                   : 0);
     FIELD_SET(frame, io_calls, 1000);
+    if (is->silent_thread > 0)
+        FIELD_SET(frame, several_busy, true);
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
         FIELD_SET(frame, figure, is->figure / slowdown / noise);
     if (frame->condition)
         take_cpu(is, frame);
     struct simulated_probes probes;
     if (is->working_set > 0)
-        frame->occupancy =
-            simulate_probes(&probes, world->rounding, simulated_held_bytes(is, slowdown),
-                            is->working_set, is->cold_bytes, is->false_hits);
+        frame->occupancy = simulate_probes(
+            &probes, world->rounding,
+            simulated_held_bytes(is, is->silent_thread > 0 && bytes > 0 ? 2 : slowdown),
+            is->working_set, is->cold_bytes, is->false_hits);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame,

@@ -88,6 +88,7 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
         {"figure-unmoved",
          {.whole_runs = 1, .sweeps = 12, .figure = 5, .tied_to_clock = 1},
          .flat_only = true},
+        {"other-threads", {.silent_thread = 1}, .flat_only = true},
         {"clock-untested", {.no_clock_test = 1}, .flat_only = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)

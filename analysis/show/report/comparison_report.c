@@ -27,7 +27,7 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
 {
     const Assessment *old = comparison->sides[BASELINE_SIDE],
                      *new = comparison->sides[CANDIDATE_SIDE];
-    if (comparison->outcome == COMPARED_SKIPPED)
+    if (comparison->outcome == COMPARED_SKIPPED || !old || !new)
         return 0;
     const Curve *a = old->curve, *b = new->curve;
     const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);

@@ -81,7 +81,7 @@ static double common_size(const GPtrArray *assessments)
     double common = NAN;
     for (size_t i = 0; i < assessments->len; i++)
         EACH_POINT (point, curve_in(assessments, i)) {
-            if (!point->requested_bytes || !point_counts(point))
+            if (is_baseline(point->condition) || !point_counts(point))
                 continue;
             void *size = GSIZE_TO_POINTER((size_t)point->requested_bytes);
             size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(votes, size)) + 1;

@@ -90,7 +90,7 @@ static void note(Pressure *self, enum moment moment)
         gang->opened_ns = used_ns;
     if (moment != WINDOW_CLOSES)
         return;
-    gang->taken_ns = excess(used_ns, gang->opened_ns) / gang->count;
+    gang->taken_ns = excess(used_ns, gang->opened_ns) / MAX(gang->count, 1);
     park(self); /* the target should not pay while the frame is made */
 }
 

@@ -1,0 +1,45 @@
+"""Is an all-clear given to the programs that deserve one, and to no other?"""
+import json
+from collections import Counter
+
+from tools import MIB, Json, fitting, make_text, record, room_bytes, run, show, timed
+
+DISGUISES = ("silent-tail", "silent-thread", "silent-child", "small-region", "frames", "log-lines",
+             "set-time", "padded")
+
+
+def outcome(found: Json) -> str:
+    reasons = [doubt["code"] for doubt in found["doubts"][:1] if found["verdict"] == "inconclusive"]
+    return " ".join([found["verdict"], *reasons, f"by {found['work']}"])
+
+
+def tally(outcomes: list[str]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in Counter(outcomes).most_common())
+
+
+def disguises() -> None:
+    for disguise in DISGUISES:
+        outcomes = [outcome(record(f"--sizes={room_bytes()}", "--budget=12s", "disguised", disguise,
+                                   fitting(1 / 4) / MIB, 1.5)) for _ in range(5)]
+        show(disguise, tally(outcomes), not any("insensitive" in said for said in outcomes))
+
+
+def innocents() -> None:
+    units = round(10_000 / timed("pirate-bench", "compute", "-n10000"))
+    compute = ["pirate-bench", "compute"]
+    for name, words in (("a computation, by progress points", [*compute, "-t5"]),
+                        ("by bytes", [*compute, "-t5", "-wio"]),
+                        ("by whole runs of 0.2 s", [*compute, "-wnone", f"-n{units // 5}"]),
+                        ("gzip", ["gzip", "-9", "-c", *[make_text("words.txt", 3_000_000)] * 3])):
+        outcomes = [outcome(record("--budget=20s", *words)) for _ in range(10)]
+        show(name, tally(outcomes), sum("insensitive" in said for said in outcomes) >= 9)
+
+
+def outgrown() -> None:
+    sizes = (fitting(1 / 4), 16 * room_bytes())
+    found = json.loads(run("pirate", "compare", "--record", "-q", "--json",
+                           *(f"pirate-bench random -t1 -s{size}" for size in sizes),
+                           check=False).stdout)
+    show(f"random reads grown from {sizes[0] / MIB:.0f} to {sizes[1] / MIB:.0f} MiB",
+         f"regression: {found['regression']}, outgrown: {found['outgrown']}",
+         found["regression"] is True)
