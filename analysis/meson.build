@@ -30,6 +30,7 @@ analysis = declare_dependency(
     'samples/occupancy.c',
     'samples/series.c',
     'samples/settling.c',
+    'samples/stretches.c',
     'samples/tally.c',
     'samples/work.c',
     'show/export/curve_dataset.c',

@@ -28,6 +28,7 @@ struct working_set {
     enum bound bound;
     struct occupancy held; /* NAN where the bound is unknown */
     double ways;           /* that would hold it; NAN where they are unknown */
+    bool of_a_phase;       /* in which it held plainly more than in the rest of the job */
 };
 
 typedef struct assessment {

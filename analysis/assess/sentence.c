@@ -12,6 +12,7 @@ static void say_need(GString *text, const struct working_set *working_set)
     if (isfinite(working_set->ways))
         g_string_append_printf(text, " (%.0f way%s)", working_set->ways,
                                working_set->ways == 1 ? "" : "s");
+    g_string_append(text, working_set->of_a_phase ? " in its hungriest phase" : "");
 }
 
 static void say_sensitive(GString *text, const Assessment *assessment)
@@ -37,7 +38,7 @@ static void say_sensitive(GString *text, const Assessment *assessment)
         g_string_append_printf(text, "Taking %s costs it under 5%%.",
                                text_bytes(assessment->safe_bytes).text);
     else
-        g_string_append(text, "Even the least that was taken may cost it 5%.");
+        g_string_append(text, "It may slow as soon as any cache is taken.");
 }
 
 static void say_what_was_lost(GString *text, const Curve *curve)

@@ -72,6 +72,11 @@ struct working_set find_working_set(const Assessment *assessment)
     size_t count = find_unslowed(assessment, unslowed);
     struct occupancy held =
         count > 1 ? least_held(curve->tally, unslowed, count) : held_at_baseline(curve->tally);
+    /* The mean over its phases would be too little for one of them. */
+    struct occupancy phase =
+        hungriest_phase(&curve->tally->visits->baseline_held, &curve->tally->occupancy);
+    bool of_a_phase = phase.bytes > held.bytes;
+    held = of_a_phase ? phase : held;
     if (!occupancy_is_useful(held, cache->cache_size))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
     enum bound bound = assessment->verdict != VERDICT_SENSITIVE ? BOUND_AT_MOST
@@ -80,7 +85,8 @@ struct working_set find_working_set(const Assessment *assessment)
     return (struct working_set){bound, held,
                                 cache->ways && cache->way_size
                                     ? fmax(1, ceil(ROUNDING * held.bytes / cache->way_size))
-                                    : NAN};
+                                    : NAN,
+                                of_a_phase};
 }
 
 const char *bound_name(enum bound bound)

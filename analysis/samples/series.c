@@ -158,6 +158,8 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
         entry.totals = entry.start_up ? &at->start_up : &at->later;
         add_totals(scope, entry.totals, frame);
+        if (condition == 0 && !entry.start_up)
+            stretches_add(&series->baseline_held, frame);
     } else {
         at->rejected++;
     }

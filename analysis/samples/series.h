@@ -6,6 +6,7 @@
 #include "analysis/samples/evidence.h"
 #include "analysis/samples/occupancy.h"
 #include "analysis/samples/settling.h"
+#include "analysis/samples/stretches.h"
 #include "analysis/samples/work.h"
 #include "proto/condition.h"
 
@@ -57,7 +58,8 @@ struct series {
     struct settling_test settling[WORK_RUN]; /* of visits */
     bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
-    uint64_t sweep_key;              /* of the sweep that the last block is open for */
+    struct stretches baseline_held;
+    uint64_t sweep_key; /* of the sweep that the last block is open for */
 };
 
 struct series *series_new(bool whole_runs);

@@ -150,7 +150,8 @@ static void visit(struct world *world, struct condition condition)
     if (is->working_set > 0)
         frame->occupancy = simulate_probes(
             &probes, world->rounding,
-            simulated_held_bytes(is, is->silent_thread > 0 && bytes > 0 ? 2 : slowdown),
+            simulated_held_bytes(is, is->silent_thread > 0 && bytes > 0 ? 2 : slowdown) *
+                (world->sweep < is->hungry_from ? 0.1 : 1),
             is->working_set, is->cold_bytes, is->false_hits);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;

@@ -25,6 +25,7 @@ struct simulation {
     double whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
 
     double no_clock_test, tied_to_clock; /* the second is a share of the work */
+    double hungry_from;   /* the sweep before which it holds a tenth of its working set */
     double silent_thread; /* busy beside the one that works, and loses half of the working set */
     double interrupted, outside_regions; /* the second is a share of the time */
     double figure, figures_lost; /* whole runs print a rate; the share of them that do not */

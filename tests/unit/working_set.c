@@ -59,6 +59,7 @@ static void each_kind_of_bound_is_told(void)
          BOUND_AT_MOST,
          4,
          "Inconclusive: it needs at most 4 MiB"},
+        {{.slowdown = 1, .hungry_from = 35}, BOUND_AT_MOST, 4, "(2 ways) in its hungriest phase"},
         {{.slowdown = 2, .apart = 1}, BOUND_UNKNOWN, NAN, "never shared"},
         {{.slowdown = 2, .cold_bytes = 4096 * MIB, .false_hits = 0.01},
          BOUND_UNKNOWN,

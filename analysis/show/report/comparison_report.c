@@ -27,7 +27,7 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
 {
     const Assessment *old = comparison->sides[BASELINE_SIDE],
                      *new = comparison->sides[CANDIDATE_SIDE];
-    if (comparison->outcome == COMPARED_SKIPPED || !old || !new)
+    if (!old || !new || comparison->outcome == COMPARED_SKIPPED)
         return 0;
     const Curve *a = old->curve, *b = new->curve;
     const struct point *base_a = curve_point_at(a, 0), *base_b = curve_point_at(b, 0);
@@ -192,13 +192,13 @@ json_t *comparison_json(const Comparison *comparison)
         const Assessment *assessment = comparison->sides[side];
         const Curve *curve = assessment ? assessment->curve : NULL;
         json_object_set_new(json, SIDE_NAMES[side],
-                            curve ? json_pack("{ss ss sI ss so so}", "file", curve->name, "command",
-                                              curve->command, "runs", (json_int_t)curve->runs,
-                                              "verdict", verdict_name(assessment->verdict),
-                                              "working_set",
-                                              working_set_json(&assessment->working_set), "doubts",
-                                              doubts_json(assessment))
-                                  : json_null());
+                            assessment ? json_pack("{ss ss sI ss so so}", "file", curve->name,
+                                                   "command", curve->command, "runs",
+                                                   (json_int_t)curve->runs, "verdict",
+                                                   verdict_name(assessment->verdict), "working_set",
+                                                   working_set_json(&assessment->working_set),
+                                                   "doubts", doubts_json(assessment))
+                                       : json_null());
     }
     for (size_t i = 0; i < comparison->count; i++)
         json_array_append_new(points, change_json(&comparison->changes[i]));

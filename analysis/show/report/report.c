@@ -61,7 +61,7 @@ Table *report_points(const Curve *curve, bool with_bars)
         if (isfinite(point->ways))
             table_cell(table, "ways", ALIGN_RIGHT, "%.3g", point->ways);
         table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(point->requested_bytes).text);
-        table_cell(table, "held", ALIGN_RIGHT, "%s", text_bytes(point->held_bytes).text);
+        table_cell(table, "pirates held", ALIGN_RIGHT, "%s", text_bytes(point->held_bytes).text);
         if (has_occupancy)
             add_occupancy(table, curve, point);
         table_number(table, "slowdown", 2, point->slowdown.value);
@@ -181,7 +181,8 @@ static char *describe_runs(const Curve *curve)
     if (isnan(curve->elapsed_ns))
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%zu of %s", curve->runs, text_duration(curve->elapsed_ns).text);
+    g_string_printf(text, "%zu, of %s%s", curve->runs, text_duration(curve->elapsed_ns).text,
+                    curve->runs > 1 ? " each" : "");
     if (isfinite(curve->peak_rss_bytes))
         g_string_append_printf(text, ", peak memory %s", text_bytes(curve->peak_rss_bytes).text);
     if (isfinite(curve->energy_j))

@@ -53,10 +53,11 @@ static json_t *point_json(const Curve *curve, const struct point *point)
 
 json_t *working_set_json(const struct working_set *working_set)
 {
-    return json_pack("{so so so so ss}", "bytes", json_whole(working_set->held.bytes), "low_bytes",
-                     json_whole(working_set->held.low_bytes), "high_bytes",
+    return json_pack("{so so so so ss sb}", "bytes", json_whole(working_set->held.bytes),
+                     "low_bytes", json_whole(working_set->held.low_bytes), "high_bytes",
                      json_whole(working_set->held.high_bytes), "ways",
-                     json_whole(working_set->ways), "bound", bound_name(working_set->bound));
+                     json_whole(working_set->ways), "bound", bound_name(working_set->bound),
+                     "of_a_phase", working_set->of_a_phase);
 }
 
 json_t *doubts_json(const Assessment *assessment)
