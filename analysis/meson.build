@@ -28,6 +28,7 @@ analysis = declare_dependency(
     'samples/data.c',
     'samples/evidence.c',
     'samples/occupancy.c',
+    'samples/outlook.c',
     'samples/series.c',
     'samples/settling.c',
     'samples/stretches.c',

@@ -97,19 +97,21 @@ struct budget_result check_working_set(const Assessment *assessment, double most
     if (need->bound == BOUND_UNKNOWN)
         return not_met(g_strdup("the working set is unknown; `pirate report` says why, unless it "
                                 "was recorded with --no-occupancy or by an earlier version"));
-    bool within = (rules.strict ? need->held.high_bytes : need->held.bytes) <= most_bytes;
-    bool met = within && (need->bound != BOUND_AT_LEAST || rules.allow_untrusted);
+    bool within = (rules.strict ? need->held.high_bytes : working_set_bytes(need)) <= most_bytes;
+    bool open = may_need_more(assessment) && !(assessment->curve->peak_rss_bytes <= most_bytes);
+    bool met = within && (!open || rules.allow_untrusted);
     /* A bound on the wrong side of the budget shows nothing either way. */
     bool over = need->held.bytes > most_bytes && need->bound != BOUND_AT_MOST;
-    char *text = g_strdup_printf("a working set of %s (%s to %s) is %s the budget of %s",
-                                 working_set_text(need).text, text_bytes(need->held.low_bytes).text,
-                                 text_bytes(need->held.high_bytes).text,
-                                 met    ? "within"
-                                 : over ? "over"
-                                        : "not surely within",
-                                 text_bytes(most_bytes).text);
+    char *text = g_strdup_printf(
+        "a working set of %s (%s to %s) is %s the budget of %s%s", working_set_text(need).text,
+        text_bytes(need->held.low_bytes).text, text_bytes(need->held.high_bytes).text,
+        met    ? "within"
+        : over ? "over"
+               : "not surely within",
+        text_bytes(most_bytes).text,
+        within && !met ? ", as it may have been short of cache throughout" : "");
     return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
-                          (struct budget_result){met, need->held.bytes, text});
+                          (struct budget_result){met, working_set_bytes(need), text});
 }
 
 struct budget_result check_memory(const Assessment *assessment, double most_bytes,

@@ -34,9 +34,16 @@ static void doubt_the_file(const Curve *curve, GArray *doubts)
 
 static void doubt_the_clock(const Curve *curve, GArray *doubts)
 {
-    if (curve->clock != CLOCK_TIED || work_is_figure(curve->work))
+    if (curve->clock != CLOCK_TIED)
         return;
-    if (curve->work == WORK_RUN)
+    if (work_is_figure(curve->work))
+        doubt(doubts, DOUBT_FLAW, "figure-unmoved", "its figure %s",
+              curve_point_under(curve, clock_test())->slowdown_high < 1 / NOTICEABLE_SLOWDOWN
+                  ? "improved when a third of its CPU was taken, so it may go the other way; "
+                    "exchange rate: and time:"
+                  : "hardly changed when a third of its CPU was taken, so it may not measure "
+                    "speed; use one that goes by the wall clock");
+    else if (curve->work == WORK_RUN)
         doubt(doubts, DOUBT_FLAW, "tied-to-clock",
               "the command runs for a set time, whatever it gets done; give it a set amount of "
               "work, or use a figure that it prints, with --work=rate:REGEX or --work=time:REGEX");
@@ -128,11 +135,7 @@ static void ask_for_proof(const Curve *curve, GArray *doubts)
               "several of its threads were busy, and one with no %s may have been slowed unseen; "
               "use --work=run, or --work=%s if that counts the work of all",
               work_description(curve->work), work_keyword(curve->work));
-    if (curve->clock == CLOCK_TIED && work_is_figure(curve->work))
-        doubt(doubts, DOUBT_FLAW, "figure-unmoved",
-              "its figure hardly changed when a third of its CPU was taken, so it may not measure "
-              "speed; use one that goes by the wall clock");
-    else if (test && test->samples && test->trust == TRUST_TOOK_TOO_LITTLE)
+    if (test && test->samples && test->trust == TRUST_TOOK_TOO_LITTLE)
         doubt(doubts, DOUBT_NO_PROOF, "clock-untested",
               "the clock test could not get enough of the target's CPU to show that its work is "
               "real; give -c more CPUs, or the target fewer threads or a lower priority");

@@ -72,18 +72,17 @@ static char *why_inconclusive(const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
     const struct point *point = maybe_slowed_point(curve);
-    double miss = miss_per_point(curve);
+
     const struct doubt *doubt = first_doubt(assessment);
     /* A longer run would not mend a flaw, so that comes first. */
     if (!point || (doubt && doubt->kind != DOUBT_NO_PROOF))
         return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", doubt->text,
                            NULL);
     return g_strdup_printf(
-        "with %s taken the slowdown is %.2f (%.2f to %.2f%s), too uncertain to put on either side "
+        "with %s taken the slowdown is %.2f (%.2f to %.2f), too uncertain to put on either side "
         "of 5%%; %s would narrow it",
-        text_bytes(point_taken_bytes(point)).text, point->slowdown.value,
-        slowdown_bound(point->slowdown, miss, -1), slowdown_bound(point->slowdown, miss, +1),
-        miss < INTERVAL_MISS ? ", allowing for the number of sizes" : "",
+        text_bytes(point_taken_bytes(point)).text, point->slowdown.value, point->slowdown_low,
+        point->slowdown_high,
         work_is_whole(curve->work) ? "more runs (--runs, --budget) or a progress point"
         : curve->header->t_setup->has_attached_pid ? "a longer --duration or fewer sizes"
                                                    : "a longer run, fewer sizes or --runs=auto");

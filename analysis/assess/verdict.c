@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-double miss_per_point(const Curve *curve)
+/* Each of several points gets its share of the chance to be wrong. */
+static double miss_per_point(const Curve *curve)
 {
     size_t count = 0;
     EACH_POINT (point, curve)
@@ -10,24 +11,18 @@ double miss_per_point(const Curve *curve)
     return INTERVAL_MISS / (double)MAX(count, 1);
 }
 
-/* The point whose bound on that side is the highest, if that is above 5%. */
-static const struct point *highest_point(const Curve *curve, int side)
+const struct point *surely_slowed_point(const Curve *curve)
 {
     const struct point *highest = NULL;
     double miss = miss_per_point(curve), level = NOTICEABLE_SLOWDOWN;
     EACH_POINT (point, curve) {
-        double bound = point_counts(point) ? slowdown_bound(point->slowdown, miss, side) : NAN;
+        double bound = point_counts(point) ? slowdown_bound(point->slowdown, miss, -1) : NAN;
         if (bound > level) {
             highest = point;
             level = bound;
         }
     }
     return highest;
-}
-
-const struct point *surely_slowed_point(const Curve *curve)
-{
-    return highest_point(curve, -1);
 }
 
 static void find_knee(Assessment *assessment)
@@ -40,7 +35,8 @@ static void find_knee(Assessment *assessment)
         if (!point_counts(point))
             continue;
         double taken = point_taken_bytes(point), value = point->slowdown.value;
-        safe = safe && point->slowdown_high < NOTICEABLE_SLOWDOWN;
+        safe = safe && (point->slowdown_high < NOTICEABLE_SLOWDOWN ||
+                        assessment->verdict == VERDICT_INSENSITIVE);
         if (safe)
             assessment->safe_bytes = taken;
         /* The last crossing: a lone high point further left is noise, not a knee. */
@@ -57,9 +53,24 @@ static void find_knee(Assessment *assessment)
         assessment->knee_bytes = NAN;
 }
 
+static const struct point *largest_point(const Curve *curve)
+{
+    const struct point *largest = NULL;
+    EACH_POINT (point, curve)
+        if (point_counts(point) &&
+            (!largest || point_taken_bytes(point) >= point_taken_bytes(largest)))
+            largest = point;
+    return largest;
+}
+
 const struct point *maybe_slowed_point(const Curve *curve)
 {
-    return highest_point(curve, +1);
+    const struct point *largest = largest_point(curve);
+    EACH_POINT (point, curve)
+        if (point_counts(point) && point->slowdown_high >= NOTICEABLE_SLOWDOWN &&
+            point->slowdown_low > largest->slowdown_high)
+            return point;
+    return largest && largest->slowdown_high >= NOTICEABLE_SLOWDOWN ? largest : NULL;
 }
 
 void reach_verdict(Assessment *assessment)

@@ -2,10 +2,8 @@
 
 #include "analysis/assess/findings.h"
 
-/* Each of several points gets its share of the chance to be wrong. */
-double miss_per_point(const Curve *curve);
-
-/* The point that may be furthest above 5%; NULL when each is surely below. */
+/* A point that may be above 5%; NULL when all are surely below. Taking less cannot cost more, so
+ * the largest size speaks for the others, unless one of them plainly disagrees. */
 const struct point *maybe_slowed_point(const Curve *curve);
 
 /* The point whose slowdown is most surely above 5%; NULL when none is. */

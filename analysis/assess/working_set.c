@@ -47,7 +47,8 @@ static struct occupancy held_at_baseline(const Tally *tally)
     return occupancy_estimate(&sums, &tally->occupancy);
 }
 
-bool held_all_that_it_used(const Curve *curve)
+/* One that has outgrown the cache has a little of much. */
+static bool held_all_that_it_used(const Curve *curve)
 {
     const double NEARLY_ALL = 0.7; /* of hot memory, which takes in some cold by chance */
     struct occupancy held = curve_point_at(curve, 0)->target;
@@ -66,27 +67,48 @@ static bool had_enough(const Assessment *assessment, struct occupancy least)
 struct working_set find_working_set(const Assessment *assessment)
 {
     const double ROUNDING = 0.97; /* a hair over a way asks for no further one */
+    const double WORTH_SAYING = 1.5;
     const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *cache = curve->header->p_setup;
     const struct point *unslowed[MAX_SIZES];
     size_t count = find_unslowed(assessment, unslowed);
-    struct occupancy held =
+    struct occupancy mean =
         count > 1 ? least_held(curve->tally, unslowed, count) : held_at_baseline(curve->tally);
-    /* The mean over its phases would be too little for one of them. */
+    /* The mean over its phases would be too little for one of them. But nothing shows that the
+     * phase needed all that it held. */
     struct occupancy phase =
         hungriest_phase(&curve->tally->visits->baseline_held, &curve->tally->occupancy);
-    bool of_a_phase = phase.bytes > held.bytes;
-    held = of_a_phase ? phase : held;
-    if (!occupancy_is_useful(held, cache->cache_size))
+    struct working_set need = {BOUND_AT_MOST, phase.bytes > mean.bytes ? phase : mean, NAN,
+                               phase.bytes > WORTH_SAYING * mean.bytes};
+    if (!occupancy_is_useful(need.held, cache->cache_size))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
-    enum bound bound = assessment->verdict != VERDICT_SENSITIVE ? BOUND_AT_MOST
-                       : had_enough(assessment, held)           ? BOUND_MEASURED
-                                                                : BOUND_AT_LEAST;
-    return (struct working_set){bound, held,
-                                cache->ways && cache->way_size
-                                    ? fmax(1, ceil(ROUNDING * held.bytes / cache->way_size))
-                                    : NAN,
-                                of_a_phase};
+    if (assessment->verdict == VERDICT_SENSITIVE && !need.of_a_phase)
+        need.bound = had_enough(assessment, mean) ? BOUND_MEASURED : BOUND_AT_LEAST;
+    if (cache->ways && cache->way_size)
+        need.ways = fmax(1, ceil(ROUNDING * working_set_bytes(&need) / cache->way_size));
+    return need;
+}
+
+double working_set_bytes(const struct working_set *working_set)
+{
+    return working_set->held.low_bytes > 0 ? working_set->held.bytes : working_set->held.high_bytes;
+}
+
+bool is_seen_to_fit(const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
+    const struct point *baseline = curve_point_at(curve, 0);
+    return baseline && assessment->working_set.bound != BOUND_UNKNOWN &&
+           (held_all_that_it_used(curve) ||
+            baseline->target.high_bytes < NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size);
+}
+
+bool may_need_more(const Assessment *assessment)
+{
+    enum bound bound = assessment->working_set.bound;
+    return bound == BOUND_AT_LEAST ||
+           (bound == BOUND_AT_MOST && assessment->verdict != VERDICT_INSENSITIVE &&
+            !is_seen_to_fit(assessment));
 }
 
 const char *bound_name(enum bound bound)
@@ -99,10 +121,9 @@ struct short_text working_set_text(const struct working_set *working_set)
 {
     static const char *const words[] = {"unknown", "about ", "at most ", "at least "};
     struct short_text result;
-    /* Too little to tell from nothing is bounded by the end of its interval. */
-    double bytes =
-        working_set->held.low_bytes > 0 ? working_set->held.bytes : working_set->held.high_bytes;
-    g_snprintf(result.text, sizeof result.text, "%s%s", words[working_set->bound],
-               working_set->bound == BOUND_UNKNOWN ? "" : text_bytes(bytes).text);
+
+    g_snprintf(
+        result.text, sizeof result.text, "%s%s", words[working_set->bound],
+        working_set->bound == BOUND_UNKNOWN ? "" : text_bytes(working_set_bytes(working_set)).text);
     return result;
 }

@@ -6,9 +6,15 @@
 /* For an assessment that has its verdict. */
 struct working_set find_working_set(const Assessment *assessment);
 
-/* Whether, at the baseline that the curve must have, the memory in which hits fell was nearly all
- * cached. One that has outgrown the cache has a little of much. */
-bool held_all_that_it_used(const Curve *curve);
+/* The figure that is stated and judged. Too little to tell from nothing is the end of its interval.
+ */
+double working_set_bytes(const struct working_set *working_set);
+
+/* Whether all that it uses was cached at the baseline, or it uses next to nothing. */
+bool is_seen_to_fit(const Assessment *assessment);
+
+/* Whether it might run faster with more cache than it was seen to hold. */
+bool may_need_more(const Assessment *assessment);
 
 const char *bound_name(enum bound bound); /* "at_most" */
 

@@ -56,8 +56,8 @@ bool curve_misses_part_of_the_job(const Curve *curve)
     /* Bytes that move in bulk are another part of the job, though they count as work. */
     bool bulk_left_out =
         work_is_io(curve->work) && curve->estimate.cleaning.trimmed > 1 - NEARLY_ALL_OF_THE_JOB;
-    return curve->coverage.at_work < NEARLY_ALL_OF_THE_JOB || curve->coverage.measured < MOST ||
-           bulk_left_out;
+    return MIN(curve->coverage.at_work, curve->coverage.past_start_up) < NEARLY_ALL_OF_THE_JOB ||
+           curve->coverage.measured < MOST || bulk_left_out;
 }
 
 struct occupancy curve_held_when_pressed(const Curve *curve)
@@ -72,11 +72,11 @@ struct occupancy curve_held_when_pressed(const Curve *curve)
 bool curve_may_miss_a_thread(const Curve *curve)
 {
     const struct point *baseline = curve_point_at(curve, 0);
+    const double BY_CHANCE = 0.05; /* as when a thread wakes for a moment */
     /* Who names the work says that it is the work that matters. */
-    if (curve->tally->work.kind != WORK_AUTO || !baseline ||
-        (curve->work != WORK_PROGRESS && !work_is_io(curve->work)) ||
-        (double)curve->series->several_busy <=
-            PERSISTENT_SHARE * (double)curve->series->thread_counts)
+    if (curve->tally->work.kind != WORK_AUTO || !baseline || curve->tally->region_name ||
+        (curve->work != WORK_PROGRESS && curve->work != WORK_REGION && !work_is_io(curve->work)) ||
+        (double)curve->series->several_busy <= BY_CHANCE * (double)curve->series->thread_counts)
         return false;
     struct occupancy pressed = curve_held_when_pressed(curve);
     return !occupancy_is_useful(pressed, curve->header->p_setup->cache_size) ||

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-/* A pirate that misses a tenth of the time takes memory bandwidth too. */
-static const double LEAST_HELD_SHARE = 0.9;
 static const double MOST_PIRATE_MISSES = 0.1; /* for each line that it touches */
 static const double MOST_PIRATE_CPI = 1.1;    /* over the reference sample's */
 

@@ -9,6 +9,9 @@
 /* And one that uses less of its time than this is idle. */
 #define IDLE_SHARE 0.1
 
+/* A pirate that misses a tenth of the time takes memory bandwidth too. */
+#define LEAST_HELD_SHARE 0.9
+
 enum fault {
     FAULT_NONE,
     FAULT_APART,

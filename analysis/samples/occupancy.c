@@ -122,10 +122,9 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
 
 bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes)
 {
-    /* Within a quarter; or too little for any machine's size to turn on it. */
-    const double WIDEST_SHARE = 0.25, NEGLIGIBLE_PART = 64;
+    const double WIDEST_SHARE = 0.25;
     return occupancy.high_bytes - occupancy.bytes <=
-           fmax(WIDEST_SHARE * occupancy.bytes, cache_bytes / NEGLIGIBLE_PART);
+           fmax(WIDEST_SHARE * occupancy.bytes, NEGLIGIBLE_SHARE * cache_bytes);
 }
 
 bool occupancy_is_surely_less(struct occupancy a, struct occupancy b)

@@ -3,6 +3,9 @@
 
 #include "proto/stream.h"
 
+/* Of the cache: too little for any machine's size to turn on it. */
+#define NEGLIGIBLE_SHARE (1.0 / 64)
+
 /* The probes of any number of samples. Bytes are summed over probes. */
 struct occupancy_sums {
     struct {

@@ -159,7 +159,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
         entry.totals = entry.start_up ? &at->start_up : &at->later;
         add_totals(scope, entry.totals, frame);
         if (condition == 0 && !entry.start_up)
-            stretches_add(&series->baseline_held, frame);
+            stretches_add(&series->baseline_held, frame, sweep);
     } else {
         at->rejected++;
     }

@@ -10,23 +10,19 @@ static struct occupancy_sums pooled(const struct stretches *stretches, size_t fi
     return sums;
 }
 
-void stretches_add(struct stretches *stretches, const PerfCtrDump *frame)
+void stretches_add(struct stretches *stretches, const PerfCtrDump *frame, uint32_t sweep)
 {
-    if (!occupancy_was_seen(frame))
-        return;
-    if (stretches->samples >> stretches->halvings == STRETCHES) {
+    for (; sweep >> stretches->halvings >= STRETCHES; stretches->halvings++)
         for (size_t i = 0; i < STRETCHES; i++)
             stretches->at[i] = pooled(stretches, 2 * i, MIN(2 * i + 2, STRETCHES));
-        stretches->halvings++;
-    }
-    occupancy_add(&stretches->at[stretches->samples++ >> stretches->halvings], frame);
+    occupancy_add(&stretches->at[sweep >> stretches->halvings], frame);
 }
 
 struct occupancy hungriest_phase(const struct stretches *stretches,
                                  const struct occupancy_controls *controls)
 {
-    /* The best of many spans stands out a little by chance. */
-    const double PLAINLY_MORE = 1.25, FEWEST_SAMPLES = 3;
+    /* The best of a hundred spans stands out by chance, by this many margins of a 95% interval. */
+    const double BY_CHANCE = 1.7, PLAINLY_MORE = 1.25, FEWEST_SAMPLES = 3;
     struct occupancy none = {NAN, NAN, NAN}, best = none, rest = none;
     for (size_t first = 0; first < STRETCHES; first++)
         for (size_t end = first + 1; end <= STRETCHES; end++) {
@@ -40,6 +36,7 @@ struct occupancy hungriest_phase(const struct stretches *stretches,
             best = held;
             rest = occupancy_estimate(&before, controls);
         }
-    return best.bytes > PLAINLY_MORE * rest.bytes && occupancy_is_surely_less(rest, best) ? best
-                                                                                          : none;
+    double margin = hypot(rest.high_bytes - rest.bytes, best.bytes - best.low_bytes);
+    return best.bytes > fmax(PLAINLY_MORE * rest.bytes, rest.bytes + BY_CHANCE * margin) ? best
+                                                                                         : none;
 }

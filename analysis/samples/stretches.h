@@ -6,12 +6,11 @@
 enum { STRETCHES = 16 };
 
 struct stretches {
-    size_t samples;
-    unsigned halvings; /* each stretch has 2 to this power of the samples */
+    unsigned halvings; /* each stretch has 2 to this power of the sweeps, of every run */
     struct occupancy_sums at[STRETCHES];
 };
 
-void stretches_add(struct stretches *stretches, const PerfCtrDump *frame);
+void stretches_add(struct stretches *stretches, const PerfCtrDump *frame, uint32_t sweep);
 
 /* What it held in a phase in which it plainly held more than in the rest; NAN without one. */
 struct occupancy hungriest_phase(const struct stretches *stretches,

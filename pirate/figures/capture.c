@@ -51,7 +51,9 @@ void capture_drain(Capture *capture)
 {
     char text[16 << 10];
     off_t end = lseek(capture->fd, 0, SEEK_END);
-    if (end < capture->drained) /* the command opened /dev/stdout anew, which empties a file */
+    /* What was drained reads as zeros, unless the command opened /dev/stdout anew and so emptied
+     * it. */
+    if (capture->drained > 0 && (pread(capture->fd, text, 1, capture->drained - 1) != 1 || text[0]))
         capture->drained = 0;
     if (end == capture->drained)
         return;

@@ -76,10 +76,11 @@ static double read_multiplier(const char *text, const char **end)
 {
     for (const struct unit *unit = MULTIPLIERS; unit->name; unit++) {
         const char *rest = g_str_has_prefix(text, unit->name) ? text + strlen(unit->name) : NULL;
-        if (rest && (!g_ascii_isalpha(*rest) ||
-                     g_regex_match_simple(
-                         "^(b|bits?|bytes?|bps|hz|(fl|i)?ops?|ips|req|elem|items)(?![a-z])", rest,
-                         G_REGEX_CASELESS, 0))) {
+        if (rest &&
+            (!g_ascii_isalpha(*rest) ||
+             g_regex_match_simple(
+                 "^([a-z]{1,5}/|(b|bits?|bytes?|[a-z]ps|hz|(fl|i)?ops?|req|elem|items)(?![a-z]))",
+                 rest, G_REGEX_CASELESS, 0))) {
             *end = rest;
             return unit->factor;
         }
@@ -118,7 +119,13 @@ bool read_printed_number(const char *text, struct printed_number *number, GError
                     "the `m` after %.*s is ambiguous, as it may mean milli, million or minutes; "
                     "have the command print a plain number",
                     (int)(after - text), text);
-    double unit_ns = read_time_unit(word, &number->end);
+    if (g_regex_match_simple("min\\w* *\\d[\\d.]* *s", word, G_REGEX_ANCHORED, 0))
+        return fail(error,
+                    "the time that begins %.*s min is ambiguous, as it has two parts; have the "
+                    "command print seconds",
+                    (int)(after - text), text);
+    bool minimum = g_regex_match_simple("min[ :=]*\\d", word, G_REGEX_ANCHORED, 0);
+    double unit_ns = minimum ? 0 : read_time_unit(word, &number->end);
     number->is_time = unit_ns > 0;
     number->value *= number->is_time ? unit_ns : read_multiplier(word, &number->end);
     /* A rate that is for another time than a second, as in ops/ms. */
@@ -167,6 +174,12 @@ static bool read_figure(const char *output, struct place at, struct printed_numb
     const char *start = start_of_number(floor, text + (first - output));
     if (!read_printed_number(start, number, error))
         return false;
+    if (at.match_start == at.start && start - text > 1 && start[-1] == ' ' &&
+        g_ascii_isdigit(start[-2]) && strspn(start, G_CSET_DIGITS) == 3)
+        return fail(error,
+                    "`%.3s` is ambiguous, as it may be the last group of a longer number; run the "
+                    "command with LC_ALL=C, or match what comes before it too",
+                    start);
     if (number->end < text + at.end &&
         strcspn(number->end, G_CSET_DIGITS) < (size_t)(text + at.end - number->end))
         return fail(error,

@@ -149,6 +149,11 @@ void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *tex
     g_ptr_array_add(recording->marks, message_copy(&mark.base));
 }
 
+void recording_renew_notice(Recording *recording, const char *code)
+{
+    g_hash_table_remove(recording->notified, code);
+}
+
 void recording_notice(Recording *recording, const char *code, const char *advice,
                       const char *format, ...)
 {

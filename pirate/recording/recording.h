@@ -37,6 +37,9 @@ void recording_name(Recording *recording, Name__Kind kind, size_t id, const char
 void recording_add_name(Recording *recording, const Name *name);
 void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *text);
 
+/* Lets a code have one more notice. */
+void recording_renew_notice(Recording *recording, const char *code);
+
 /* Once for each code. */
 void recording_notice(Recording *recording, const char *code, const char *advice,
                       const char *format, ...) G_GNUC_PRINTF(4, 5);

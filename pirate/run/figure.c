@@ -11,7 +11,9 @@ bool job_reads_output(const Job *job)
 
 static void show_output(Job *job, const char *run_name, const char *problem, char *output)
 {
-    enum { SHOWN_CHARACTERS = 400 };
+    enum { SHOWN_CHARACTERS = 400, SHOWN_RUNS = 5 };
+    if (job->figures_missed++ < SHOWN_RUNS)
+        recording_renew_notice(job->recording, "no-figure");
     size_t length = g_utf8_strlen(g_strstrip(output), -1);
     const char *end =
         g_utf8_offset_to_pointer(output, (glong)(length - MIN(length, SHOWN_CHARACTERS)));

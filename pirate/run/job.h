@@ -26,7 +26,7 @@ typedef struct job {
     Capture *captures[2];   /* of the latest run's output and errors, where they are read */
     GRegex *figure_pattern; /* NULL unless its own figure is the work */
     PrintedNumbers *printed_numbers; /* NULL unless a figure is being looked for */
-    unsigned figures_read;
+    unsigned figures_read, figures_missed;
     bool figure_is_time;
 
     unsigned runs; /* of every kind, so far */

@@ -29,10 +29,10 @@ uint64_t clock_test_ns(uint32_t sweep, uint64_t period_ns, double roughness)
 {
     /* It costs the target a third of its length. Steady work is told by a few short tests; they go
      * on, now and then, because a later phase may be of another kind. */
-    const double STEADY = 0.02;
+
     const uint64_t SHORT_NS = 8000000;
     enum { FIRST_TESTS = 4, STEADY_SWEEPS_PER_TEST = 5, ROUGH_SWEEPS_PER_TEST = 2 };
-    bool steady = roughness < STEADY;
+    bool steady = roughness < EVEN_ROUGHNESS;
     if (sweep > FIRST_TESTS &&
         sweep % (steady ? STEADY_SWEEPS_PER_TEST : ROUGH_SWEEPS_PER_TEST) != 0)
         return 0;

@@ -3,6 +3,9 @@
 
 #include "analysis/samples/settling.h"
 
+/* Work whose steps from sample to sample are smaller than this share is told by a few samples. */
+#define EVEN_ROUGHNESS 0.02
+
 struct sampling {
     uint64_t period_ns;       /* 0 to choose */
     uint64_t later_period_ns; /* once a run is under way; never given by the user */

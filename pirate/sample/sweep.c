@@ -1,5 +1,7 @@
 #include "pirate/sample/sweep.h"
 
+#include "analysis/samples/outlook.h"
+
 /* A linger takes as long as several visits, so it is made now and then. */
 enum { SWEEPS_PER_LINGER = 3, LINGER_SETTLES = 4 };
 static const uint64_t SHORTEST_LINGER_NS = 80000000;
@@ -20,6 +22,8 @@ struct sweep {
     struct condition previous;
     uint64_t period_ns;
     bool in_reach;
+    struct condition
+        in_doubt; /* the size that decides an all-clear, where that needs more visits */
     enum settling settled;
 };
 
@@ -92,12 +96,29 @@ static bool test_baseline(struct sweep *sweep)
     if (sweep->in_reach && sweep->number % SWEEPS_PER_LINGER == 0 &&
         !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0), linger_ns, sweep->period_ns))
         return false;
-    if (work != WORK_NONE && !work_is_whole(work)) {
-        const struct work_census *census = &tally->visits->census[work];
+    if (work != WORK_NONE && !work_is_whole(work))
         test_ns = clock_test_ns(++sweep->schedule->sweeps_with_work, sweep->period_ns,
-                                census->roughness / (double)census->samples);
-    }
+                                outlook_roughness(tally, work));
+    if (!is_baseline(sweep->in_doubt))
+        test_ns = sweep->period_ns; /* such a sweep is twice as long */
     return test_ns == 0 || visit(sweep, PERF_CTR_DUMP__KIND__VISIT, clock_test(), 0, test_ns);
+}
+
+/* An all-clear rests on the baseline and the largest size alone, so where uneven work would leave
+ * it open, those two get half of the time. */
+static bool dwell(struct sweep *sweep)
+{
+    enum { SIZES_PER_PAIR = 2 };
+    bool baseline_first = g_rand_boolean(sweep->schedule->random);
+    size_t pairs = is_baseline(sweep->in_doubt)
+                       ? 0
+                       : (sweep->schedule->conditions->count - 1) / SIZES_PER_PAIR;
+    for (size_t i = 0; i < 2 * pairs; i++)
+        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT,
+                   i % 2 == baseline_first ? sweep->in_doubt : cache_taken(0),
+                   sweep->schedule->settle_ns, sweep->period_ns))
+            return false;
+    return true;
 }
 
 static bool sweep_once(struct sweep *sweep)
@@ -109,7 +130,17 @@ static bool sweep_once(struct sweep *sweep)
                    sweep->period_ns) ||
             (is_baseline(order.at[i]) && !test_baseline(sweep)))
             return false;
-    return true;
+    return dwell(sweep);
+}
+
+static struct condition size_in_doubt(const struct sweep *sweep)
+{
+    enum { SWEEPS_TO_JUDGE_BY = 4 };
+    const Tally *tally = sweep->with->recording->tally;
+    enum work work = tally_steady_work(tally);
+    bool uneven = work < WORK_RUN && sweep->schedule->sweeps_with_work >= SWEEPS_TO_JUDGE_BY &&
+                  outlook_roughness(tally, work) >= EVEN_ROUGHNESS;
+    return uneven ? outlook_flat_at(tally, work) : cache_taken(0);
 }
 
 static void adapt_settling(struct sweep *sweep)
@@ -135,6 +166,7 @@ bool sweep_conditions(const struct measurement *measurement, struct schedule *sc
     for (; sweep_once(&sweep) && measurement->goes_on(measurement->context); sweep.number++) {
         sampler_rotate(measurement->sampler);
         adapt_settling(&sweep);
+        sweep.in_doubt = size_in_doubt(&sweep);
         if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - began_ns > QUICK_NS)
             sweep.period_ns = schedule->sampling->later_period_ns;
     }

@@ -64,16 +64,20 @@ static bool is_first_sight(Survey *survey, uint64_t device, uint64_t inode, uint
     return !(listed & bit);
 }
 
-/* One page speaks for the doubtful ones beside it; each probe that hits one checks again. */
+/* A few pages speak for the doubtful ones beside them; each probe that hits one checks again. */
 static void drop_zeros(const Survey *survey, struct span *span)
 {
-    uint64_t address = span->address + (uint64_t)__builtin_ctzll(span->doubtful) * getpagesize(),
-             entry;
-    if (peephole_pages(&survey->peephole, address, &entry, 1) && entry & PAGE_PRESENT &&
-        peephole_is_all_zeros(&survey->peephole, address)) {
-        span->pages &= ~span->doubtful;
-        span->doubtful = 0;
+    enum { PAGES_PER_CHECK = 8 };
+    size_t passed = 0;
+    for (uint64_t left = span->doubtful, entry; left; left &= left - 1) {
+        uint64_t address = span->address + (uint64_t)__builtin_ctzll(left) * getpagesize();
+        if (passed++ % PAGES_PER_CHECK == 0 &&
+            !(peephole_pages(&survey->peephole, address, &entry, 1) && entry & PAGE_PRESENT &&
+              peephole_is_all_zeros(&survey->peephole, address)))
+            return;
     }
+    span->pages &= ~span->doubtful;
+    span->doubtful = 0;
 }
 
 /* The pages lie within one run. */

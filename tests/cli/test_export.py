@@ -36,7 +36,7 @@ class Export(Case):
     def test_every_format_has_the_same_rows(self):
         self.simulate("pirate.pb", sweeps=3, mark="here", apart=0.3)
         self.pirate("export", "pirate.pb", "-o", "data.db")
-        for table, count in (("curve", 5), ("samples", 16), ("marks", 1), ("recordings", 1)):
+        for table, count in (("curve", 5), ("samples", 15), ("marks", 1), ("recordings", 1)):
             text = self.pirate("export", "pirate.pb", "--format=jsonl", f"--table={table}").stdout
             lines = [json.loads(line) for line in text.splitlines()]
             rows, stored = self.rows(table), query(f"SELECT * FROM {table}")
@@ -61,7 +61,7 @@ class Export(Case):
             self.pirate("export", *files, "-o", "data.db")
         tables = ("recordings", "curve", "samples", "sample_counters")
         self.assertEqual([query(f"SELECT count(*) FROM {table}")[0][0] for table in tables],
-                         [2, 10, 550, 2750])
+                         [2, 10, 500, 2500])
         self.assertEqual(query("PRAGMA user_version"), [(1,)])
 
     def test_a_database_of_each_schema_takes_more_and_keeps_its_rows(self):

@@ -45,14 +45,17 @@ class Figures(Live):
         self.assertRegex(done.stderr, "no figure in run 3 .*`timed out`")
         self.assertEqual(self.figures(), [2, "", 4])
 
+    def test_output_survives_a_command_that_opens_it_anew(self):
+        self.record("--work=rate:(.*) ops", "--runs=2", "sh", "-c",
+                    f"echo start >&2; {BUSY}; {BUSY}; echo 1234567 ops >/dev/stderr")
+        self.assertEqual(self.figures(), [1234567])
+
     def test_the_clock_test_takes_cpu_and_is_veiled_from_earlier_readers(self):
         self.record("--runs=1", SUBJECT, "steps", 1)
-        rows = [row for row in self.rows("samples") if row["kind"] == "clock-test"]
-        self.assertGreater(sum(int(row["progress_progress"]) for row in rows), 0)
         self.assertRegex(self.pirate("dump", "pirate.pb").stdout, r"cpu_taken_ns: [1-9]")
         summed = self.pirate("export", "pirate.pb", "--format=legacy", "--no-header").stdout
         self.assertEqual(sum(int(line.split()[1]) for line in summed.splitlines()),
-                         sum(int(value) for row in self.rows("samples") if row not in rows
+                         sum(int(value) for row in self.rows("samples")
                              for value in [next(value for key, value in row.items()
                                                 if key.startswith("target_PERF"))]))
 

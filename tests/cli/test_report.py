@@ -122,8 +122,7 @@ class Report(Case):
         self.simulate("without.pb", slowdown=2, no_clock_test=1)
         self.assertEqual(*(self.pirate("export", path, "--format=legacy").stdout
                            for path in ("pirate.pb", "without.pb")))
-        self.assertEqual({(row["kind"], row["requested_bytes"]) for row in self.rows("samples")
-                          if row["kind"] != "visit"}, {("clock-test", "")})
+        self.assertEqual(len(self.rows("samples")), 250)
         self.assertEqual(self.report()["clock_test"]["result"], "passed")
 
     def test_work_can_be_chosen_again(self):

@@ -24,10 +24,9 @@ class Runs(Live):
 
     def test_whole_runs_visit_each_size_in_rounds(self):
         self.record("--work=run", "--runs=9", SUBJECT, "silent", 0.05)
-        rows = [row for row in self.rows("samples") if row["run"] not in ("", "1")]
-        self.assertEqual((len(rows), self.report()["work"]), (8, "run"))
-        self.assertEqual({row["requested_bytes"] for row in rows if row["kind"] != "clock-test"},
-                         {"0", "262144"})
+        rows = [row for row in self.rows("samples") if row["kind"] == "whole-run"]
+        self.assertEqual((self.report()["runs"], self.report()["work"]), (9, "run"))
+        self.assertEqual({row["requested_bytes"] for row in rows}, {"0", "262144"})
         used = [(row["sweep"], row["requested_bytes"]) for row in rows if row["used"] == "true"]
         self.assertEqual(len(used), len(set(used)))
 

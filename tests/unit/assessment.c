@@ -28,7 +28,7 @@ static void verdicts_follow_the_bounds(void)
         {{.slowdown = 0.8, .noise = 0.02}, VERDICT_INCONCLUSIVE, "slowed the baseline"},
         {{.slowdown = 1.05, .noise = 0.02},
          VERDICT_INCONCLUSIVE,
-         "allowing for the number of sizes"},
+         "8 MiB taken the slowdown is 1.05"},
         {{.untimed = 1}, VERDICT_INCONCLUSIVE, "physical cache"},
         {{.by_io = 1, .tied_to_clock = 1}, VERDICT_INCONCLUSIVE, "follows the clock"},
         {{.tied_to_clock = 0.4, .noise = 0.02}, VERDICT_INCONCLUSIVE, "follows the clock"},

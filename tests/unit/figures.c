@@ -42,6 +42,10 @@ static void numbers_are_read_as_programs_print_them(void)
         {"got (.*)", "got 1:02.5", 62.5e9},
         {"got (.*)", "got 1:02:03", 3723e9},
         {"got (.*)", "got .5", 0.5},
+        {"got (.*)", "got 1.02 Mpps", 1.02e6},
+        {"got (.*)", "got 870 Kkeys/s", 870e3},
+        {"avg (\\d+)", "avg 1234 min 1100", 1234},
+        {"\\d+ (\\d+) ops", "4 567 ops", 567},
         {"got (.*)", "got 42.", 42},
         {"got ([0-9.]+)", "got 1.1 ms", 1.1e6},
         {"got (\\d+)", "got 1,234", 1234},
@@ -65,13 +69,15 @@ static void what_is_ambiguous_is_refused(void)
                                            {"got 1.234.567", "LC_ALL=C"},
                                            {"got 3m", "milli, million or minutes"},
                                            {"got 1 234 567", "more than one number"},
+                                           {"got 2 min 30 s", "two parts"},
+                                           {"1 234 567 ops", "last group"},
                                            {"got 0.000", "above zero"},
                                            {"got -4", "above zero"},
                                            {"got nan", "no number"},
                                            {"nothing", "nothing matches"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         GError *error = NULL;
-        CU_ASSERT(isnan(figure_in("got (.*)", cases[i][0], &error)));
+        CU_ASSERT(isnan(figure_in("(?|got (.*)|(\\d+) ops)", cases[i][0], &error)));
         CHECK_REFUSED(error, cases[i][1]);
     }
 }

@@ -85,10 +85,9 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
         {"partial-work", {.silent_after = 40, .by_io = 1}},
         {"regions-only", {.regions = 1, .outside_regions = 0.5}},
         {"figure-missing", {.whole_runs = 1, .sweeps = 20, .figure = 5, .figures_lost = 0.15}},
-        {"figure-unmoved",
-         {.whole_runs = 1, .sweeps = 12, .figure = 5, .tied_to_clock = 1},
-         .flat_only = true},
+        {"figure-unmoved", {.whole_runs = 1, .sweeps = 12, .figure = 5, .tied_to_clock = 1}},
         {"other-threads", {.silent_thread = 1}, .flat_only = true},
+        {"other-threads", {.silent_thread = 1, .regions = 1}, .flat_only = true},
         {"clock-untested", {.no_clock_test = 1}, .flat_only = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
@@ -123,7 +122,14 @@ static void a_working_set_that_may_be_larger_meets_no_budget(void)
     g_autoptr(Assessment) squeezed = simulate_assessment(
         &(struct simulation){.slowdown = 2, .working_set = 8 * MIB, .uncached_share = 0.6});
     g_autoptr(Assessment) unknown = simulate_assessment(&(struct simulation){.slowdown = 2});
-    CU_ASSERT_FALSE(is_met(check_working_set(squeezed, 99 * MIB, (struct budget_rules){0})));
+    g_autoptr(Assessment) silent = simulate_assessment(&(struct simulation){.by_io = 1,
+                                                                            .bursts = 1,
+                                                                            .working_set = 32 * MIB,
+                                                                            .uncached_share = 0.85,
+                                                                            .rss_bytes = 40 * MIB});
+    CU_ASSERT_FALSE(is_met(check_working_set(squeezed, 9 * MIB, (struct budget_rules){0})));
+    CU_ASSERT_FALSE(is_met(check_working_set(silent, 8 * MIB, (struct budget_rules){0})));
+    CU_ASSERT(is_met(check_working_set(silent, 40 * MIB, (struct budget_rules){0})));
     CU_ASSERT_FALSE(is_met(check_working_set(unknown, 99 * MIB, (struct budget_rules){true})));
 }
 

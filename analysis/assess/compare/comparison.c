@@ -145,7 +145,7 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
     if (comparison->alternated && !agree_on_whole_runs(comparison, error))
         return NULL;
     g_autofree char *flaw = why_unusable(comparison->sides[CANDIDATE_SIDE]);
-    comparison->candidate_unusable = flaw != NULL;
+    comparison->candidate_unusable = flaw || first_doubt(comparison->sides[CANDIDATE_SIDE]);
     g_autofree char *reason = why_incomparable(comparison->sides);
     if (!reason && !comparison->alternated)
         reason = why_host_differed(comparison->sides);

@@ -107,11 +107,17 @@ static void gate_working_set(Comparison *comparison, double threshold)
         new->held.bytes > margin * old->held.bytes &&occupancy_is_surely_less(old->held, new->held);
     if (old->bound == BOUND_UNKNOWN || new->bound == BOUND_UNKNOWN)
         find(comparison, COMPARED_UNDECIDED, "%s; `pirate report` says why one is unknown", move);
-    else if (grew)
+    else if (grew && new->bound != BOUND_AT_MOST && old->bound != BOUND_AT_LEAST)
         find(comparison, COMPARED_WORSE, "%s", move);
-    else if (new->bound == BOUND_AT_LEAST)
+    else if (may_need_more(comparison->sides[CANDIDATE_SIDE]))
         find(comparison, COMPARED_UNDECIDED,
              "%s, so it may have grown; measure where more of the cache is free", move);
+    else if (grew || (old->bound == BOUND_AT_MOST && new->bound == BOUND_MEASURED &&
+                      !occupancy_is_surely_less(new->held, old->held)))
+        find(comparison, COMPARED_UNDECIDED,
+             "%s, and such bounds leave open whether it grew; hold the candidate to a budget with "
+             "`pirate check`",
+             move);
     else
         find(comparison, COMPARED_SAME, "%s", move);
 }
@@ -136,17 +142,6 @@ static void gate_cost(Comparison *comparison, double threshold)
         find(comparison, COMPARED_SAME, "%s", move);
 }
 
-/* Either all that it uses is cached, or it uses next to nothing. */
-static bool is_seen_to_fit(const Assessment *assessment)
-{
-    const double NEGLIGIBLE_PART = 64;
-    const Curve *curve = assessment->curve;
-    return assessment->working_set.bound != BOUND_UNKNOWN &&
-           (held_all_that_it_used(curve) ||
-            curve_point_at(curve, 0)->target.high_bytes <
-                curve->header->p_setup->cache_size / NEGLIGIBLE_PART);
-}
-
 /* A program that has outgrown the cache has little left to lose, so its slowdown falls. */
 static bool stopped_fitting(const Assessment *old, const Assessment *new)
 {
@@ -167,10 +162,13 @@ static bool stopped_fitting(const Assessment *old, const Assessment *new)
 static void gate_outgrowing(Comparison *comparison)
 {
     const struct change *cost = &comparison->cost;
-    if (cost->finding < CHANGE_RISE ||
+    if ((cost->finding < CHANGE_RISE && !isnan(cost->ratio.value)) ||
         !stopped_fitting(comparison->sides[BASELINE_SIDE], comparison->sides[CANDIDATE_SIDE]))
         return;
-    g_autofree char *move = describe_cost(cost);
+    g_autofree char *move =
+        isnan(cost->ratio.value)
+            ? g_strdup("it no longer fits, and their costs are of different units of work")
+            : describe_cost(cost);
     comparison->outgrown = cost->finding == CHANGE_RISE;
     if (comparison->outgrown)
         find(comparison, COMPARED_WORSE,

@@ -11,12 +11,12 @@
     X(recording, TEXT, "The recording's id", value_text(walk->source->id)) \
     X(sample, INTEGER, "The sample's number, from 0", value_counted(true, walk->samples++)) \
     X(file, TEXT, "The recording's path", value_text(curve->name)) \
-    X(kind, TEXT, "visit, linger (the baseline after a long stay), whole-run or clock-test", \
-      value_text(is_of_the_cache(frame) ? KINDS[frame->kind] : "clock-test")) \
+    X(kind, TEXT, "visit, linger (the baseline after a long stay) or whole-run", \
+      value_text(KINDS[frame->kind])) \
     X(run, INTEGER, "From 1", OPTIONAL(run)) \
     X(sweep, INTEGER, "From 0 in each run; the round of a whole run", OPTIONAL(sweep)) \
     X(requested_bytes, INTEGER, "Cache asked of the pirates", \
-      value_counted(is_of_the_cache(frame), frame_requested_bytes(frame))) \
+      value_counted(true, frame_requested_bytes(frame))) \
     X(held_bytes, INTEGER, "Cache that they held, by this sample's probes alone", \
       value_whole(sample_held_bytes(curve->header, frame))) \
     X(used, BOOLEAN, "Whether its evidence was good", value_flag(true, fault == FAULT_NONE)) \
@@ -114,7 +114,7 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
 {
     struct walk *walk = context;
     const Curve *curve = walk->source->whole->curve;
-    if (!frame_is_measurement(frame))
+    if (!frame_is_measurement(frame) || !is_of_the_cache(frame))
         return true;
     const struct work_scope *scope = &curve->tally->scope;
     enum fault fault = sample_fault(curve->header, &scope->roles, frame);
@@ -139,7 +139,7 @@ static bool rows(const struct source *source, row_visitor visit, void *context, 
 
 const struct dataset SAMPLES_DATASET = {
     .name = "samples",
-    .meaning = "One row for each sample, rejected ones included.",
+    .meaning = "One row for each sample, rejected ones included, but not the clock test's.",
     .columns = columns_of_samples,
     .scope_columns = 1,
     .key_columns = 2,
