@@ -27,10 +27,10 @@ def disguises() -> None:
 def innocents() -> None:
     units = round(10_000 / timed("pirate-bench", "compute", "-n10000"))
     compute = ["pirate-bench", "compute"]
-    for name, words in (("a computation, by progress points", [*compute, "-t5"]),
-                        ("by bytes", [*compute, "-t5", "-wio"]),
+    for name, words in (("a computation, by progress points", compute),
+                        ("by bytes", [*compute, "-wio"]),
                         ("by whole runs of 0.2 s", [*compute, "-wnone", f"-n{units // 5}"]),
-                        ("gzip", ["gzip", "-9", "-c", *[make_text("words.txt", 3_000_000)] * 3])):
+                        ("gzip", ["gzip", "-9", "-c", *[make_text("words.txt", 3_000_000)] * 6])):
         outcomes = [outcome(record("--budget=20s", *words)) for _ in range(10)]
         show(name, tally(outcomes), sum("insensitive" in said for said in outcomes) >= 9)
 
