@@ -56,6 +56,9 @@ class Report(Case):
         self.assertEqual((report["complete"], report["work"], report["labels"]),
                          (True, "progress", {"name": "fixture"}))
         self.assertEqual([point["samples"] for point in report["points"]], [12, 11, 12])
+        report = self.report(path=ROOT / "tests/data/revision-1-occupancy.pb")
+        self.assertEqual((report["working_set"]["bytes"], report["clock_test"]["result"]),
+                         (2 * MIB, "passed"))
 
     def test_a_field_number_that_cannot_exist_is_refused(self):
         self.refused("header is damaged", "report", ROOT / "tests/data/damaged-header.pb")

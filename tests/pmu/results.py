@@ -36,7 +36,8 @@ class Emulated(Case):
         report = self.report()
         self.assertEqual((report["counters"], report["work"]), ("hardware", "instructions"))
         self.assertEqual([point["ways"] for point in report["points"]], [0, 1, 2, 3, 4])
-        self.assertIn("no-miss-counter", self.warnings())
+        self.assertLessEqual({"no-miss-counter", "no-occupancy"}, set(self.warnings()))
+        self.assertEqual(report["working_set"]["bound"], "unknown")
         for point in report["points"]:
             # No load can be timed there, so the pirate's CPI is the evidence.
             self.assertEqual((point["trusted"], point["miss_ratio"]), (True, None))
