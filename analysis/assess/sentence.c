@@ -66,6 +66,9 @@ static void say_insensitive(GString *text, const Assessment *assessment)
                            need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text);
     if (need_known)
         say_what_was_lost(text, assessment->curve);
+    if (may_need_more(assessment))
+        g_string_append(text,
+                        " It may have been short of cache already, and run faster with more.");
 }
 
 static char *why_inconclusive(const Assessment *assessment)

@@ -82,6 +82,7 @@ struct working_set find_working_set(const Assessment *assessment)
                                phase.bytes > WORTH_SAYING * mean.bytes};
     if (!occupancy_is_useful(need.held, cache->cache_size))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
+    need.held.bytes += need.held.unseen_bytes;
     if (assessment->verdict == VERDICT_SENSITIVE && !need.of_a_phase)
         need.bound = had_enough(assessment, mean) ? BOUND_MEASURED : BOUND_AT_LEAST;
     if (cache->ways && cache->way_size)
@@ -100,15 +101,19 @@ bool is_seen_to_fit(const Assessment *assessment)
     const struct point *baseline = curve_point_at(curve, 0);
     return baseline && assessment->working_set.bound != BOUND_UNKNOWN &&
            (held_all_that_it_used(curve) ||
-            baseline->target.high_bytes < NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size);
+            baseline->target.high_bytes - baseline->target.unseen_bytes <
+                NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size);
 }
 
 bool may_need_more(const Assessment *assessment)
 {
     enum bound bound = assessment->working_set.bound;
+    const struct point *baseline = curve_point_at(assessment->curve, 0);
+    bool lost_some_unharmed =
+        assessment->verdict == VERDICT_INSENSITIVE &&
+        occupancy_is_surely_less(curve_held_when_pressed(assessment->curve), baseline->target);
     return bound == BOUND_AT_LEAST ||
-           (bound == BOUND_AT_MOST && assessment->verdict != VERDICT_INSENSITIVE &&
-            !is_seen_to_fit(assessment));
+           (bound == BOUND_AT_MOST && !lost_some_unharmed && !is_seen_to_fit(assessment));
 }
 
 const char *bound_name(enum bound bound)

@@ -83,6 +83,15 @@ static double variance_between_samples(const struct occupancy_sums *sums, double
                              : scatter / (probes * probes) * sums->samples / (sums->samples - 1);
 }
 
+/* Where a line in another core's private cache is as slow as one from memory, only the hot
+ * stratum's limit is raised to see it, which shows in that one's false hits. */
+static double unseen_bytes(const struct occupancy_controls *controls, double hot_held_bytes)
+{
+    const double RAISED = 0.05;
+    bool raised = controls->false_hits[0] - controls->false_hits[1] > RAISED * controls->controls;
+    return raised ? fmax(controls->private_bytes - fmax(hot_held_bytes, 0), 0) : 0;
+}
+
 struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
                                     const struct occupancy_controls *controls)
 {
@@ -100,6 +109,8 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
             return (struct occupancy){NAN, NAN, NAN, NAN, NAN};
         double cached_bytes = (raw_bytes - false_share * bytes) / (1 - false_share);
         found.bytes += cached_bytes;
+        if (i == 0)
+            found.unseen_bytes = unseen_bytes(controls, cached_bytes);
         found.false_bytes += raw_bytes - cached_bytes;
         hit_bytes += raw_bytes;
         resident_bytes += bytes;
@@ -117,13 +128,15 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
     found.bytes = fmax(found.bytes, 0);
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
+    found.unseen_bytes = CLAMP(resident_bytes - found.high_bytes, 0, found.unseen_bytes);
+    found.high_bytes += found.unseen_bytes;
     return found;
 }
 
 bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes)
 {
     const double WIDEST_SHARE = 0.25;
-    return occupancy.high_bytes - occupancy.bytes <=
+    return occupancy.high_bytes - occupancy.unseen_bytes - occupancy.bytes <=
            fmax(WIDEST_SHARE * occupancy.bytes, NEGLIGIBLE_SHARE * cache_bytes);
 }
 

@@ -19,13 +19,15 @@ struct occupancy_controls {
     double controls, false_hits[OCCUPANCY_STRATA];
     double samples, unseen_samples; /* the second missed much of the resident memory */
     double probes, noisy_probes;
+    double private_bytes; /* of a core's own cache, where the shared one has no copy of it */
 };
 
 /* NAN where it is not known. The bounds are of a 95% interval. */
 struct occupancy {
     double bytes, low_bytes, high_bytes;
-    double hot_bytes;   /* the memory in which hits were common */
-    double false_bytes; /* that were taken off for false hits */
+    double hot_bytes;    /* the memory in which hits were common */
+    double false_bytes;  /* that were taken off for false hits */
+    double unseen_bytes; /* that its private cache may hold besides; they are part of high_bytes */
 };
 
 /* Whether the frame has probes, drawn from nearly all of the target's memory. */

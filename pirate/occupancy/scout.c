@@ -54,7 +54,6 @@ struct scout {
     GStringChunk *texts;
     struct peephole peepholes[PEEPHOLES];
     size_t turn, next_peephole;
-    bool explored;
     uint64_t survey_due_ns, round_due_ns, seen_bytes;
     int64_t survey_credit_ns;
 
@@ -64,7 +63,8 @@ struct scout {
     DataNames *names;
     uint64_t resident_bytes;
     int refusal;
-    bool counting;
+    size_t turns_in_run;
+    bool explored, counting;
     struct counts counts;
     double part_bytes[MAX_DATA_NAMES];
 
@@ -197,9 +197,10 @@ static void take_turn(Scout *scout)
     scout->turn += probe.outcome != PROBE_NOISY;
     if (turn == STRATUM_HOT && probe.outcome == PROBE_KEPT)
         prober_note_hot(&scout->prober, probe);
-    /* Until each span has had a probe or two, hot ones may lie unfound under the strict limit. */
-    scout->explored |= scout->turn >= G_N_ELEMENTS(ROUND) * strata_spans(scout->strata);
     HOLD_LOCK(scout);
+    /* Until each span has had a probe or two, hot ones may lie unfound under the strict limit. */
+    scout->turns_in_run += probe.outcome != PROBE_NOISY && probe.outcome != PROBE_GONE;
+    scout->explored |= scout->turns_in_run >= G_N_ELEMENTS(ROUND) * strata_spans(scout->strata);
     if (!scout->counting)
         return;
     if (probe.outcome == PROBE_NOISY) {
@@ -236,6 +237,13 @@ void scout_step(void *context)
 void scout_brief(Scout *scout, const Tree *tree, const GArray *named_ranges)
 {
     HOLD_LOCK(scout);
+    bool same_run = false;
+    for (size_t i = 0; i < tree->members->len && scout->pids->len; i++)
+        same_run |= tree_member(tree, i)->pid == pid_at(scout->pids, 0);
+    if (!same_run) {
+        scout->turns_in_run = 0;
+        scout->explored = false;
+    }
     g_array_set_size(scout->pids, 0);
     for (size_t i = 0; i < tree->members->len; i++)
         g_array_append_val(scout->pids, tree_member(tree, i)->pid);

@@ -99,6 +99,19 @@ static void false_hits_do_not_rank_cold_data(void)
     CHECK_NEAR(table->squeezed_bytes / MIB, 1.125, 0.03);
 }
 
+static void a_private_cache_that_cannot_be_seen_into_widens_the_interval(void)
+{
+    struct occupancy_sums sums = {
+        {{1000, 0, 1000 * MIB / 4, 1000 * MIB / 4}, {1000, 0, 8000 * MIB}}};
+    struct occupancy_controls controls = {.controls = 1e6, .private_bytes = MIB};
+    CHECK_EQUAL(occupancy_estimate(&sums, &controls).unseen_bytes, 0);
+    controls.false_hits[0] = 3e5;
+    struct occupancy held = occupancy_estimate(&sums, &controls);
+    CHECK_NEAR(held.unseen_bytes / MIB, 0.75, 0.001);
+    CHECK_BETWEEN(held.high_bytes / MIB, 1, 1.1);
+}
+
 CU_TestInfo TESTS[] = {TEST(intervals_cover_in_spite_of_false_hits),
                        TEST(each_kind_of_bound_is_told), TEST(false_hits_do_not_rank_cold_data),
+                       TEST(a_private_cache_that_cannot_be_seen_into_widens_the_interval),
                        CU_TEST_INFO_NULL};
