@@ -92,7 +92,8 @@ struct working_set find_working_set(const Assessment *assessment)
 
 double working_set_bytes(const struct working_set *working_set)
 {
-    return working_set->held.low_bytes > 0 ? working_set->held.bytes : working_set->held.high_bytes;
+    bool from_above = working_set->bound == BOUND_AT_MOST || working_set->held.low_bytes <= 0;
+    return from_above ? working_set->held.high_bytes : working_set->held.bytes;
 }
 
 bool is_seen_to_fit(const Assessment *assessment)

@@ -6,8 +6,7 @@
 /* For an assessment that has its verdict. */
 struct working_set find_working_set(const Assessment *assessment);
 
-/* The figure that is stated and judged. Too little to tell from nothing is the end of its interval.
- */
+/* The figure that is stated and judged. A bound from above is the upper end of its interval. */
 double working_set_bytes(const struct working_set *working_set);
 
 /* Whether all that it uses was cached at the baseline, or it uses next to nothing. */

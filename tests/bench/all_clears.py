@@ -41,5 +41,5 @@ def outgrown() -> None:
                            *(f"pirate-bench random -t1 -s{size}" for size in sizes),
                            check=False).stdout)
     show(f"random reads grown from {sizes[0] / MIB:.0f} to {sizes[1] / MIB:.0f} MiB",
-         f"regression: {found['regression']}, outgrown: {found['outgrown']}",
+         f"regression: {found['regression']}, outgrown: {found['comparisons'][0]['outgrown']}",
          found["regression"] is True)

@@ -180,7 +180,7 @@ static double mark_need(const Assessment *assessment, char **label)
 {
     if (assessment->working_set.bound != BOUND_UNKNOWN)
         *label = g_strconcat("needs ", working_set_text(&assessment->working_set).text, NULL);
-    return assessment->working_set.held.bytes;
+    return working_set_bytes(&assessment->working_set);
 }
 
 static void add_curve(Chart *chart, const GPtrArray *assessments, size_t index,
