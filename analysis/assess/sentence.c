@@ -66,7 +66,11 @@ static void say_insensitive(GString *text, const Assessment *assessment)
                            need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text);
     if (need_known)
         say_what_was_lost(text, assessment->curve);
-    if (may_need_more(assessment))
+    /* Pirates that found little room show a cache that other tenants have filled. */
+    const double LITTLE_ROOM = 1.0 / 8;
+    if (may_need_more(assessment) ||
+        (!need_known &&
+         assessment->safe_bytes < LITTLE_ROOM * assessment->curve->header->p_setup->cache_size))
         g_string_append(text,
                         " It may have been short of cache already, and run faster with more.");
 }

@@ -98,12 +98,16 @@ double working_set_bytes(const struct working_set *working_set)
 
 bool is_seen_to_fit(const Assessment *assessment)
 {
+    /* On a crowded host, a program that finds no room in the shared cache still fills its own. */
+    const double FAR_FROM_FULL = 0.25;
     const Curve *curve = assessment->curve;
     const struct point *baseline = curve_point_at(curve, 0);
+    double private_bytes = curve->tally->occupancy.private_bytes;
+    double little_bytes = fmin(NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size,
+                               private_bytes > 0 ? FAR_FROM_FULL * private_bytes : INFINITY);
     return baseline && assessment->working_set.bound != BOUND_UNKNOWN &&
            (held_all_that_it_used(curve) ||
-            baseline->target.high_bytes - baseline->target.unseen_bytes <
-                NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size);
+            baseline->target.high_bytes - baseline->target.unseen_bytes < little_bytes);
 }
 
 bool may_need_more(const Assessment *assessment)

@@ -108,26 +108,32 @@ void printed_numbers_add(PrintedNumbers *numbers, struct condition condition, co
 }
 
 /* The step in its logarithm from the baseline, where that is sure and large enough; else 0. */
-static double sure_step(const struct candidate *candidate, size_t place, double least_step)
+static double sure_step(const struct candidate *candidate, size_t place, double least_step,
+                        double by_chance)
 {
-    const double BY_CHANCE = 0.02;
     const struct moments *base = &candidate->logs[AT_BASELINE], *other = &candidate->logs[place];
     double degrees = base->count + other->count - 2, step = other->mean - base->mean;
     if (base->count == 0 || other->count == 0 || degrees < 2)
         return 0;
     double error =
         sqrt((base->squares + other->squares) / degrees * (1 / base->count + 1 / other->count));
-    return fabs(step) > fmax(least_step, student_t(BY_CHANCE, (size_t)degrees) * error) ? step : 0;
+    return fabs(step) > fmax(least_step, student_t(by_chance, (size_t)degrees) * error) ? step : 0;
 }
 
 char *suggest_figure(const PrintedNumbers *numbers)
 {
-    /* In logarithms: a noticeable slowdown, and half of what losing a third of the CPU does. */
-    static const double LEAST_STEPS[PLACES] = {[WITH_CACHE_TAKEN] = 0.05, [WITH_CPU_TAKEN] = 0.2};
-    for (size_t place = WITH_CACHE_TAKEN; place < PLACES; place++)
+    /* Steps are in logarithms: a noticeable slowdown, and half of what losing a third of the CPU
+     * does. On a noisy host a likely number must serve, since the next clock test will check it. */
+    static const struct {
+        size_t place;
+        double least_step, by_chance;
+    } tests[] = {
+        {WITH_CACHE_TAKEN, 0.05, 0.02}, {WITH_CPU_TAKEN, 0.2, 0.02}, {WITH_CPU_TAKEN, 0.2, 0.3}};
+    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
         for (const struct candidate *candidate = numbers->candidates;
              candidate < numbers->candidates + numbers->count; candidate++) {
-            double step = sure_step(candidate, place, LEAST_STEPS[place]);
+            double step =
+                sure_step(candidate, tests[i].place, tests[i].least_step, tests[i].by_chance);
             if (step != 0)
                 return g_strconcat(step < 0 ? "rate:" : "time:", candidate->pattern, NULL);
         }
