@@ -115,9 +115,9 @@ class Report(Case):
 
     def test_without_occupancy_the_working_set_is_null(self):
         self.simulate("pirate.pb", slowdown=2)
-        self.assertEqual(self.report()["working_set"], {"bytes": None, "low_bytes": None,
-                         "high_bytes": None, "ways": None, "bound": "unknown",
-                         "of_a_phase": False})
+        self.assertEqual(self.report()["working_set"],
+                         {"bytes": None, "low_bytes": None, "high_bytes": None, "ways": None,
+                          "bound": "unknown", "of_a_phase": False})
         self.refused("--no-occupancy", "plot", "pirate.pb", "--axis=target")
 
     def test_the_clock_test_is_no_sample_of_the_cache(self):
