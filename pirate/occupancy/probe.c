@@ -17,8 +17,12 @@ enum {
 enum { TIMED_READ = 4 };
 
 /* Shares of what a line from memory adds. */
-static const double STRICT_LIMIT = 0.5, MIDDLE_LIMIT = 0.8, LENIENT_LIMIT = 0.92;
-static const double MOST_DISAGREEMENT = 0.25, CLOSE_AGREEMENT = 0.15;
+static const double STRICT_LIMIT = 0.5, MIDDLE_LIMIT = 0.8;
+/* The lenient limit lies where this share of the controls pass for hits. */
+static const double LENIENT_FALSE_SHARE = 0.25;
+static const double MOST_DISAGREEMENT = 0.3, MOST_FOR_AGEING = 1;
+/* How many more times the other line is read, while waiting for the core to be calm. */
+enum { MOST_WAITING_READS = 8 };
 
 struct lines {
     uint64_t other, probed;
@@ -47,62 +51,90 @@ static void note_reach(double shares[REACHES], enum reach reach)
         shares[each] += WEIGHT_OF_LATEST * ((each == reach) - shares[each]);
 }
 
-void prober_note_hot(struct prober *prober, struct probe probe)
+/* The share of hot reads that fall between the outer limits, beyond the misses among them. */
+static double far_share(const struct prober *prober)
 {
-    note_reach(prober->hot_shares, probe.reach);
+    const double *hot = prober->hot_shares, *control = prober->control_shares;
+    return (hot[REACH_FAR] - hot[REACH_MEMORY] * control[REACH_FAR] / control[REACH_MEMORY]) /
+           (hot[REACH_NEAR] + hot[REACH_FAR] + hot[REACH_MEMORY]);
 }
 
-/* Whether more reads fall between the outer limits than the misses among them explain. */
-static bool has_far_hits(const struct prober *prober)
+void prober_note_hot(struct prober *prober, struct probe probe, double hot_bytes)
 {
-    const double CLEARLY = 0.04;
-    const double *hot = prober->hot_shares, *control = prober->control_shares;
-    double all = hot[REACH_NEAR] + hot[REACH_FAR] + hot[REACH_MEMORY];
-    return (hot[REACH_FAR] - CLEARLY * all) * control[REACH_MEMORY] >
-           hot[REACH_MEMORY] * control[REACH_FAR];
+    enum { ENOUGH_PROBES = 200 };
+    const double FAR_MORE = 2;
+    note_reach(prober->hot_shares, probe.reach);
+    /* No private cache holds so much. It is memory that is nearer than the controls' own. */
+    if (++prober->hot_probes > ENOUGH_PROBES &&
+        far_share(prober) * hot_bytes > FAR_MORE * prober->private_bytes)
+        prober->far_is_memory = true;
+}
+
+static bool agree(const struct prober *prober, double a, double b, double share)
+{
+    return fabs(a - b) <= share * prober->miss_ticks;
+}
+
+static bool calm_before(const struct prober *prober, const double ticks[TIMED_READ])
+{
+    return agree(prober, ticks[TIMED_READ - 3], ticks[TIMED_READ - 1], MOST_DISAGREEMENT) &&
+           agree(prober, ticks[TIMED_READ - 2], ticks[TIMED_READ - 1], MOST_FOR_AGEING);
 }
 
 struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS], bool flushed)
 {
-    /* Under a busy hyperthread, reads agree only by chance, and those probes are no better. */
-    const double CALM = 0.5, WEIGHT_OF_LATEST = 0.1, MEDIAN_STEP = 0.01;
-    double disagreement = fabs(ticks[TIMED_READ - 1] - ticks[TIMED_READ + 1]) / prober->miss_ticks;
-    bool calm = prober->calm_share > CALM;
-    prober->calm_share +=
-        WEIGHT_OF_LATEST * ((disagreement <= CLOSE_AGREEMENT) - prober->calm_share);
-    if (disagreement > MOST_DISAGREEMENT || !calm)
+    const double STEP = 0.01, CLEARLY_FAR = 0.04;
+    /* Under a busy hyperthread two reads often agree by chance, but five seldom do. */
+    if (!calm_before(prober, ticks) ||
+        !agree(prober, ticks[TIMED_READ - 1], ticks[TIMED_READ + 1], MOST_DISAGREEMENT) ||
+        !agree(prober, ticks[TIMED_READ - 2], ticks[TIMED_READ + 2], MOST_DISAGREEMENT))
         return (struct probe){PROBE_NOISY};
     /* Noise only slows a read, so the faster is the truer. */
     double added = ticks[TIMED_READ] - fmin(ticks[TIMED_READ - 2], ticks[TIMED_READ + 2]);
     double share = added / prober->miss_ticks;
-    struct probe probe = {PROBE_KEPT, .reach = share < STRICT_LIMIT    ? REACH_NEAR
-                                               : share < LENIENT_LIMIT ? REACH_FAR
-                                                                       : REACH_MEMORY};
-    probe.hit[LIMIT_STRICT] = share < STRICT_LIMIT;
-    probe.hit[LIMIT_MIDDLE] = share < MIDDLE_LIMIT;
-    probe.hit[LIMIT_FITTED] = share < (has_far_hits(prober) ? LENIENT_LIMIT : STRICT_LIMIT);
+    struct probe probe = {PROBE_KEPT, .reach = share < STRICT_LIMIT            ? REACH_NEAR
+                                               : share < prober->lenient_limit ? REACH_FAR
+                                                                               : REACH_MEMORY};
+    bool near = probe.hit[LIMIT_STRICT] = probe.reach == REACH_NEAR;
+    probe.hit[LIMIT_MIDDLE] = near || (!prober->far_is_memory && share < MIDDLE_LIMIT);
+    probe.hit[LIMIT_FITTED] = near || (!prober->far_is_memory && probe.reach == REACH_FAR &&
+                                       far_share(prober) > CLEARLY_FAR);
     if (flushed) {
         note_reach(prober->control_shares, probe.reach);
-        prober->miss_ticks *= share > 1 ? 1 + MEDIAN_STEP : 1 / (1 + MEDIAN_STEP);
+        prober->miss_ticks *= share > 1 ? 1 + STEP : 1 / (1 + STEP);
+        prober->lenient_limit = fmax(
+            prober->lenient_limit + STEP * (LENIENT_FALSE_SHARE - (probe.reach != REACH_MEMORY)),
+            STRICT_LIMIT);
     }
     return probe;
 }
 
+static bool time_read(const struct peephole *peephole, uint64_t address, double *took_ticks)
+{
+    uint64_t start = fenced_ticks();
+    bool present = peephole_touch(peephole, address);
+    *took_ticks = (double)(fenced_ticks() - start);
+    return present;
+}
+
+/* A line can be probed only once, so that waits for a calm moment. */
 static struct probe time_lines(struct prober *prober, const struct peephole *peephole,
                                struct lines lines, bool flushed)
 {
-    uint64_t entry, addresses[PROBE_READS];
-    double times[PROBE_READS];
-    for (int i = 0; i < PROBE_READS; i++)
-        addresses[i] = i < TIMED_READ ? lines.other : lines.probed;
+    uint64_t entry;
+    double all_times[MOST_WAITING_READS + PROBE_READS] = {0}, *times = all_times;
     if (!peephole_pages(peephole, lines.other, &entry, 1))
         return (struct probe){PROBE_GONE};
     bool present = entry & PAGE_PRESENT;
-    for (int i = 0; present && i < PROBE_READS; i++) {
-        uint64_t start = fenced_ticks();
-        present = peephole_touch(peephole, addresses[i]);
-        times[i] = (double)(fenced_ticks() - start);
+    for (int i = 0; present && i < TIMED_READ; i++)
+        present = time_read(peephole, lines.other, &times[i]);
+    for (; present && !calm_before(prober, times); times++) {
+        if (times == all_times + MOST_WAITING_READS)
+            return (struct probe){PROBE_NOISY};
+        present = time_read(peephole, lines.other, &times[TIMED_READ]);
     }
+    for (int i = TIMED_READ; present && i < PROBE_READS; i++)
+        present = time_read(peephole, lines.probed, &times[i]);
     return present ? judge_reads(prober, times, flushed) : (struct probe){PROBE_ABSENT};
 }
 
@@ -134,12 +166,13 @@ struct probe probe_control(struct prober *prober)
     return probe;
 }
 
-bool prober_open(struct prober *prober, double miss_ticks)
+bool prober_open(struct prober *prober, double miss_ticks, double private_bytes)
 {
     size_t page_bytes = getpagesize();
     char *pages = mmap(NULL, CONTROL_PAGES * page_bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    *prober = (struct prober){miss_ticks, .flushed = pages == MAP_FAILED ? NULL : pages};
+    *prober = (struct prober){miss_ticks, MIDDLE_LIMIT, private_bytes,
+                              .flushed = pages == MAP_FAILED ? NULL : pages};
     if (!prober->flushed)
         return false;
     madvise(pages, CONTROL_PAGES * page_bytes, MADV_DONTFORK);

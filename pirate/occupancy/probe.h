@@ -5,7 +5,7 @@
 
 /* The limits on the time of a hit. The strict one gives few false hits, which matters where true
  * ones are rare. But on some CPUs a line in another core's private cache takes nearly as long as
- * one from memory; once such lines are seen, the fitted limit lets them in, with many false hits.
+ * one from memory; once such lines are seen, the fitted limit lets them in, with more false hits.
  * The middle one is for finding where hits are common. */
 enum limit { LIMIT_FITTED, LIMIT_STRICT, LIMIT_MIDDLE, LIMITS };
 
@@ -16,8 +16,11 @@ struct probe {
 };
 
 struct prober {
-    double miss_ticks; /* what a line from memory adds to a read, lately */
-    double calm_share; /* of the latest probes, whose warm reads agreed closely */
+    double miss_ticks;    /* what a line from memory adds to a read, lately */
+    double lenient_limit; /* as a share of that */
+    double private_bytes; /* of all the target's CPUs */
+    uint64_t hot_probes;
+    bool far_is_memory;
     double hot_shares[REACHES], control_shares[REACHES]; /* of the latest such probes */
     struct peephole self;
     char *flushed; /* pages of our own, for probes that are known to miss */
@@ -25,7 +28,7 @@ struct prober {
 };
 
 /* `miss_ticks` is a first guess. False sets errno. */
-bool prober_open(struct prober *prober, double miss_ticks);
+bool prober_open(struct prober *prober, double miss_ticks, double private_bytes);
 void prober_close(struct prober *prober);
 
 /* Each turn at one page takes another of its lines, since a probe brings its own into the cache. */
@@ -35,8 +38,8 @@ struct probe probe_page(struct prober *prober, const struct peephole *peephole,
 /* The same of a line that was flushed, so that any hit is false. */
 struct probe probe_control(struct prober *prober);
 
-/* Tells it of a probe of memory in which hits are common. */
-void prober_note_hot(struct prober *prober, struct probe probe);
+/* Tells it of a probe of the hot_bytes of memory in which hits are common. */
+void prober_note_hot(struct prober *prober, struct probe probe, double hot_bytes);
 
 /* Judges the times of a probe's reads: four of another line, and three of the one in question. */
 enum { PROBE_READS = 7 };

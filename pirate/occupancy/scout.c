@@ -74,7 +74,7 @@ struct scout {
     uint64_t found_bytes[MAX_DATA_NAMES];
 };
 
-Scout *scout_new(double miss_ticks, GError **error)
+Scout *scout_new(double miss_ticks, double private_bytes, GError **error)
 {
     /* With fewer, rounding alone would blur a hit into a miss. */
     const double FEWEST_TICKS = 24;
@@ -96,7 +96,7 @@ Scout *scout_new(double miss_ticks, GError **error)
     scout->pids = pids_new();
     scout->named_ranges = g_array_new(false, false, sizeof(struct named_range));
     scout->names = data_names_new();
-    if (prober_open(&scout->prober, miss_ticks))
+    if (prober_open(&scout->prober, miss_ticks, private_bytes))
         return g_steal_pointer(&scout);
     system_error(error, "this system does not let /proc/PID/mem and pagemap be read");
     return NULL;
@@ -196,7 +196,7 @@ static void take_turn(Scout *scout)
                                          : (struct probe){PROBE_ABSENT};
     scout->turn += probe.outcome != PROBE_NOISY;
     if (turn == STRATUM_HOT && probe.outcome == PROBE_KEPT)
-        prober_note_hot(&scout->prober, probe);
+        prober_note_hot(&scout->prober, probe, bytes);
     HOLD_LOCK(scout);
     /* Until each span has had a probe or two, hot ones may lie unfound under the strict limit. */
     scout->turns_in_run += probe.outcome != PROBE_NOISY && probe.outcome != PROBE_GONE;

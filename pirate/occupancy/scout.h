@@ -10,7 +10,7 @@ typedef struct scout Scout;
 
 /* `miss_ticks` is what a load from memory takes, more than one from the cache; NAN where loads are
  * not timed. The error says why occupancy cannot be measured here. */
-Scout *scout_new(double miss_ticks, GError **error);
+Scout *scout_new(double miss_ticks, double private_bytes, GError **error);
 void scout_free(Scout *scout);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scout, scout_free)
 

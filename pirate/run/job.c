@@ -56,7 +56,7 @@ static void note_shortfalls(const Job *job)
 static void hire_scout(Job *job)
 {
     g_autoptr(GError) obstacle = NULL;
-    job->scout = scout_new(latency_miss_ticks(crew_latency(job->rig->crew)), &obstacle);
+    job->scout = rig_new_scout(job->rig, &obstacle);
     if (obstacle)
         recording_notice(job->recording, "no-occupancy",
                          "The rest is measured as usual; --no-occupancy does not try.",

@@ -40,7 +40,7 @@ static double share_together(Rig *rig, bool retry, double times[CHECKS])
 static void try_scout(Rig *rig, struct machine_trial *found, GError **error)
 {
     enum { TRIAL_US = 500000 };
-    g_autoptr(Scout) scout = scout_new(latency_miss_ticks(crew_latency(rig->crew)), error);
+    g_autoptr(Scout) scout = rig_new_scout(rig, error);
     g_autoptr(GArray) no_ranges = g_array_new(false, false, sizeof(struct named_range));
     g_autoptr(Tree) self = tree_new();
     found->usable_probes = found->false_hits = NAN;

@@ -164,6 +164,14 @@ bool rig_start(Rig *rig, GError **error)
     return true;
 }
 
+Scout *rig_new_scout(const Rig *rig, GError **error)
+{
+    const cpu_set_t *cpus = &rig->placement.target;
+    uint64_t private_bytes = topology_around(rig->topology, cpus_first(cpus)).private_bytes;
+    return scout_new(latency_miss_ticks(crew_latency(rig->crew)),
+                     (double)private_bytes * CPU_COUNT(cpus), error);
+}
+
 void rig_free(Rig *rig)
 {
     if (!rig)

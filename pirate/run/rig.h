@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/signals.h"
+#include "pirate/occupancy/scout.h"
 #include "pirate/pressure/cache/crew.h"
 #include "pirate/run/settings.h"
 #include "target/process/guardian.h"
@@ -33,5 +34,7 @@ Rig *rig_plan(const struct settings *settings, GError **error);
 /* Pins this thread to the target's CPU, and starts and tunes the pirates. */
 bool rig_start(Rig *rig, GError **error);
 
+/* NULL, with the reason, where occupancy cannot be measured. */
+Scout *rig_new_scout(const Rig *rig, GError **error);
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)

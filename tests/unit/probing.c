@@ -178,7 +178,7 @@ static void probing_copies_no_page_and_faults_none_in(void)
     pid_t still = start_child(NULL, false), churning = start_child(NULL, true);
     g_autoptr(Tree) tree = tree_new();
     g_autoptr(GArray) no_ranges = g_array_new(false, false, sizeof(struct named_range));
-    g_autoptr(Scout) scout = scout_new(1e9, NULL); /* so that no probe counts as noisy */
+    g_autoptr(Scout) scout = scout_new(1e9, 0, NULL); /* so that no probe counts as noisy */
     CU_ASSERT(scout && tree_add(tree, still) && tree_add(tree, churning));
     for (size_t i = 0; i < G_N_ELEMENTS(areas); i++)
         before[i] = page_states(still, areas[i]);
@@ -199,7 +199,7 @@ static void a_page_that_has_gone_is_not_brought_back(void)
     char *area = map_area(MAP_PRIVATE);
     struct prober prober;
     unsigned char present;
-    CU_ASSERT(prober_open(&prober, 100));
+    CU_ASSERT(prober_open(&prober, 100, 0));
     *area = 1;
     CU_ASSERT(probe_page(&prober, &prober.self, (uintptr_t)area, 0).outcome <= PROBE_NOISY);
     madvise(area, AREA_BYTES, MADV_DONTNEED);
@@ -211,32 +211,40 @@ static void a_page_that_has_gone_is_not_brought_back(void)
 static void a_coarse_timer_is_refused(void)
 {
     GError *error = NULL;
-    CU_ASSERT_PTR_NULL(scout_new(4, &error));
+    CU_ASSERT_PTR_NULL(scout_new(4, 0, &error));
     CHECK_REFUSED(error, "too coarse");
 }
 
 static struct probe judge(struct prober *prober, double added, double noise, bool flushed)
 {
     /* Every other read also ages the page. */
-    return judge_reads(prober, (double[]){3000, 1150, 1000, 1100 + noise, 1000 + added, 1100, 1000},
+    return judge_reads(prober, (double[]){3000, 1100, 1000, 1100 + noise, 1000 + added, 1100, 1000},
                        flushed);
 }
 
 static void the_limits_follow_the_controls_and_noise_is_dropped(void)
 {
-    struct prober prober = {.miss_ticks = 100};
+    struct prober prober = {.miss_ticks = 100, .lenient_limit = 0.8, .private_bytes = 1 << 20};
     for (int i = 0; i < 500; i++)
         judge(&prober, i % 2 ? 190 : 210, 0, true);
-    CHECK_BETWEEN(prober.miss_ticks, 190, 213);
+    CHECK_BETWEEN(prober.miss_ticks, 188, 213); /* a step beyond either */
     CU_ASSERT(judge(&prober, 60, 0, false).hit[LIMIT_STRICT]);
     CU_ASSERT_FALSE(judge(&prober, 140, 0, false).hit[LIMIT_FITTED]);
     for (int i = 0; i < 100; i++)
-        prober_note_hot(&prober, judge(&prober, i % 3 ? 60 : 140, 0, false));
+        prober_note_hot(&prober, judge(&prober, i % 3 ? 60 : 140, 0, false), 3 << 20);
     CU_ASSERT(judge(&prober, 140, 0, false).hit[LIMIT_FITTED] &&
               !judge(&prober, 140, 0, false).hit[LIMIT_STRICT]);
-    for (int i = 0; i < 20; i++)
-        CHECK_EQUAL(judge(&prober, 60, 300, false).outcome, PROBE_NOISY);
-    CHECK_EQUAL(judge(&prober, 60, 0, false).outcome, PROBE_NOISY); /* agreement by chance */
+    /* Cold memory on a nearer node than the controls' looks the same, but there is too much. */
+    for (int i = 0; i < 200; i++)
+        prober_note_hot(&prober, judge(&prober, 140, 0, false), 64 << 20);
+    CU_ASSERT_FALSE(judge(&prober, 140, 0, false).hit[LIMIT_FITTED] ||
+                    judge(&prober, 140, 0, false).hit[LIMIT_MIDDLE]);
+    for (int noisy = 1; noisy < PROBE_READS; noisy++) {
+        double reads[PROBE_READS] = {3000, 1100, 1000, 1100, 1060, 1100, 1000};
+        reads[noisy] += 300;
+        CHECK_EQUAL(judge_reads(&prober, reads, false).outcome,
+                    noisy == 4 ? PROBE_KEPT : PROBE_NOISY);
+    }
 }
 
 static void hot_memory_is_found_and_the_estimate_stays_unbiased(void)
