@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -19,11 +20,59 @@ int display_width(const char *text)
     return width;
 }
 
+bool is_smart_terminal(FILE *stream)
+{
+    return isatty(fileno(stream)) && g_strcmp0(getenv("TERM"), "dumb") != 0;
+}
+
+/* The locale is never set, so its name is read. Where none is given, UTF-8 is the safer guess. */
+static bool locale_is_ascii(void)
+{
+    const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *name = getenv(variables[i]);
+        if (name && *name)
+            return strcmp(name, "C") == 0 || strcmp(name, "POSIX") == 0;
+    }
+    return false;
+}
+
+/* One character for one, so that columns stay in line. */
+static char stand_in(gunichar character)
+{
+    enum {
+        BRAILLE = 0x2800,
+        BRAILLE_END = 0x2900,
+        BLOCKS = 0x2580,
+        SHAPES = 0x25a0,
+        SHAPES_END = 0x2610
+    };
+    static const gunichar marks[] = U"µ±…×░";
+    for (size_t i = 0; marks[i]; i++)
+        if (character == marks[i])
+            return "u~~x:"[i];
+    return character >= BRAILLE && character < BRAILLE_END ? '.'
+           : character >= SHAPES && character < SHAPES_END ? 'o'
+           : character >= BLOCKS && character < SHAPES     ? '#'
+                                                           : '?';
+}
+
+void print_for_locale(FILE *out, const char *text)
+{
+    if (!locale_is_ascii()) {
+        fputs(text, out);
+        return;
+    }
+    for (; *text; text = g_utf8_next_char(text))
+        fputc(*text & 0x80 ? stand_in(g_utf8_get_char(text)) : *text, out);
+}
+
 void print_line(FILE *out, bool colour, enum tone tone, GString *line)
 {
     colour = colour && tone != TONE_PLAIN;
-    fprintf(out, "%s%s%s\n", colour ? ESCAPES[tone] : "", g_strchomp(line->str),
-            colour ? RESET : "");
+    fputs(colour ? ESCAPES[tone] : "", out);
+    print_for_locale(out, g_strchomp(line->str));
+    fprintf(out, "%s\n", colour ? RESET : "");
     g_string_truncate(line, 0);
 }
 
@@ -75,4 +124,17 @@ void print_markup(FILE *out, const char *text)
     g_autofree char *printable = text_printable(text);
     g_autofree char *escaped = g_markup_escape_text(printable, -1);
     fputs(escaped, out);
+}
+
+void print_styled(FILE *out, enum style style, enum tone tone, const char *lead, const char *text)
+{
+    if (style != STYLE_MARKDOWN) {
+        print_paragraph(out, style == STYLE_COLOUR, tone, lead, text);
+        return;
+    }
+    const char *emphasis = !*lead && tone != TONE_PLAIN ? "**" : "";
+    fprintf(out, "%s%s", *lead ? "- " : "", emphasis);
+    print_markdown(out, lead);
+    print_markdown(out, text);
+    fprintf(out, "%s\n", emphasis);
 }

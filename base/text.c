@@ -108,3 +108,13 @@ struct short_text text_number(double value)
     static const char *const units[] = {"", "k", "M", "G", "T", NULL};
     return scaled(value, 1000, units);
 }
+
+struct short_text text_span(double ns)
+{
+    const double MOST_SECONDS = 150;
+    struct short_text result;
+    double seconds = ceil(ns / 1e9);
+    g_snprintf(result.text, sizeof result.text, seconds > MOST_SECONDS ? "%.0f min" : "%.0f s",
+               seconds > MOST_SECONDS ? seconds / 60 : seconds);
+    return result;
+}

@@ -13,7 +13,7 @@ static const struct command {
 } COMMANDS[] = {
     {"record", record_main}, {"report", report_main}, {"plot", plot_main},
     {"export", export_main}, {"dump", dump_main},     {"compare", compare_main},
-    {"check", check_main},   {"doctor", doctor_main},
+    {"check", check_main},   {"doctor", doctor_main}, {"pairs", pairs_main},
 };
 
 int main(int argc, char **argv)

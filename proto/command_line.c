@@ -12,16 +12,24 @@ static void append_words(GString *line, const ProtobufCBinaryData *words, size_t
     }
 }
 
-char *repeat_command(const PerfHeader *header, const char *new_option)
+static bool is_replaced(ProtobufCBinaryData old, const char *const *new_options)
+{
+    for (; new_options && *new_options; new_options++) {
+        size_t name_bytes = strcspn(*new_options, "=") + 1;
+        if (old.len >= name_bytes && memcmp(old.data, *new_options, name_bytes) == 0)
+            return true;
+    }
+    return false;
+}
+
+char *repeat_command(const PerfHeader *header, const char *const *new_options)
 {
     GString *line = g_string_new("pirate");
-    size_t name_bytes = new_option ? strcspn(new_option, "=") + 1 : 0;
     for (size_t i = 0; i < header->n_options; i++)
-        if (!new_option || header->options[i].len < name_bytes ||
-            memcmp(header->options[i].data, new_option, name_bytes) != 0)
+        if (!is_replaced(header->options[i], new_options))
             append_words(line, &header->options[i], 1);
-    if (new_option)
-        text_append_shell_word(line, new_option);
+    for (; new_options && *new_options; new_options++)
+        text_append_shell_word(line, *new_options);
     if (header->t_setup->has_attached_pid)
         return g_string_free(line, false);
     g_string_append(line, " --");
@@ -34,4 +42,12 @@ char *repeat_command(const PerfHeader *header, const char *new_option)
     }
     append_words(line, header->t_setup->argv, header->t_setup->n_argv);
     return g_string_free(line, false);
+}
+
+char *command_as_typed(const PerfHeader *header)
+{
+    const PerfHeader__TargetSetup *target = header->t_setup;
+    return target->n_argv == 3 && target->command && g_str_has_prefix(target->command, "sh -c ")
+               ? text_from_bytes(target->argv[2])
+               : text_valid(target->command);
 }

@@ -37,3 +37,27 @@ void frame_unveil(PerfCtrDump *frame)
         sample->n_veiled_ctr = 0;
     }
 }
+
+const char *pressure_name(enum pressure_kind kind)
+{
+    static const char *const names[PRESSURE_KINDS] = {"cache", "clock-test", "bandwidth",
+                                                      "neighbour"};
+    return (unsigned)kind < PRESSURE_KINDS ? names[kind] : NULL;
+}
+
+Condition *condition_message(struct condition condition, Condition *message)
+{
+    condition__init(message);
+    FIELD_SET(message, kind, (Condition__Kind)condition.kind);
+    FIELD_SET(message, level, condition.level);
+    return message;
+}
+
+char *neighbour_command(const PerfHeader *header, struct condition condition)
+{
+    if (condition.kind != PRESSURE_NEIGHBOUR)
+        return NULL;
+    return condition.level < header->p_setup->n_neighbours
+               ? text_from_bytes(header->p_setup->neighbours[condition.level])
+               : g_strdup("");
+}

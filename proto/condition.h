@@ -6,6 +6,8 @@
 enum pressure_kind {
     PRESSURE_CACHE = CONDITION__KIND__CACHE,
     PRESSURE_CLOCK_TEST = CONDITION__KIND__CLOCK_TEST,
+    PRESSURE_BANDWIDTH = CONDITION__KIND__BANDWIDTH,
+    PRESSURE_NEIGHBOUR = CONDITION__KIND__NEIGHBOUR,
     PRESSURE_KINDS
 };
 
@@ -25,6 +27,18 @@ static inline struct condition cache_taken(uint64_t bytes)
 static inline struct condition clock_test(void)
 {
     return (struct condition){PRESSURE_CLOCK_TEST, 33};
+}
+
+enum { TOP_RATE_PERCENT = 100 };
+
+static inline struct condition bandwidth_taken(uint64_t percent_of_top)
+{
+    return (struct condition){PRESSURE_BANDWIDTH, percent_of_top};
+}
+
+static inline struct condition beside_neighbour(size_t index)
+{
+    return (struct condition){PRESSURE_NEIGHBOUR, index};
 }
 
 static inline bool same_condition(struct condition a, struct condition b)
@@ -48,6 +62,21 @@ static inline bool is_of_the_cache(const PerfCtrDump *frame)
 {
     return !frame->condition;
 }
+
+/* It checks the measure of work, and is no part of any curve. */
+static inline bool is_clock_test(const PerfCtrDump *frame)
+{
+    return frame_condition(frame).kind == PRESSURE_CLOCK_TEST;
+}
+
+/* "cache", "clock-test", "bandwidth" or "neighbour"; NULL for a kind of a later version. */
+const char *pressure_name(enum pressure_kind kind);
+
+/* Fills a message with a condition that is not of the cache. */
+Condition *condition_message(struct condition condition, Condition *message);
+
+/* The neighbour's command as valid UTF-8, to be freed; NULL for another kind of condition. */
+char *neighbour_command(const PerfHeader *header, struct condition condition);
 
 /* A frame with a condition is veiled in the file, and unveiled everywhere else. The zeros have room
  * for MAX_COUNTERS. One of a kind that this version does not know stays a note. */

@@ -12,6 +12,7 @@ enum {
     MAX_COUNTERS = 64, /* one bit each in PerfCtrSample.uncounted */
     MAX_PIRATES = 256,
     MAX_SIZES = 256,
+    MAX_NEIGHBOURS = 16,
     MAX_CONDITIONS = MAX_SIZES + 32, /* with those of the other kinds */
     MAX_NAMES = 256,                 /* of progress points, and of regions */
     MAX_FUNCTIONS = 16384,
@@ -39,6 +40,13 @@ GPtrArray *message_array_new(void);
 static inline bool header_is_original(const PerfHeader *header)
 {
     return !header->has_revision;
+}
+
+/* Whether the baseline was set against anything. */
+static inline bool header_has_sweep(const PerfHeader *header)
+{
+    return !header->p_setup->no_sweep || header->p_setup->bandit_loop ||
+           header->p_setup->n_neighbours > 0;
 }
 
 static inline bool frame_is_measurement(const PerfCtrDump *frame)

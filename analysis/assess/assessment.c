@@ -12,12 +12,16 @@ Assessment *assess(Curve *curve)
         return NULL;
     Assessment *assessment = g_new0(Assessment, 1);
     assessment->curve = curve;
-    assessment->doubts = find_doubts(curve, surely_slowed_point(curve) != NULL);
+    assessment->doubts = find_doubts(curve, all_are_slowed(curve));
     g_autofree char *obstacle = find_obstacle(curve);
     assessment->usable = !obstacle;
     reach_verdict(assessment);
     assessment->working_set = find_working_set(assessment);
-    assessment->sentence = word_verdict(assessment, obstacle);
+    assessment->paragraphs = word_verdicts(assessment, obstacle);
+    GString *all = g_string_new(NULL);
+    for (size_t i = 0; i < assessment->paragraphs->len; i++)
+        g_string_append_printf(all, "%s%s", i ? " " : "", (char *)assessment->paragraphs->pdata[i]);
+    assessment->sentence = g_string_free(all, false);
     assessment->warnings = find_warnings(assessment);
     return assessment;
 }
@@ -29,6 +33,7 @@ void assessment_free(Assessment *assessment)
     curve_free(assessment->curve);
     g_array_unref(assessment->doubts);
     g_array_unref(assessment->warnings);
+    g_ptr_array_unref(assessment->paragraphs);
     g_free(assessment->sentence);
     g_free(assessment);
 }
@@ -47,6 +52,12 @@ const char *verdict_name(enum verdict verdict)
 {
     static const char *const names[] = {"inconclusive", "insensitive", "sensitive"};
     return names[verdict];
+}
+
+const char *limit_name(enum limit_found limit)
+{
+    static const char *const names[] = {"unknown", "cache", "bandwidth", "both", "neither"};
+    return names[limit];
 }
 
 const struct point *point_past_knee(const Assessment *assessment)

@@ -1,6 +1,7 @@
 /* The verdict on a curve, and every doubt about it. Reports and gates all go by this alone. */
 #pragma once
 
+#include "analysis/assess/verdict.h"
 #include "analysis/assess/working_set.h"
 
 /* Takes over the curve. NULL for NULL. */
@@ -18,6 +19,7 @@ static inline const Curve *curve_in(const GPtrArray *assessments, size_t index)
 }
 
 const char *verdict_name(enum verdict verdict);
+const char *limit_name(enum limit_found limit);
 
 /* Where the knee lies no further than the first point that counts, that point; else NULL. The line
  * up to it is a guess, so only its size is worth naming. */

@@ -27,18 +27,34 @@ static double judged_slowdown(const struct point *point, struct budget_rules rul
     return rules.strict ? point->slowdown_high : point->slowdown.value;
 }
 
-static const struct point *worst_point(const Curve *curve, struct budget_rules rules)
+static const struct point *worst_of(struct points points, struct budget_rules rules)
 {
     const struct point *worst = NULL;
-    EACH_POINT (point, curve) {
+    EACH_OF (point, points) {
         /* A size that was swept and lost its samples may be the worst. */
         if (!rules.allow_untrusted &&
-            (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES))
+            (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES ||
+             neighbour_let_down(point)))
             return point;
         bool counts = rules.allow_untrusted
-                          ? point->requested_bytes > 0 && isfinite(point->slowdown.value)
+                          ? !is_baseline(point->condition) && isfinite(point->slowdown.value)
                           : point_counts(point);
         if (counts && (!worst || judged_slowdown(point, rules) > judged_slowdown(worst, rules)))
+            worst = point;
+    }
+    return worst;
+}
+
+/* Every kind of pressure that was applied must have a figure. */
+static const struct point *worst_point(const Curve *curve, struct budget_rules rules)
+{
+    struct points groups[MAX_GROUPS];
+    const struct point *worst = NULL;
+    for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
+        const struct point *point = worst_of(groups[i], rules);
+        if (!point || (!rules.allow_untrusted && !point_counts(point)))
+            return point;
+        if (!worst || judged_slowdown(point, rules) > judged_slowdown(worst, rules))
             worst = point;
     }
     return worst;
@@ -67,20 +83,21 @@ struct budget_result check_slowdown(const Assessment *assessment, double most, d
         return not_met(
             g_strdup_printf("no slowdown was measured at %s; record with --sizes that reach it",
                             text_bytes(at_bytes).text));
-    struct short_text size = text_bytes(point->requested_bytes);
-    if (isnan(point->slowdown.value))
+    g_autofree char *name = point_name(curve->header, point);
+    if (isnan(point->slowdown.value) && !neighbour_let_down(point))
         return not_met(g_strdup_printf(
             "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
-            size.text));
-    if (point->trust != TRUST_YES && !rules.allow_untrusted)
+            name));
+    if (point->trust != TRUST_YES && (!rules.allow_untrusted || isnan(point->slowdown.value)))
         return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
                                        "report`, or accept it with --allow-untrusted",
-                                       size.text, trust_text(point->trust)));
+                                       name, trust_text(point->trust)));
     bool met = judged_slowdown(point, rules) <= most,
          close = point->slowdown_low <= most && most < point->slowdown_high;
     char *text =
-        g_strdup_printf("slowdown %.2f (%.2f to %.2f) at %s is %s the budget of %g%s%s",
-                        point->slowdown.value, point->slowdown_low, point->slowdown_high, size.text,
+        g_strdup_printf("slowdown %.2f (%.2f to %.2f) %s %s is %s the budget of %g%s%s",
+                        point->slowdown.value, point->slowdown_low, point->slowdown_high,
+                        point->condition.kind == PRESSURE_NEIGHBOUR ? "beside" : "at", name,
                         met                             ? "within"
                         : point->slowdown.value <= most ? "not surely within"
                                                         : "over",

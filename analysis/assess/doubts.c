@@ -96,14 +96,14 @@ static bool sharing_is_unproven(const PerfHeader *header)
 static void doubt_the_measurement(const Curve *curve, GArray *doubts)
 {
     const struct point *faster = curve_speed_up(curve);
+    g_autofree char *when = faster ? point_circumstance(curve->header, faster) : NULL;
     if (!work_is_whole(curve->work) &&
         (curve->settling == SETTLING_FAILS || curve->estimate.cleaning.early_visits))
         doubt(doubts, DOUBT_FLAW, "unsettled",
               "the target did not settle between sizes in %s; give a longer -h, or use --work=run",
               text_duration((double)curve->tally->settle_ns).text);
     if (faster && curve->clock != CLOCK_TIED)
-        doubt(doubts, DOUBT_FLAW, "faster", "it ran faster with %s taken than with none, so %s",
-              text_bytes(point_taken_bytes(faster)).text,
+        doubt(doubts, DOUBT_FLAW, "faster", "it ran faster %s than at the baseline, so %s", when,
               work_is_figure(curve->work)
                   ? "the figure may go the other way; exchange rate: and time:, or measure again"
                   : "something slowed the baseline; measure again");

@@ -31,11 +31,26 @@ struct working_set {
     bool of_a_phase;       /* in which it held plainly more than in the rest of the job */
 };
 
+/* What the program is short of. */
+enum limit_found {
+    LIMITED_UNKNOWN,
+    LIMITED_CACHE,
+    LIMITED_BANDWIDTH,
+    LIMITED_BOTH,
+    LIMITED_NEITHER
+};
+
+/* Whether the pirates' own traffic, and not the loss of cache, could be what slowed it. */
+enum traffic { TRAFFIC_RULED_OUT, TRAFFIC_POSSIBLE, TRAFFIC_LIKELY };
+
 typedef struct assessment {
-    Curve *curve; /* owned */
-    bool usable;  /* it has a trusted slowdown, of one and the same job */
-    enum verdict verdict;
-    char *sentence;
+    Curve *curve;         /* owned */
+    bool usable;          /* it has a trusted slowdown, of one and the same job */
+    enum verdict verdict; /* on cache */
+    enum traffic traffic;
+    enum limit_found limited_by;
+    GPtrArray *paragraphs; /* the verdicts in words, one for each kind of pressure */
+    char *sentence;        /* all of them together */
     struct working_set working_set;
     double safe_bytes; /* the most that was shown to cost under 5% */
     double knee_bytes; /* where the curve crosses 5% */

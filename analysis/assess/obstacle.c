@@ -43,7 +43,7 @@ static char *why_no_curve(const Curve *curve)
     if (!curve->has_cost)
         return g_strdup("no cost was counted (neither cycles nor CPU time), so there is no "
                         "slowdown; record again with cycles among the events");
-    if (!curve_point_at(curve, 0) || curve->count < 2)
+    if (!curve_point_at(curve, 0) || curve->all_count < 2)
         return g_strdup("a single size was measured, so there is no baseline to compare it "
                         "with; sweep with -w or --sizes");
     if (curve->work == WORK_NONE)
@@ -75,7 +75,7 @@ char *find_obstacle(const Curve *curve)
         return g_strdup_printf("%s came in bursts, which is no measure of work; use --work=run or "
                                "a longer --sample-period",
                                work_description(curve->work));
-    if (!curve_worst_point(curve))
+    if (!slowest_point(curve_all_points(curve)))
         return g_strdup("no point beside the baseline is trusted; the warnings say why");
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/assess/verdict.h"
 #include "analysis/assess/working_set.h"
+#include "proto/command_line.h"
 
 #include <math.h>
 
@@ -18,7 +19,8 @@ static void say_need(GString *text, const struct working_set *working_set)
 static void say_sensitive(GString *text, const Assessment *assessment)
 {
     const struct working_set *need = &assessment->working_set;
-    const struct point *shown = surely_slowed_point(assessment->curve);
+    const struct point *shown =
+        surely_slowed_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
     bool held_less =
         shown->target.bytes < need->held.low_bytes &&
         occupancy_is_useful(shown->target, assessment->curve->header->p_setup->cache_size);
@@ -60,44 +62,79 @@ static void say_insensitive(GString *text, const Assessment *assessment)
     bool need_known = assessment->working_set.bound != BOUND_UNKNOWN;
     if (need_known)
         say_need(text, &assessment->working_set);
-    g_string_append_printf(text,
-                           "%s slows by under 5%% with up to %s of shared cache taken, the most "
-                           "that the pirates held at a trusted point.",
-                           need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text);
+    g_string_append_printf(
+        text,
+        "%s slows by under 5%% with up to %s of the %s shared cache taken, the most "
+        "that the pirates held at a trusted point.",
+        need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text,
+        text_bytes(assessment->curve->header->p_setup->cache_size).text);
     if (need_known)
         say_what_was_lost(text, assessment->curve);
     /* Pirates that found little room show a cache that other tenants have filled. */
     const double LITTLE_ROOM = 1.0 / 8;
+    const PerfHeader__PirateSetup *pirates = assessment->curve->header->p_setup;
     if (may_need_more(assessment) ||
-        (!need_known &&
-         assessment->safe_bytes < LITTLE_ROOM * assessment->curve->header->p_setup->cache_size))
+        (!need_known && pirates->has_capacity_bytes &&
+         (double)pirates->capacity_bytes < LITTLE_ROOM * pirates->cache_size))
         g_string_append(text,
                         " It may have been short of cache already, and run faster with more.");
 }
 
-static char *why_inconclusive(const Assessment *assessment)
+static char *why_inconclusive(const Assessment *assessment, struct points points)
 {
     const Curve *curve = assessment->curve;
-    const struct point *point = maybe_slowed_point(curve);
-
+    const struct point *point = maybe_slowed_point(points);
     const struct doubt *doubt = first_doubt(assessment);
+    if (!assessment->usable || !hardest_point(points))
+        return g_strdup_printf("nothing trusted was measured (%s)",
+                               trust_text(points.end[-1].trust));
     /* A longer run would not mend a flaw, so that comes first. */
     if (!point || (doubt && doubt->kind != DOUBT_NO_PROOF))
         return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", doubt->text,
                            NULL);
+    g_autofree char *when = point->condition.kind == PRESSURE_NEIGHBOUR
+                                ? NULL
+                                : point_circumstance(curve->header, point);
     return g_strdup_printf(
-        "with %s taken the slowdown is %.2f (%.2f to %.2f), too uncertain to put on either side "
+        "%s%sthe slowdown is %.2f (%.2f to %.2f), too uncertain to put on either side "
         "of 5%%; %s would narrow it",
-        text_bytes(point_taken_bytes(point)).text, point->slowdown.value, point->slowdown_low,
+        when ? when : "", when ? " " : "", point->slowdown.value, point->slowdown_low,
         point->slowdown_high,
         work_is_whole(curve->work) ? "more runs (--runs, --budget) or a progress point"
         : curve->header->t_setup->has_attached_pid ? "a longer --duration or fewer sizes"
                                                    : "a longer run, fewer sizes or --runs=auto");
 }
 
+static void say_how_long(GString *text, const struct point *point)
+{
+    g_string_append_printf(text, "it takes %.2f times as long (%.2f to %.2f)",
+                           point->slowdown.value, point->slowdown_low, point->slowdown_high);
+}
+
+static void say_traffic(GString *text, const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
+    const struct point *shown = surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE));
+    if (assessment->traffic == TRAFFIC_LIKELY) {
+        say_how_long(text, shown);
+        g_string_append_printf(text, " with %s of shared cache taken.",
+                               text_bytes(point_taken_bytes(shown)).text);
+    }
+    g_string_append(text, " But the pirates also cause memory traffic, which could explain that");
+    if (curve->header->p_setup->bandit_loop) {
+        g_string_append(text, ", as the bandits may slow it as much.");
+        return;
+    }
+    g_autofree char *command =
+        repeat_command(curve->header, (const char *[]){"--pressure=cache,bandwidth", NULL});
+    g_string_append_printf(text, ". To tell cache from bandwidth: %s", command);
+}
+
 static void say_inconclusive(GString *text, const Assessment *assessment, const char *obstacle)
 {
-    g_autofree char *reason = obstacle ? g_strdup(obstacle) : why_inconclusive(assessment);
+    g_autofree char *reason =
+        obstacle ? g_strdup(obstacle)
+                 : why_inconclusive(assessment, curve_points_of(assessment->curve, PRESSURE_CACHE));
     if (assessment->working_set.bound != BOUND_UNKNOWN) {
         say_need(text, &assessment->working_set);
         g_string_append(text, " to run as fast as it did here. What less would cost is open: ");
@@ -125,7 +162,7 @@ static void say_scope(GString *text, const Assessment *assessment)
     g_string_append_printf(text, ", %.0f%% of the target's time.", floor(100 * share));
 }
 
-char *word_verdict(const Assessment *assessment, const char *obstacle)
+static char *word_cache(const Assessment *assessment, const char *obstacle)
 {
     static const char *const openings[] = {"Inconclusive: ", "Insensitive: ", "Sensitive: "};
     GString *text = g_string_new(openings[assessment->verdict]);
@@ -133,8 +170,105 @@ char *word_verdict(const Assessment *assessment, const char *obstacle)
         say_sensitive(text, assessment);
     else if (assessment->verdict == VERDICT_INSENSITIVE)
         say_insensitive(text, assessment);
-    else
+    else if (!assessment->traffic)
         say_inconclusive(text, assessment, obstacle);
-    say_scope(text, assessment);
+    if (assessment->traffic == TRAFFIC_LIKELY)
+        say_traffic(text, assessment);
+    else
+        say_scope(text, assessment);
+    if (assessment->traffic == TRAFFIC_POSSIBLE)
+        say_traffic(text, assessment);
     return g_string_free(text, false);
+}
+
+static char *word_limit(const Assessment *assessment, struct points rates)
+{
+    static const char *const limits[] = {
+        [LIMITED_UNKNOWN] = "What it is limited by is not known",
+        [LIMITED_CACHE] = "It is limited by cache",
+        [LIMITED_BANDWIDTH] = "It is limited by memory bandwidth",
+        [LIMITED_BOTH] = "It is limited by both cache and memory bandwidth",
+        [LIMITED_NEITHER] = "It is limited by neither cache nor memory bandwidth, as far as each "
+                            "was taken"};
+    const char *other = "";
+    if (assessment->limited_by == LIMITED_CACHE && !verdict_on(assessment, rates))
+        other = ", and bandwidth is not ruled out";
+    if (assessment->limited_by == LIMITED_BANDWIDTH && assessment->verdict != VERDICT_INSENSITIVE &&
+        !assessment->traffic)
+        other = ", and cache is not ruled out";
+    return g_strconcat(limits[assessment->limited_by], other, ".", NULL);
+}
+
+static char *word_bandwidth(const Assessment *assessment, struct points rates)
+{
+    static const char *const openings[] = {
+        "Inconclusive on bandwidth: ", "Insensitive to bandwidth: ", "Sensitive to bandwidth: "};
+    enum verdict verdict = verdict_on(assessment, rates);
+    const struct point *shown = surely_slowed_point(rates), *top = hardest_point(rates);
+    unsigned bandits = assessment->curve->header->p_setup->n_pirates;
+    GString *text = g_string_new(openings[verdict]);
+    if (verdict == VERDICT_SENSITIVE) {
+        say_how_long(text, shown);
+        g_string_append_printf(text, " with %s GB/s taken.", text_number(shown->gb_per_s).text);
+    } else if (verdict == VERDICT_INSENSITIVE) {
+        g_string_append_printf(text, "it slows by under 5%% with up to %s GB/s taken.",
+                               text_number(top->gb_per_s).text);
+    } else {
+        g_autofree char *reason = why_inconclusive(assessment, rates);
+        g_string_append_printf(text, "%s.", reason);
+    }
+    if (rates.end[-1].gb_per_s > 0)
+        g_string_append_printf(
+            text,
+            " %u bandit%s reached %s GB/s, which may be far from filling the memory system; -j "
+            "adds more.",
+            bandits, bandits == 1 ? "" : "s", text_number(rates.end[-1].gb_per_s).text);
+    return g_string_free(text, false);
+}
+
+static char *word_neighbour(const Assessment *assessment, const struct point *point)
+{
+    const double BUSY = 0.8;
+    struct points alone = {point, point + 1};
+    enum verdict verdict = verdict_on(assessment, alone);
+    g_autofree char *name = point_name(assessment->curve->header, point);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "Beside `%s`: ", name);
+    if (point->trust == TRUST_NEIGHBOUR_FAILED) {
+        g_string_append_printf(text,
+                               "nothing is shown, since that command failed with status %.0f; "
+                               "--log-dir keeps its output",
+                               point->neighbour_status);
+    } else if (point->trust == TRUST_NEIGHBOUR_IDLE) {
+        g_string_append(text, "nothing is shown, since that command sat idle; give it work to do");
+    } else if (verdict == VERDICT_SENSITIVE) {
+        say_how_long(text, point);
+    } else if (verdict == VERDICT_INSENSITIVE) {
+        g_string_append(text, "it slows by under 5%");
+    } else {
+        g_autofree char *reason = why_inconclusive(assessment, alone);
+        g_string_append(text, reason);
+    }
+    if (verdict && point->neighbour_cpus < BUSY)
+        g_string_append_printf(text, ", while that command is busy %.0f%% of the time",
+                               100 * point->neighbour_cpus);
+    return g_string_free(g_string_append_c(text, '.'), false);
+}
+
+GPtrArray *word_verdicts(const Assessment *assessment, const char *obstacle)
+{
+    const Curve *curve = assessment->curve;
+    GPtrArray *paragraphs = g_ptr_array_new_with_free_func(g_free);
+    struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
+    bool has_rates = rates.begin < rates.end && !obstacle;
+    if (has_rates && curve_is_of_cache(curve))
+        g_ptr_array_add(paragraphs, word_limit(assessment, rates));
+    if (curve_is_of_cache(curve) || obstacle)
+        g_ptr_array_add(paragraphs, word_cache(assessment, obstacle));
+    if (has_rates)
+        g_ptr_array_add(paragraphs, word_bandwidth(assessment, rates));
+    EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
+        if (!obstacle || neighbour_let_down(point))
+            g_ptr_array_add(paragraphs, word_neighbour(assessment, point));
+    return paragraphs;
 }

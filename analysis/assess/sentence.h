@@ -2,6 +2,6 @@
 
 #include "analysis/assess/findings.h"
 
-/* The verdict and the working set in words, to be freed. The obstacle is NULL for a usable curve.
- */
-char *word_verdict(const Assessment *assessment, const char *obstacle);
+/* The verdicts in plain words: an array that owns a paragraph for each. `obstacle` is why there is
+ * no trusted slowdown, or NULL. */
+GPtrArray *word_verdicts(const Assessment *assessment, const char *obstacle);

@@ -3,19 +3,19 @@
 #include <math.h>
 
 /* Each of several points gets its share of the chance to be wrong. */
-static double miss_per_point(const Curve *curve)
+static double miss_per_point(struct points points)
 {
     size_t count = 0;
-    EACH_POINT (point, curve)
+    EACH_OF (point, points)
         count += point_counts(point);
     return INTERVAL_MISS / (double)MAX(count, 1);
 }
 
-const struct point *surely_slowed_point(const Curve *curve)
+const struct point *surely_slowed_point(struct points points)
 {
     const struct point *highest = NULL;
-    double miss = miss_per_point(curve), level = NOTICEABLE_SLOWDOWN;
-    EACH_POINT (point, curve) {
+    double miss = miss_per_point(points), level = NOTICEABLE_SLOWDOWN;
+    EACH_OF (point, points) {
         double bound = point_counts(point) ? slowdown_bound(point->slowdown, miss, -1) : NAN;
         if (bound > level) {
             highest = point;
@@ -53,37 +53,90 @@ static void find_knee(Assessment *assessment)
         assessment->knee_bytes = NAN;
 }
 
-static const struct point *largest_point(const Curve *curve)
+const struct point *maybe_slowed_point(struct points points)
 {
-    const struct point *largest = NULL;
-    EACH_POINT (point, curve)
-        if (point_counts(point) &&
-            (!largest || point_taken_bytes(point) >= point_taken_bytes(largest)))
-            largest = point;
-    return largest;
-}
-
-const struct point *maybe_slowed_point(const Curve *curve)
-{
-    const struct point *largest = largest_point(curve);
-    EACH_POINT (point, curve)
+    const struct point *largest = hardest_point(points);
+    EACH_OF (point, points)
         if (point_counts(point) && point->slowdown_high >= NOTICEABLE_SLOWDOWN &&
             point->slowdown_low > largest->slowdown_high)
             return point;
     return largest && largest->slowdown_high >= NOTICEABLE_SLOWDOWN ? largest : NULL;
 }
 
+bool all_are_slowed(const Curve *curve)
+{
+    struct points groups[MAX_GROUPS];
+    bool slowed = true;
+    for (size_t count = curve_groups(curve, groups); count > 0;)
+        slowed &= surely_slowed_point(groups[--count]) != NULL;
+    return slowed;
+}
+
+enum verdict verdict_on(const Assessment *assessment, struct points points)
+{
+    if (!assessment->usable || !hardest_point(points))
+        return VERDICT_INCONCLUSIVE;
+    if (surely_slowed_point(points))
+        return VERDICT_SENSITIVE;
+    return maybe_slowed_point(points) || first_doubt(assessment) ? VERDICT_INCONCLUSIVE
+                                                                 : VERDICT_INSENSITIVE;
+}
+
+/* The pirates miss now and then, and make other tenants miss. That slows a little a program which
+ * waits for memory, though no cache would help it. */
+static enum traffic weigh_traffic(const Assessment *assessment, const struct point *slowed)
+{
+    const double MOST_BY_TRAFFIC = 1.3;
+    const Curve *curve = assessment->curve;
+    double cache_bytes = curve->header->p_setup->cache_size;
+    double little_bytes = NEGLIGIBLE_SHARE * cache_bytes;
+    double reused_bytes = curve_point_at(curve, 0)->target.reused_bytes;
+    bool lost_what_it_reuses =
+        reused_bytes - curve_held_when_pressed(curve).reused_bytes > little_bytes;
+    if (!(curve->peak_rss_bytes > cache_bytes) || slowed->slowdown_low > MOST_BY_TRAFFIC ||
+        lost_what_it_reuses)
+        return TRAFFIC_RULED_OUT;
+    struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
+    const struct point *top = hardest_point(rates);
+    if (!top)
+        return reused_bytes < little_bytes ? TRAFFIC_LIKELY : TRAFFIC_POSSIBLE;
+    if (top->slowdown_high < slowed->slowdown_low || !maybe_slowed_point(rates))
+        return TRAFFIC_RULED_OUT;
+    return surely_slowed_point(rates) ? TRAFFIC_LIKELY : TRAFFIC_POSSIBLE;
+}
+
+static enum limit_found find_limit(const Assessment *assessment)
+{
+    enum verdict bandwidth =
+        verdict_on(assessment, curve_points_of(assessment->curve, PRESSURE_BANDWIDTH));
+    bool cache = assessment->verdict == VERDICT_SENSITIVE && !assessment->traffic;
+    if (bandwidth == VERDICT_SENSITIVE)
+        return cache ? LIMITED_BOTH : LIMITED_BANDWIDTH;
+    if (bandwidth == VERDICT_INSENSITIVE && assessment->verdict == VERDICT_INSENSITIVE)
+        return LIMITED_NEITHER;
+    return cache ? LIMITED_CACHE : LIMITED_UNKNOWN;
+}
+
 void reach_verdict(Assessment *assessment)
 {
-    const Curve *curve = assessment->curve;
+    struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
     assessment->safe_bytes = assessment->knee_bytes = NAN;
-    if (!assessment->usable)
-        return;
-    if (surely_slowed_point(curve))
-        assessment->verdict = VERDICT_SENSITIVE;
-    else if (!maybe_slowed_point(curve) && first_doubt(assessment))
-        return;
-    else if (!maybe_slowed_point(curve))
-        assessment->verdict = VERDICT_INSENSITIVE;
-    find_knee(assessment);
+    assessment->verdict = verdict_on(assessment, sizes);
+    if (assessment->verdict == VERDICT_SENSITIVE)
+        assessment->traffic = weigh_traffic(assessment, surely_slowed_point(sizes));
+    if (assessment->traffic == TRAFFIC_LIKELY)
+        assessment->verdict = VERDICT_INCONCLUSIVE;
+    if (assessment->verdict || (assessment->usable && maybe_slowed_point(sizes)))
+        find_knee(assessment);
+    assessment->limited_by = find_limit(assessment);
+}
+
+bool is_decided(const Assessment *assessment)
+{
+    struct points groups[MAX_GROUPS];
+    bool decided = true;
+    for (size_t i = 0, count = curve_groups(assessment->curve, groups); i < count; i++)
+        decided &= verdict_on(assessment, groups[i]) != VERDICT_INCONCLUSIVE ||
+                   (groups[i].begin < groups[i].end && neighbour_let_down(groups[i].begin));
+    return decided;
 }

@@ -2,12 +2,21 @@
 
 #include "analysis/assess/findings.h"
 
-/* A point that may be above 5%; NULL when all are surely below. Taking less cannot cost more, so
- * the largest size speaks for the others, unless one of them plainly disagrees. */
-const struct point *maybe_slowed_point(const Curve *curve);
+/* A point that may be above 5%; NULL when all are surely below. Less pressure cannot cost more, so
+ * the hardest speaks for the others, unless one of them plainly disagrees. */
+const struct point *maybe_slowed_point(struct points points);
 
 /* The point whose slowdown is most surely above 5%; NULL when none is. */
-const struct point *surely_slowed_point(const Curve *curve);
+const struct point *surely_slowed_point(struct points points);
 
-/* Sets the verdict and the knee, from the points and the doubts. */
+/* Whether every group of points shows a slowdown, so that no all-clear is in question. */
+bool all_are_slowed(const Curve *curve);
+
+/* On the bandits' rates, or on one neighbour. The assessment must have its doubts. */
+enum verdict verdict_on(const Assessment *assessment, struct points points);
+
+/* Sets the verdict on cache and the knee, and what the program is limited by. */
 void reach_verdict(Assessment *assessment);
+
+/* Whether more runs would change no verdict. */
+bool is_decided(const Assessment *assessment);

@@ -94,6 +94,14 @@ static void about_the_pirates(const Curve *curve, GArray *warnings)
              curve->header->p_setup->never_waits
                  ? "a kernel that only prefetches is as fast when it misses"
                  : "there is no reference CPI");
+    EACH_OF (point, curve_points_of(curve, PRESSURE_BANDWIDTH))
+        if (point->trust == TRUST_LOST_CACHE) {
+            warn(warnings, "lost-cache",
+                 "Such points are not of bandwidth alone, and do not count.",
+                 "With %s GB/s taken, the target also lost cache.",
+                 text_number(point->gb_per_s).text);
+            break;
+        }
     if (curve->header->p_setup->sibling)
         warn(warnings, "sibling", "Use a machine with a second core for figures to size by.",
              "A pirate ran on a hyperthread of the target's core, so the private caches were "

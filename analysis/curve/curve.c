@@ -7,25 +7,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int by_request(const void *left, const void *right)
+static int by_condition(const void *left, const void *right)
 {
-    const struct point *a = left, *b = right;
-    return (a->requested_bytes > b->requested_bytes) - (a->requested_bytes < b->requested_bytes);
+    struct condition a = ((const struct point *)left)->condition,
+                     b = ((const struct point *)right)->condition;
+    return a.kind != b.kind ? (int)a.kind - (int)b.kind : (a.level > b.level) - (a.level < b.level);
 }
 
 static void add_points(Curve *curve, const struct point_source *source)
 {
     curve->points = g_renew(struct point, curve->points, curve->series->conditions);
-    curve->others = g_renew(struct point, curve->others, curve->series->conditions);
-    curve->count = curve->other_count = 0;
+    curve->count = curve->all_count = 0;
+    curve->clock_test = (struct point){0};
     for (size_t index = 0; index < curve->series->conditions; index++) {
         struct point point = point_from(source, index);
-        if (point.condition.kind != PRESSURE_CACHE)
-            curve->others[curve->other_count++] = point;
-        else if (point.samples + point.rejected > 0)
-            curve->points[curve->count++] = point;
+        if (point.condition.kind == PRESSURE_CLOCK_TEST) {
+            curve->clock_test = point;
+        } else if (point.samples + point.rejected > 0) {
+            curve->points[curve->all_count++] = point;
+            curve->count += point.condition.kind == PRESSURE_CACHE;
+        }
     }
-    qsort(curve->points, curve->count, sizeof *curve->points, by_request);
+    qsort(curve->points, curve->all_count, sizeof *curve->points, by_condition);
     curve->samples_used = curve->series->faults[FAULT_NONE];
     if (curve->series == curve->tally->visits)
         curve->samples_used += curve->tally->lingers_used;
@@ -33,14 +36,18 @@ static void add_points(Curve *curve, const struct point_source *source)
 
 static void measure_by(Curve *curve, enum work kind)
 {
-    static const struct blocks none;
     const Tally *tally = curve->tally;
     bool whole = work_is_whole(kind) || (kind == WORK_NONE && tally->visits->samples == 0);
     curve->work = kind;
     curve->series = whole && tally->whole_runs->samples ? tally->whole_runs : tally->visits;
     curve->work_steady = kind != WORK_NONE && work_is_steady(&curve->series->census[kind], kind);
-    estimate_slowdowns(kind == WORK_NONE ? &none : &curve->series->blocks[kind], kind,
-                       &curve->estimate);
+    struct blocks blocks = {0};
+    if (kind != WORK_NONE)
+        blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
+    if (kind == WORK_RUN)
+        blocks_take_out(&blocks, &curve->series->spared);
+    estimate_slowdowns(&blocks, kind, &curve->estimate);
+    blocks_clear(&blocks);
     struct point_source source = {tally, curve->series,      &curve->estimate,
                                   kind,  curve->work_steady, curve->has_cost};
     add_points(curve, &source);
@@ -174,6 +181,13 @@ Curve *curve_from_tally(const Tally *tally, const char *name, bool of_whole_runs
     return curve;
 }
 
+Curve *curve_of_visits(const Tally *tally, const char *name)
+{
+    Curve *curve = curve_new(tally, name);
+    measure_by(curve, WORK_NONE);
+    return curve;
+}
+
 static bool refuse_unseen(const char *what, const char *asked, const GPtrArray *names,
                           GError **error)
 {
@@ -232,19 +246,37 @@ void curve_free(Curve *curve)
     tally_free(curve->owned_tally);
     reader_close(curve->reader);
     g_free(curve->points);
-    g_free(curve->others);
     g_free(curve->command);
     g_free(curve->name);
     g_free(curve);
 }
 
+struct points curve_points_of(const Curve *curve, enum pressure_kind kind)
+{
+    struct points of_kind = curve_all_points(curve);
+    while (of_kind.begin < of_kind.end && of_kind.begin->condition.kind < kind)
+        of_kind.begin++;
+    while (of_kind.begin < of_kind.end && of_kind.end[-1].condition.kind > kind)
+        of_kind.end--;
+    return of_kind;
+}
+
+size_t curve_groups(const Curve *curve, struct points groups[MAX_GROUPS])
+{
+    struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
+    size_t count = 0;
+    if (curve_is_of_cache(curve))
+        groups[count++] = curve_points_of(curve, PRESSURE_CACHE);
+    if (rates.begin < rates.end)
+        groups[count++] = rates;
+    EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
+        groups[count++] = (struct points){point, point + 1};
+    return count;
+}
+
 const struct point *curve_worst_point(const Curve *curve)
 {
-    const struct point *worst = NULL;
-    EACH_POINT (point, curve)
-        if (point_counts(point) && (!worst || point->slowdown.value > worst->slowdown.value))
-            worst = point;
-    return worst;
+    return slowest_point(curve_points_of(curve, PRESSURE_CACHE));
 }
 
 size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZES])
@@ -268,7 +300,7 @@ bool curve_is_sparse(const Curve *curve)
 const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;
-    EACH_POINT (point, curve)
+    EACH_OF (point, curve_all_points(curve))
         if (point_counts(point) && point->slowdown.value < PLAINLY_FASTER &&
             point->slowdown_high < 1)
             return point;
@@ -277,16 +309,34 @@ const struct point *curve_speed_up(const Curve *curve)
 
 const struct point *curve_point_at(const Curve *curve, double requested_bytes)
 {
-    struct point wanted = {.requested_bytes = requested_bytes};
-    return bsearch(&wanted, curve->points, curve->count, sizeof wanted, by_request);
+    return requested_bytes >= 0 ? curve_point_under(curve, cache_taken((uint64_t)requested_bytes))
+                                : NULL;
 }
 
 const struct point *curve_point_under(const Curve *curve, struct condition condition)
 {
-    for (size_t i = 0; i < curve->other_count; i++)
-        if (same_condition(curve->others[i].condition, condition))
-            return &curve->others[i];
-    return condition.kind == PRESSURE_CACHE ? curve_point_at(curve, (double)condition.level) : NULL;
+    struct point wanted = {.condition = condition};
+    if (condition.kind == PRESSURE_CLOCK_TEST)
+        return same_condition(curve->clock_test.condition, condition) ? &curve->clock_test : NULL;
+    return bsearch(&wanted, curve->points, curve->all_count, sizeof wanted, by_condition);
+}
+
+const struct point *curve_point_beside(const Curve *curve, const char *command)
+{
+    EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR)) {
+        g_autofree char *own_command = neighbour_command(curve->header, point->condition);
+        if (strcmp(own_command, command) == 0)
+            return point;
+    }
+    return NULL;
+}
+
+const struct point *curve_point_like(const Curve *curve, const Curve *other,
+                                     const struct point *point)
+{
+    g_autofree char *command = neighbour_command(other->header, point->condition);
+    return command ? curve_point_beside(curve, command)
+                   : curve_point_under(curve, point->condition);
 }
 
 char *curve_label(const Curve *curve, const char *key)

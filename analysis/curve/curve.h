@@ -26,10 +26,11 @@ typedef struct curve {
     double energy_j, peak_rss_bytes;  /* a mean, and the most */
     double overhead, overhead_margin; /* wall time of a sampled control run over a bare one */
 
-    size_t count;
-    struct point *points; /* of the cache, by requested_bytes */
-    size_t other_count;
-    struct point *others; /* under the other kinds of pressure */
+    size_t count, all_count;
+    /* The first `count` are of the cache, by size. The bandits' rates follow, then the neighbours.
+     */
+    struct point *points;
+    struct point clock_test; /* it has no samples where none was made */
 
     Reader *reader; /* for further passes; NULL for a curve from a live tally */
     Tally *owned_tally;
@@ -42,13 +43,33 @@ Curve *curve_read(Reader *reader, const struct analysis_options *options, GError
  * `of_whole_runs`, it is of those, even where the visits have the better one. */
 Curve *curve_from_tally(const Tally *tally, const char *name, bool of_whole_runs);
 
+/* Likewise, of what the visits show without any work. */
+Curve *curve_of_visits(const Tally *tally, const char *name);
+
 /* Opens the file, or standard input for "-", and reads it. */
 Curve *curve_open(const char *path, const struct analysis_options *options, GError **error);
 
 void curve_free(Curve *curve);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Curve, curve_free)
 
-/* Of the points that count, the one with the highest slowdown; NULL when there is none. */
+struct points curve_points_of(const Curve *curve, enum pressure_kind kind);
+
+static inline struct points curve_all_points(const Curve *curve)
+{
+    return (struct points){curve->points, curve->points + curve->all_count};
+}
+
+/* False where bandits or neighbours took the place of the sizes. */
+static inline bool curve_is_of_cache(const Curve *curve)
+{
+    return curve->count > 1 || curve->all_count == curve->count;
+}
+
+/* The points that each get a verdict of their own. Returns how many groups there are. */
+enum { MAX_GROUPS = MAX_CONDITIONS - MAX_SIZES + 1 };
+size_t curve_groups(const Curve *curve, struct points groups[MAX_GROUPS]);
+
+/* Of the sizes that count, the one with the highest slowdown; NULL when there is none. */
 const struct point *curve_worst_point(const Curve *curve);
 
 /* The upper half of the trusted sizes, the largest first, to be pooled for the sake of their
@@ -61,12 +82,18 @@ struct occupancy curve_held_when_pressed(const Curve *curve);
 /* With a single size beside the baseline, nothing is known of the shape between them. */
 bool curve_is_sparse(const Curve *curve);
 
-/* A point that counts and is plainly faster than the baseline, which no loss of cache explains. */
+/* A point that counts and is plainly faster than the baseline, which no pressure explains. */
 const struct point *curve_speed_up(const Curve *curve);
 
 /* NULL where it was not measured. */
 const struct point *curve_point_at(const Curve *curve, double requested_bytes);
 const struct point *curve_point_under(const Curve *curve, struct condition condition);
+const struct point *curve_point_beside(const Curve *curve, const char *command);
+
+/* The point under the same pressure as one of another curve, where a neighbour is known by its
+ * command; NULL where there is none. */
+const struct point *curve_point_like(const Curve *curve, const Curve *other,
+                                     const struct point *point);
 
 /* The value of a --label, valid UTF-8, to be freed; NULL when the recording has none. */
 char *curve_label(const Curve *curve, const char *key);

@@ -1,5 +1,7 @@
 #include "analysis/curve/point.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 static const double MOST_PIRATE_MISSES = 0.1; /* for each line that it touches */
@@ -72,10 +74,7 @@ static void describe_cache(const struct point_source *source, const struct condi
     point->requested_bytes = (double)at->condition.level;
     point->ways =
         header->p_setup->ways ? ratio(point->requested_bytes, header->p_setup->way_size) : NAN;
-    point->held_bytes = at->condition.level ? NAN : 0;
-    if (at->probes > 0)
-        point->held_bytes =
-            round(held_of_cached(header, at->cached_bytes / at->probes, point->requested_bytes));
+    point->held_bytes = at->condition.level ? round(held_bytes_at(header, at)) : 0;
     point->available_bytes = fmax(0, header->p_setup->cache_size - point_taken_bytes(point));
 }
 
@@ -105,6 +104,41 @@ static enum trust judge_cpu_taken(G_GNUC_UNUSED const struct point_source *sourc
     return point->cpu_taken_share >= LEAST_TAKEN_SHARE ? TRUST_YES : TRUST_TOOK_TOO_LITTLE;
 }
 
+static void describe_bandits(G_GNUC_UNUSED const struct point_source *source,
+                             const struct condition_tally *at, struct point *point)
+{
+    point->gb_per_s = ratio(telling_totals(at)->bandit_bytes, telling_totals(at)->elapsed_ns);
+}
+
+static enum trust judge_bandits(const struct point_source *source, const struct point *point)
+{
+    const double MOST_OF_IT = 0.85;
+    struct occupancy alone = occupancy_estimate(&telling_totals(source->series->at[0])->occupancy,
+                                                &source->tally->occupancy);
+    if (!(point->gb_per_s > 0))
+        return TRUST_TOOK_TOO_LITTLE;
+    /* What it does not come back to is no loss. */
+    return occupancy_is_surely_less(point->target, alone) &&
+                   point->target.reused_bytes < MOST_OF_IT * alone.reused_bytes &&
+                   alone.reused_bytes > alone.bytes / 2
+               ? TRUST_LOST_CACHE
+               : TRUST_YES;
+}
+
+static void describe_neighbour(G_GNUC_UNUSED const struct point_source *source,
+                               const struct condition_tally *at, struct point *point)
+{
+    point->neighbour_cpus =
+        ratio(telling_totals(at)->neighbour_cpu_ns, telling_totals(at)->elapsed_ns);
+    point->neighbour_status = at->neighbour_status ? at->neighbour_status : NAN;
+}
+
+static enum trust judge_neighbour(G_GNUC_UNUSED const struct point_source *source,
+                                  const struct point *point)
+{
+    return point->neighbour_cpus >= IDLE_SHARE ? TRUST_YES : TRUST_NEIGHBOUR_IDLE;
+}
+
 /* What each kind of pressure adds to a point, and whether that pressure was really applied. */
 static const struct {
     void (*describe)(const struct point_source *source, const struct condition_tally *at,
@@ -113,10 +147,14 @@ static const struct {
 } KINDS[PRESSURE_KINDS] = {
     [PRESSURE_CACHE] = {describe_cache, judge_cache},
     [PRESSURE_CLOCK_TEST] = {describe_cpu_taken, judge_cpu_taken},
+    [PRESSURE_BANDWIDTH] = {describe_bandits, judge_bandits},
+    [PRESSURE_NEIGHBOUR] = {describe_neighbour, judge_neighbour},
 };
 
 static enum trust judge(const struct point_source *source, const struct point *point)
 {
+    if (point->neighbour_status > 0)
+        return TRUST_NEIGHBOUR_FAILED;
     if (point->samples == 0)
         return TRUST_NO_SAMPLES;
     if (is_baseline(point->condition))
@@ -139,6 +177,13 @@ struct point point_from(const struct point_source *source, size_t index)
         .samples = at->start_up.samples + at->later.samples,
         .rejected = at->rejected,
         .slowdown = source->estimate->at[index],
+        .ways = NAN,
+        .requested_bytes = NAN,
+        .held_bytes = NAN,
+        .available_bytes = NAN,
+        .gb_per_s = NAN,
+        .neighbour_cpus = NAN,
+        .neighbour_status = NAN,
     };
     KINDS[at->condition.kind].describe(source, at, &point);
     point.slowdown_low = slowdown_bound(point.slowdown, INTERVAL_MISS, -1);
@@ -177,6 +222,46 @@ const char *trust_text(enum trust trust)
         [TRUST_FEW_SAMPLES] = "few good samples",
         [TRUST_SHARED_COST] = "threads waited",
         [TRUST_TOOK_TOO_LITTLE] = "took too little",
+        [TRUST_LOST_CACHE] = "target lost cache",
+        [TRUST_NEIGHBOUR_IDLE] = "it was idle",
+        [TRUST_NEIGHBOUR_FAILED] = "it failed",
     };
     return texts[trust];
+}
+
+const struct point *hardest_point(struct points points)
+{
+    const struct point *hardest = NULL;
+    EACH_OF (point, points)
+        if (point_counts(point) &&
+            !(hardest && point_taken_bytes(point) < point_taken_bytes(hardest)))
+            hardest = point;
+    return hardest;
+}
+
+const struct point *slowest_point(struct points points)
+{
+    const struct point *slowest = NULL;
+    EACH_OF (point, points)
+        if (point_counts(point) && (!slowest || point->slowdown.value > slowest->slowdown.value))
+            slowest = point;
+    return slowest;
+}
+
+char *point_name(const PerfHeader *header, const struct point *point)
+{
+    enum { COMMAND_CHARACTERS = 60 };
+    g_autofree char *command = neighbour_command(header, point->condition);
+    if (command)
+        return text_shortened(command, COMMAND_CHARACTERS);
+    return point->condition.kind == PRESSURE_CACHE
+               ? g_strdup(text_bytes(point->requested_bytes).text)
+               : g_strconcat(text_number(point->gb_per_s).text, " GB/s", NULL);
+}
+
+char *point_circumstance(const PerfHeader *header, const struct point *point)
+{
+    g_autofree char *name = point_name(header, point);
+    return g_strdup_printf(
+        point->condition.kind == PRESSURE_NEIGHBOUR ? "beside `%s`" : "with %s taken", name);
 }

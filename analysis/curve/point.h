@@ -19,6 +19,9 @@ enum trust {
     TRUST_FEW_SAMPLES,
     TRUST_SHARED_COST,
     TRUST_TOOK_TOO_LITTLE,
+    TRUST_LOST_CACHE,
+    TRUST_NEIGHBOUR_IDLE,
+    TRUST_NEIGHBOUR_FAILED,
 };
 
 struct point {
@@ -30,8 +33,10 @@ struct point {
     enum trust trust;
     struct slowdown slowdown;
     double slowdown_low, slowdown_high;
-    double cpu_taken_share;                /* by the clock test */
-    double cost_per_work, work_per_second; /* the second is of CPU time */
+    double cpu_taken_share;                  /* by the clock test */
+    double gb_per_s;                         /* that the bandits reached */
+    double neighbour_cpus, neighbour_status; /* that it kept busy, and with which it failed */
+    double cost_per_work, work_per_second;   /* the second is of CPU time */
     double cpi, miss_ratio, fetch_ratio, mpki, traffic_gb_per_s;
     double pirate_cpi_ratio, pirate_miss_ratio;
     double counter_per_work[MAX_COUNTERS];
@@ -56,3 +61,27 @@ double point_taken_bytes(const struct point *point);
 
 /* Trusted, beside the baseline, and with a slowdown: a point that conclusions may rest on. */
 bool point_counts(const struct point *point);
+
+static inline bool neighbour_let_down(const struct point *point)
+{
+    return point->trust == TRUST_NEIGHBOUR_IDLE || point->trust == TRUST_NEIGHBOUR_FAILED;
+}
+
+/* Points of one kind that one verdict rests on: the sizes, the bandits' rates or one neighbour. */
+struct points {
+    const struct point *begin, *end;
+};
+
+#define EACH_OF(point_, points)                                                                    \
+    for (const struct point *(point_) = (points).begin; (point_) < (points).end; (point_)++)
+
+/* Of those that count, the one under the most pressure, and the one with the highest slowdown. NULL
+ * when none counts. */
+const struct point *hardest_point(struct points points);
+const struct point *slowest_point(struct points points);
+
+/* "4 MiB", "7.5 GB/s" or the neighbour's command; printable, and to be freed. */
+char *point_name(const PerfHeader *header, const struct point *point);
+
+/* "with 4 MiB taken", or "beside `./other`"; likewise. */
+char *point_circumstance(const PerfHeader *header, const struct point *point);

@@ -16,11 +16,11 @@ static void close_replicate(struct reading *reading)
     struct replicates *replicates = reading->replicates;
     struct estimate estimate;
     estimate_slowdowns(&visits->blocks[curve->work], curve->work, &estimate);
-    for (size_t i = 0; i < curve->count; i++)
+    for (size_t i = 0; i < curve->all_count; i++)
         replicates->log_slowdown[i][replicates->count] = NAN;
     for (size_t size = 1; size < visits->conditions; size++) {
         const struct point *point = curve_point_under(curve, visits->at[size]->condition);
-        if (point && point->condition.kind == PRESSURE_CACHE)
+        if (point && point != &curve->clock_test)
             replicates->log_slowdown[point - curve->points][replicates->count] =
                 log(estimate.at[size].value);
     }

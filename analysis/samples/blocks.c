@@ -68,3 +68,18 @@ void blocks_clear(struct blocks *blocks)
         g_free(blocks->cells[condition]);
     *blocks = (struct blocks){0};
 }
+
+void blocks_take_out(struct blocks *blocks, const struct blocks *spared)
+{
+    const double LEAST_LEFT = 0.1; /* of the work; noise alone could leave none */
+    for (size_t condition = 1; condition < spared->conditions; condition++)
+        for (size_t block = 0; spared->cells[condition] && block < spared->count; block++) {
+            struct cell *cell = &blocks->cells[condition][block],
+                        baseline = blocks_cell(blocks, 0, block);
+            double cost = spared->cells[condition][block].cost;
+            if (cost > 0 && baseline.cost > 0)
+                *cell = (struct cell){cell->cost - cost,
+                                      MAX(cell->work - cost * baseline.work / baseline.cost,
+                                          LEAST_LEFT * cell->work)};
+        }
+}

@@ -37,3 +37,7 @@ static inline struct cell blocks_cell(const struct blocks *blocks, size_t condit
 {
     return blocks->cells[condition] ? blocks->cells[condition][block] : (struct cell){0};
 }
+
+/* Takes out the cost that was spared any pressure, with the work that it did at the pace of its
+ * block's baseline. */
+void blocks_take_out(struct blocks *blocks, const struct blocks *spared);

@@ -1,10 +1,13 @@
 #include "analysis/samples/evidence.h"
 
+#include "proto/condition.h"
+
 #include <math.h>
 
 /* Shares of a sample. A whole run is checked many times, and may fail a few of them. */
 static const double MOST_FAILED_CHECKS = 0.1;
 static const double MOST_LOST_TIME = 0.1;
+static const double MOST_SPARED = 0.4;
 static const double LEAST_BUSY = 0.01;
 
 static const struct fault_text TEXTS[FAULT_COUNT] = {
@@ -28,6 +31,8 @@ static const struct fault_text TEXTS[FAULT_COUNT] = {
                           "A run that ends early says nothing of the whole job."},
     [FAULT_IDLE] = {"idle", "the target was idle",
                     "Idle time counts as neither cost nor slowdown. More load gives more samples."},
+    [FAULT_NEIGHBOUR_FAILED] = {"neighbour-failed", "the neighbour had failed",
+                                "--log-dir keeps its output."},
 };
 
 const struct fault_text *fault_text(enum fault fault)
@@ -40,15 +45,30 @@ static bool unscheduled(const PerfCtrSample *sample, int index)
     return index >= 0 && !sample_counted(sample, index);
 }
 
+double spared_share(const PerfCtrDump *frame)
+{
+    /* The baseline and the clock test are the same wherever the pirates are. */
+    if (is_baseline(frame_condition(frame)) || is_clock_test(frame) || !frame->elapsed_ns)
+        return 0;
+    return fmin((double)frame->out_of_reach_ns / (double)frame->elapsed_ns, 1);
+}
+
 enum fault sample_fault(const PerfHeader *header, const struct counter_roles *roles,
                         const PerfCtrDump *frame)
 {
     double checks = frame->cache_checks, elapsed_ns = (double)frame->elapsed_ns;
-    if (frame->cache_apart > MOST_FAILED_CHECKS * checks)
+    if (frame->has_neighbour_status)
+        return FAULT_NEIGHBOUR_FAILED;
+    bool apart = frame->cache_apart > MOST_FAILED_CHECKS * checks;
+    /* The rest of such a run can be told from the part that was spared. */
+    if (frame->has_out_of_reach_ns)
+        apart = frame->cache_apart > 0 && spared_share(frame) > MOST_SPARED;
+    if (apart)
         return FAULT_APART;
     if (frame->same_core > MOST_FAILED_CHECKS * checks && !header->p_setup->sibling)
         return FAULT_SAME_CORE;
-    if ((double)frame->pirate_lost_ns > MOST_LOST_TIME * elapsed_ns)
+    if ((double)frame->pirate_lost_ns - (double)frame->out_of_reach_ns >
+        MOST_LOST_TIME * elapsed_ns)
         return FAULT_PIRATE_STALLED;
     if ((double)frame->target_lost_ns > MOST_LOST_TIME * elapsed_ns)
         return FAULT_TARGET_STALLED;

@@ -22,6 +22,7 @@ enum fault {
     FAULT_UNSCHEDULED,
     FAULT_RUN_FAILED,
     FAULT_IDLE,
+    FAULT_NEIGHBOUR_FAILED,
     FAULT_COUNT
 };
 
@@ -34,6 +35,9 @@ enum fault sample_fault(const PerfHeader *header, const struct counter_roles *ro
                         const PerfCtrDump *frame);
 
 const struct fault_text *fault_text(enum fault fault);
+
+/* The share of a whole run in which the pressure could not reach the target. */
+double spared_share(const PerfCtrDump *frame);
 
 /* Bytes of shared cache that the pirates held in this sample; NAN when they could not tell. */
 double sample_held_bytes(const PerfHeader *header, const PerfCtrDump *frame);

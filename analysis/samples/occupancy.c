@@ -106,11 +106,11 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
         double false_share = controls->false_hits[i] / controls->controls,
                raw_bytes = sums->strata[i].hit_bytes / probes;
         if (probes == 0 || !(false_share < MOST_FALSE_SHARE))
-            return (struct occupancy){NAN, NAN, NAN, NAN, NAN};
+            return (struct occupancy){NAN, NAN, NAN, NAN, NAN, NAN};
         double cached_bytes = (raw_bytes - false_share * bytes) / (1 - false_share);
         found.bytes += cached_bytes;
         if (i == 0)
-            found.unseen_bytes = unseen_bytes(controls, cached_bytes);
+            found.reused_bytes = cached_bytes;
         found.false_bytes += raw_bytes - cached_bytes;
         hit_bytes += raw_bytes;
         resident_bytes += bytes;
@@ -128,7 +128,8 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
     found.bytes = fmax(found.bytes, 0);
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
-    found.unseen_bytes = CLAMP(resident_bytes - found.high_bytes, 0, found.unseen_bytes);
+    found.unseen_bytes = fmin(fmax(resident_bytes - found.high_bytes, 0),
+                              unseen_bytes(controls, found.reused_bytes));
     found.high_bytes += found.unseen_bytes;
     return found;
 }

@@ -26,6 +26,7 @@ struct occupancy_controls {
 struct occupancy {
     double bytes, low_bytes, high_bytes;
     double hot_bytes;    /* the memory in which hits were common */
+    double reused_bytes; /* what it held of that memory */
     double false_bytes;  /* that were taken off for false hits */
     double unseen_bytes; /* that its private cache may hold besides; they are part of high_bytes */
 };

@@ -18,11 +18,9 @@ struct condition outlook_flat_at(const Tally *tally, enum work work)
     const struct condition_tally *largest = visits->at[0];
     for (size_t i = 1; i < visits->conditions; i++) {
         const struct condition_tally *at = visits->at[i];
-        double bytes = (double)at->condition.level;
         if (at->condition.kind == PRESSURE_CACHE &&
-            at->condition.level > largest->condition.level && at->probes > 0 &&
-            held_of_cached(tally->header, at->cached_bytes / at->probes, bytes) >=
-                LEAST_HELD_SHARE * bytes)
+            at->condition.level > largest->condition.level &&
+            held_bytes_at(tally->header, at) >= LEAST_HELD_SHARE * (double)at->condition.level)
             largest = at;
     }
     bool flat = cost_per_work(largest, work) < HARDLY_SLOWED * cost_per_work(visits->at[0], work);

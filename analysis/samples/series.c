@@ -21,6 +21,7 @@ void series_free(struct series *series)
     }
     for (enum work kind = 0; kind < WORK_COUNT; kind++)
         blocks_clear(&series->blocks[kind]);
+    blocks_clear(&series->spared);
     g_free(series);
 }
 
@@ -62,6 +63,8 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
     data_hits_add(&totals->data, frame);
     totals->exposure += exposure;
     totals->cpu_taken_ns += (double)frame->cpu_taken_ns;
+    totals->bandit_bytes += (double)frame->bandit_bytes;
+    totals->neighbour_cpu_ns += (double)frame->neighbour_cpu_ns;
     totals->cpu_ns += (double)frame->cpu_ns;
     totals->elapsed_ns += (double)frame->elapsed_ns;
     for (size_t i = 0; i < frame->t_sample->n_ctr; i++) {
@@ -95,8 +98,8 @@ static void add_work(const struct work_scope *scope, struct series *series,
 {
     double work = sample_work(scope, entry->frame, kind),
            cost = sample_cost_for(scope, entry->frame, kind);
-    bool of_cache = is_of_the_cache(entry->frame);
-    if (of_cache) {
+    bool of_the_job = !is_clock_test(entry->frame);
+    if (of_the_job) {
         struct cell *part = entry->start_up ? &series->start_up[kind] : &series->later[kind];
         *part = (struct cell){part->cost + cost, part->work + fmax(work, 0)};
         series->cost_at_work[kind] += work > 0 ? entry->cost : 0;
@@ -111,7 +114,10 @@ static void add_work(const struct work_scope *scope, struct series *series,
     if (entry->start_up)
         return;
     blocks_add(&series->blocks[kind], entry->condition, (struct cell){cost, work});
-    if (of_cache && entry->frame->has_previous_bytes && kind < WORK_RUN && cost > 0 && work > 0) {
+    if (kind == WORK_RUN && spared_share(entry->frame) > 0)
+        blocks_add(&series->spared, entry->condition,
+                   (struct cell){cost * spared_share(entry->frame)});
+    if (of_the_job && entry->frame->has_previous_bytes && kind < WORK_RUN && cost > 0 && work > 0) {
         settling_add_visit(&series->settling[kind], entry->condition,
                            (double)entry->frame->previous_bytes, cost / work);
         series->baseline_counted[kind] = entry->condition == 0;
@@ -123,6 +129,7 @@ static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
     if (series->sweep_key == key)
         return;
     series->sweep_key = key;
+    blocks_begin_sweep(&series->spared, settle_ns);
     for (enum work kind = 0; kind < WORK_COUNT; kind++)
         blocks_begin_sweep(&series->blocks[kind], settle_ns);
 }
@@ -144,6 +151,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
         return true;
 
     struct condition_tally *at = series->at[condition];
+    at->neighbour_status = MAX(at->neighbour_status, frame->neighbour_status);
     series->samples++;
     series->faults[fault]++;
     series->multiplexed += sample_multiplexed(frame->t_sample);
@@ -153,7 +161,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     series->kernel_ns += (double)frame->kernel_ns;
     series->without_figure += fault == FAULT_NONE && !frame_has_figure(frame);
     if (fault == FAULT_NONE) {
-        series->waits += is_of_the_cache(frame) && waited_in_regions(frame);
+        series->waits += !is_clock_test(frame) && waited_in_regions(frame);
         at->probes += frame->held_probes;
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
         entry.totals = entry.start_up ? &at->start_up : &at->later;
@@ -165,7 +173,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     }
     if (fault == FAULT_IDLE)
         return true;
-    series->cost += is_of_the_cache(frame) ? entry.cost : 0;
+    series->cost += is_clock_test(frame) ? 0 : entry.cost;
     if (!entry.start_up)
         open_sweep(series, sweep_key(frame, sweep), frame->settle_ns);
     for (enum work kind = whole ? WORK_RUN : 0; kind < (whole ? WORK_COUNT : WORK_RUN); kind++)

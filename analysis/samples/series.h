@@ -10,6 +10,8 @@
 #include "analysis/samples/work.h"
 #include "proto/condition.h"
 
+#include <math.h>
+
 /* A counter's sum, and the exposure (see sample_exposure) of the samples that counted it. */
 struct exposed {
     double sum, exposure;
@@ -17,7 +19,7 @@ struct exposed {
 
 struct totals {
     uint64_t samples;
-    double exposure, cpu_ns, elapsed_ns, cpu_taken_ns;
+    double exposure, cpu_ns, elapsed_ns, cpu_taken_ns, bandit_bytes, neighbour_cpu_ns;
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
     struct data_hits data;
@@ -28,6 +30,7 @@ struct totals {
 struct condition_tally {
     struct condition condition;
     uint64_t rejected;
+    unsigned neighbour_status;   /* 0 unless it failed */
     double probes, cached_bytes; /* the second is summed over probes */
     struct totals start_up, later;
 };
@@ -55,6 +58,7 @@ struct series {
     struct cell start_up[WORK_COUNT], later[WORK_COUNT];
     uint64_t without_figure;
     struct blocks blocks[WORK_COUNT];
+    struct blocks spared; /* of whole runs: the cost that was spent out of the pressure's reach */
     struct settling_test settling[WORK_RUN]; /* of visits */
     bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
@@ -77,6 +81,14 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
 /* The baseline after a long stay, which gives no point of its own. */
 void series_add_linger(struct series *series, const struct work_scope *scope,
                        const PerfCtrDump *frame);
+
+/* What the pirates held of a size; NAN where they could not tell. */
+static inline double held_bytes_at(const PerfHeader *header, const struct condition_tally *at)
+{
+    return at->probes > 0
+               ? held_of_cached(header, at->cached_bytes / at->probes, (double)at->condition.level)
+               : NAN;
+}
 
 /* Start-up is left out, unless there was nothing else. */
 static inline const struct totals *telling_totals(const struct condition_tally *at)

@@ -171,7 +171,7 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
         }
         return true;
     }
-    if (is_of_the_cache(frame) &&
+    if (!is_clock_test(frame) &&
         sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_IDLE)
         tally->program_cost[whole] += window_cost(&tally->scope, frame);
     struct series *series = whole ? tally->whole_runs : tally->visits;
@@ -217,7 +217,7 @@ enum work tally_steady_work(const Tally *tally)
 
 enum settling tally_settling(const Tally *tally, enum work kind)
 {
-    return kind < WORK_RUN && !tally->header->p_setup->no_sweep
+    return kind < WORK_RUN && header_has_sweep(tally->header)
                ? settling_judge(&tally->visits->settling[kind])
                : SETTLING_UNKNOWN;
 }

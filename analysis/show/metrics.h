@@ -24,6 +24,9 @@ struct metric {
 extern const struct metric METRICS[];
 extern const size_t METRIC_COUNT;
 
+/* The first so many say which size a point is at, and mean nothing under another pressure. */
+enum { METRICS_OF_SIZE = 4 };
+
 #define METRIC_IS(metric, member) ((metric) && (metric)->offset == offsetof(struct point, member))
 
 struct value metric_value(const struct metric *metric, const struct point *point);

@@ -74,8 +74,27 @@ static const char *cell(const Table *table, size_t row, size_t column)
                : table->headings->pdata[column];
 }
 
-void table_print(const Table *table, FILE *out, bool colour)
+static void print_in_markdown(const Table *table, FILE *out)
 {
+    for (size_t row = 0; table->rows && row <= table->rows; row++) {
+        for (size_t column = 0; column < table->columns; column++) {
+            fputs("| ", out);
+            print_markdown(out, cell(table, row, column));
+            fputc(' ', out);
+        }
+        fputs("|\n", out);
+        for (size_t column = 0; row == 0 && column < table->columns; column++)
+            fputs(table->aligns[column] == ALIGN_LEFT ? "|---" : "|--:", out);
+        fputs(row == 0 ? "|\n" : "", out);
+    }
+}
+
+void table_print(const Table *table, FILE *out, enum style style)
+{
+    if (style == STYLE_MARKDOWN) {
+        print_in_markdown(table, out);
+        return;
+    }
     int widths[MAX_COLUMNS] = {0};
     for (size_t row = 0; row <= table->rows; row++)
         for (size_t column = 0; column < table->columns; column++)
@@ -90,22 +109,8 @@ void table_print(const Table *table, FILE *out, bool colour)
             g_string_append_printf(line, "%*s%s%*s  ", left ? 0 : padding, "", text,
                                    left ? padding : 0, "");
         }
-        print_line(out, colour, row ? table->tones->data[row - 1] : TONE_STRONG, line);
-    }
-}
-
-void table_print_markdown(const Table *table, FILE *out)
-{
-    for (size_t row = 0; table->rows && row <= table->rows; row++) {
-        for (size_t column = 0; column < table->columns; column++) {
-            fputs("| ", out);
-            print_markdown(out, cell(table, row, column));
-            fputc(' ', out);
-        }
-        fputs("|\n", out);
-        for (size_t column = 0; row == 0 && column < table->columns; column++)
-            fputs(table->aligns[column] == ALIGN_LEFT ? "|---" : "|--:", out);
-        fputs(row == 0 ? "|\n" : "", out);
+        print_line(out, style == STYLE_COLOUR, row ? table->tones->data[row - 1] : TONE_STRONG,
+                   line);
     }
 }
 
@@ -124,4 +129,12 @@ void table_print_html(const Table *table, FILE *out)
         fputs("</tr>\n", out);
     }
     fputs("</table></div>\n", out);
+}
+
+void table_print_captioned(const Table *table, const char *caption, FILE *out, enum style style)
+{
+    fputc('\n', out);
+    print_styled(out, style, TONE_PLAIN, "", caption);
+    fputs(style == STYLE_MARKDOWN ? "\n" : "", out);
+    table_print(table, out, style);
 }

@@ -24,6 +24,7 @@ void table_number(Table *table, const char *heading, int decimals, double value)
 /* "1.36 to 1.47" or, with signs, "-0.02 to +0.10". */
 void table_interval(Table *table, const char *heading, bool signs, double low, double high);
 
-void table_print(const Table *table, FILE *out, bool colour);
-void table_print_markdown(const Table *table, FILE *out);
+void table_print(const Table *table, FILE *out, enum style style);
+/* After an empty line and the caption. */
+void table_print_captioned(const Table *table, const char *caption, FILE *out, enum style style);
 void table_print_html(const Table *table, FILE *out);

@@ -32,8 +32,12 @@ error_t parsed(bool well)
 bool wants_colour(FILE *stream)
 {
     const char *refusal = getenv("NO_COLOR");
-    return isatty(fileno(stream)) && !(refusal && *refusal) &&
-           g_strcmp0(getenv("TERM"), "dumb") != 0;
+    return is_smart_terminal(stream) && !(refusal && *refusal);
+}
+
+enum style style_of(FILE *stream)
+{
+    return wants_colour(stream) ? STYLE_COLOUR : STYLE_PLAIN;
 }
 
 static void inputs_clear(struct inputs *inputs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/assess/assessment.h"
+#include "base/printing.h"
 
 #include <argp.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@ int plot_main(int argc, char **argv);
 int export_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
+int pairs_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
@@ -27,6 +29,7 @@ int misuse(GError **error, const char *message);
 error_t parsed(bool well);
 
 bool wants_colour(FILE *stream);
+enum style style_of(FILE *stream);
 
 /* What the commands that read recordings have in common. */
 struct inputs {

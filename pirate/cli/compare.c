@@ -6,6 +6,7 @@
 #include "pirate/cli/command.h"
 #include "pirate/cli/record.h"
 #include "pirate/cli/record_options.h"
+#include "pirate/cli/shell_jobs.h"
 #include "pirate/cli/units.h"
 #include "pirate/run/driver.h"
 
@@ -93,30 +94,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-/* baseline.pb; with -o a folder, inside it; with -o x.pb, x-baseline.pb. */
-static char *side_path(const char *output, enum side side)
-{
-    const char *name = side == BASELINE_SIDE ? "baseline.pb" : "candidate.pb";
-    if (!output)
-        return g_strdup(name);
-    if (g_file_test(output, G_FILE_TEST_IS_DIR) || g_str_has_suffix(output, "/"))
-        return g_build_filename(output, name, NULL);
-    int stem = (int)(strlen(output) - (has_extension(output, "pb") ? strlen(".pb") : 0));
-    return g_strdup_printf("%.*s-%s", stem, output, name);
-}
-
-static bool check_job(const Job *job, const char *command, GError **error)
-{
-    const GPtrArray *notices = job->recording->tally->notices;
-    if (job->error)
-        return fail(error, "%s", job->error->message);
-    if (job->cause == END__CAUSE__INTERRUPTED)
-        return fail(error, "interrupted; the recordings so far are kept");
-    return job->cause != END__CAUSE__FAILED ||
-           fail(error, "`%s`: %s Nothing is compared; the recordings so far are kept.", command,
-                notices->len ? ((const Notice *)notices->pdata[notices->len - 1])->text : "");
-}
-
 static bool record_both(struct arguments *arguments, char *paths[SIDE_COUNT], GError **error)
 {
     struct settings *settings = &arguments->record.settings;
@@ -125,22 +102,17 @@ static bool record_both(struct arguments *arguments, char *paths[SIDE_COUNT], GE
         settings->runs = RUNS_AUTO;
     g_autoptr(Rig) rig = rig_plan(settings, error);
     bool well = rig && rig_start(rig, error);
-    Job *jobs[SIDE_COUNT] = {NULL};
-    char *argv[SIDE_COUNT][4] = {{"sh", "-c", arguments->operands[0], NULL},
-                                 {"sh", "-c", arguments->operands[1], NULL}};
-    for (enum side side = 0; well && side < SIDE_COUNT; side++) {
-        g_autofree char *path = side_path(settings->output, side);
-        well = (jobs[side] = job_open(rig, argv[side], path, error)) != NULL;
-    }
+    struct shell_job jobs[SIDE_COUNT] = {0};
+    for (enum side side = 0; well && side < SIDE_COUNT; side++)
+        well = shell_job_open(&jobs[side], rig, arguments->operands[side],
+                              side == BASELINE_SIDE ? "baseline" : "candidate", error);
     if (well) {
-        announce(jobs[0]);
-        drive_jobs(jobs, SIDE_COUNT);
+        announce(jobs[0].job);
+        drive_jobs((Job *[]){jobs[0].job, jobs[1].job}, SIDE_COUNT);
     }
-    for (enum side side = 0; side < SIDE_COUNT && jobs[side]; side++) {
-        job_close(jobs[side]);
-        well = well && check_job(jobs[side], arguments->operands[side], error);
-        paths[side] = g_strdup(jobs[side]->recording->path);
-        job_free(jobs[side]);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        well &= shell_job_close(&jobs[side], error);
+        paths[side] = jobs[side].path;
     }
     return well;
 }
@@ -172,9 +144,7 @@ static int show(const struct arguments *arguments, const GPtrArray *comparisons)
         }
         fputs(i ? "\n\n" : "", stdout);
         comparison_print(comparison, stdout,
-                         arguments->markdown    ? STYLE_MARKDOWN
-                         : wants_colour(stdout) ? STYLE_COLOUR
-                                                : STYLE_PLAIN);
+                         arguments->markdown ? STYLE_MARKDOWN : style_of(stdout));
     }
     bool decided = regression || (compared && !open);
     if (arguments->json)

@@ -20,7 +20,9 @@ static const struct argp_option OPTIONS[] = {
     {"format", KEY_FORMAT, "FORMAT", 0, "csv, jsonl, sqlite or legacy (default: by -o, else csv)",
      0},
     {"table", KEY_TABLE, "TABLE", 0,
-     "curve (default; SQLite gets all), samples, marks or recordings", 0},
+     "curve (default; SQLite gets all), samples, marks, recordings, pressures or "
+     "pressure_samples",
+     0},
     {"output", 'o', "FILE", 0, "Default: standard output", 0},
     {"columns", KEY_COLUMNS, NULL, 0, "Describe every column, and exit", 0},
     {"fs", KEY_SEPARATOR, "TEXT", 0, "Legacy: the field separator (default: a space)", 1},

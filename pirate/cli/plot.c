@@ -1,6 +1,6 @@
 #include "analysis/show/plot/plot.h"
 
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
 #include "analysis/show/table.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/units.h"
@@ -22,14 +22,15 @@ static const struct argp_option OPTIONS[] = {
      "or a counter's name for its count per unit of work",
      0},
     {"axis", KEY_AXIS, "NAME", 0,
-     "Against the cache that was taken (default), that is nominally left, or that the target held",
+     "taken (default), left or target: the cache that was taken, is nominally left, or that the "
+     "target held; or bandwidth, or neighbours",
      0},
     {0},
 };
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const axes[] = {"taken", "left", "target", NULL};
+    static const char *const axes[] = {"taken", "left", "target", "bandwidth", "neighbours", NULL};
     struct arguments *arguments = state->input;
     int axis;
     share_inputs(key, state);
@@ -43,7 +44,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case KEY_AXIS:
         if (!parse_choice("--axis", text, axes, &axis, &arguments->inputs.error))
             return parsed(false);
-        arguments->request.axis = axis;
+        arguments->request.axis = AXIS_TAKEN + axis;
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;

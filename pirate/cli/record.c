@@ -33,6 +33,7 @@ static const char HELP[] =
     "  pirate export FILE...     as CSV, JSON Lines or SQLite\n"
     "  pirate dump FILE          every frame\n"
     "  pirate compare A B        did a change make it more dependent on cache?\n"
+    "  pirate pairs A B...       which programs can share a cache?\n"
     "  pirate check FILE...      hold recordings to budgets\n"
     "  pirate doctor             what this machine can measure\n\n"
     "Try: pirate -w 4 -- pirate-bench random";
@@ -99,10 +100,18 @@ static char *describe_plan(const Rig *rig)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "target on CPU %s, pirate%s on CPU %s, taking ", target,
                     CPU_COUNT(&placement->pirates) > 1 ? "s" : "", pirates);
+    size_t neighbours = rig->settings->neighbour_count, listed_from = text->len;
     if (rig->sizes.count > 1)
         g_string_append_printf(text, "%zu sizes from 0 to ", rig->sizes.count);
-    g_string_append_printf(text, "%s of %s", text_bytes(largest_size(&rig->sizes)).text,
-                           text_bytes((double)placement->cache.size_bytes).text);
+    if (presses_on(rig->settings, RESOURCE_CACHE))
+        g_string_append_printf(text, "%s of %s", text_bytes(largest_size(&rig->sizes)).text,
+                               text_bytes((double)placement->cache.size_bytes).text);
+    if (presses_on(rig->settings, RESOURCE_BANDWIDTH))
+        g_string_append_printf(text, "%smemory bandwidth", text->len > listed_from ? ", and " : "");
+    if (neighbours)
+        g_string_append_printf(text, "%sturns with %zu neighbour%s",
+                               text->len > listed_from ? ", and " : "", neighbours,
+                               neighbours > 1 ? "s" : "");
     return g_string_free(text, false);
 }
 
@@ -144,7 +153,7 @@ static int dry_run(const Rig *rig, bool json)
     printf("%s\nsizes:", plan);
     for (size_t i = 0; i < rig->sizes.count; i++)
         printf("%s %s", i ? "," : "", text_bytes(rig->sizes.bytes[i]).text);
-    puts(rig->settings->sizes.kind == SIZES_DEFAULT
+    puts(rig->settings->sizes.kind == SIZES_DEFAULT && rig->sizes.count > 1
              ? "\nA real run fits these to what the pirates can hold."
              : "");
     return 0;
@@ -176,14 +185,14 @@ static void print_results(const Job *job)
     g_autoptr(Assessment) assessment =
         assess(curve_from_tally(recording->tally, recording->path, false));
     fputc('\n', stderr);
-    report_print(assessment, stderr, wants_colour(stderr));
+    report_print(assessment, stderr, style_of(stderr));
     if (recording->write_error || !g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))
         return;
     g_autoptr(Curve) stored =
         job->functions ? curve_open(recording->path, &(struct analysis_options){0}, NULL) : NULL;
     g_autoptr(Ranking) ranking = stored ? rank_functions(stored, NULL) : NULL;
     if (ranking)
-        ranking_print(ranking, stderr, wants_colour(stderr));
+        ranking_print(ranking, stderr, style_of(stderr));
     g_autoptr(GString) path = g_string_new(NULL);
     text_append_shell_word(path, recording->path);
     fprintf(stderr, "\nRecorded in %s\n", path->str);

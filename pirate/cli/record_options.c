@@ -9,14 +9,16 @@
 static const uint64_t USUAL_BUDGET_NS = 60000000000;
 
 static const struct argp_option OPTIONS[] = {
-    {NULL, 0, NULL, 0, "Sizes (default: up to what the pirates can hold):", 1},
+    {NULL, 0, NULL, 0, "What to take (default: cache, up to what the pirates can hold):", 1},
     {"ways", 'w', "WAYS", 0, "Sweep 0 to WAYS ways; also 2-6 and 1,2,8", 0},
     {"sizes", SIZES, "LIST", 0, "Sweep these sizes, as in 2M,4M", 0},
     {"pirate-size", 's', "SIZE", 0, "One fixed size, with no sweep", 0},
+    {"pressure", PRESSURE, "LIST", 0, "What to take: cache (default), bandwidth or both", 0},
+    {"with", WITH, "CMD", 0, "Measure beside this real program; repeatable", 0},
     {NULL, 0, NULL, 0, "Placement (default: chosen):", 2},
     {"target-cpu", 'c', "LIST", 0, "Where the target runs", 0},
     {"pirate-cpu", 'C', "LIST", 0, "Where pirates run; repeatable", 0},
-    {"pirates", 'j', "N", 0, "How many pirates", 0},
+    {"pirates", 'j', "N", 0, "How many pirates, or bandits", 0},
     {"allow-sibling", ALLOW_SIBLING, NULL, 0, "Let a pirate share the target's core", 0},
     {"cache-size", CACHE_SIZE, "SIZE", 0, "Override or supply the last-level cache's size", 0},
     {"cache-ways", CACHE_WAYS, "N", 0, "Override or supply its ways", 0},
@@ -78,6 +80,14 @@ static bool check_together(const struct settings *settings, GError **error)
         return fail(error, "-p measures a process that is already running, once; leave out --runs, "
                            "--warmup, --control, --input, --log-dir, --coz, and work by whole runs "
                            "(run, rate: and time:)");
+    if ((settings->sizes.kind == SIZE_FIXED || settings->sampling.once) &&
+        (settings->neighbour_count || presses_on(settings, RESOURCE_BANDWIDTH)))
+        return fail(error,
+                    "-s and --sample-period=0 hold one size, with no baseline to set a bandit "
+                    "or a neighbour against; leave them out");
+    if (settings->pressures == 1U << RESOURCE_BANDWIDTH && settings->sizes.kind != SIZES_DEFAULT)
+        return fail(error, "-w and --sizes are sizes of cache; leave them out, or use "
+                           "--pressure=cache,bandwidth");
     if (settings->detach && !settings->duration_ns && !settings->pid)
         return fail(error, "--detach says what follows --duration; give that too");
     if (settings->duration_ns && (work_is_whole(settings->work.kind) || settings->control))

@@ -28,6 +28,22 @@ static bool parse_line_size(const char *text, unsigned *line_bytes, GError **err
            fail(error, "--line-size: `%s` is not a power of two from 16 to 1024", text);
 }
 
+bool add_neighbour(struct settings *settings, char *command, GError **error)
+{
+    if (!command[strspn(command, " \t\n")])
+        return fail(error,
+                    "a neighbour's command is empty; give it in quotes, as in './other -n 5'");
+    for (size_t i = 0; i < settings->neighbour_count; i++)
+        if (strcmp(settings->neighbours[i], command) == 0)
+            return fail(error,
+                        "`%s` is named twice; name it once, or as 'A & A & wait' for two copies",
+                        command);
+    if (settings->neighbour_count == MAX_NEIGHBOURS)
+        return fail(error, "more than %d neighbours, which is the limit", MAX_NEIGHBOURS);
+    settings->neighbours[settings->neighbour_count++] = command;
+    return true;
+}
+
 static error_t parse_placement(int key, char *text, struct settings *settings, GError **error)
 {
     struct placement_request *placement = &settings->placement;
@@ -42,6 +58,12 @@ static error_t parse_placement(int key, char *text, struct settings *settings, G
     case 's':
         return parsed(begin_sizes(sizes, SIZE_FIXED, error) &&
                       parse_size("-s", text, sizes->values, error));
+    case PRESSURE:
+        return parsed(parse_choices("--pressure", text,
+                                    (const char *[]){"cache", "bandwidth", NULL},
+                                    &settings->pressures, error));
+    case WITH:
+        return parsed(add_neighbour(settings, text, error));
     case 'c':
         return parsed(parse_cpus("-c", text, &placement->target, error));
     case 'C':
@@ -191,6 +213,7 @@ static error_t parse_lifetime(int key, char *text, struct settings *settings, GE
         settings->runs = (long)number;
         return parsed(well);
     case BUDGET:
+        settings->budget_given = true;
         return parsed(parse_duration("--budget", text, 1e9, &settings->budget_ns, error));
     case WARMUP:
         well = parse_count("--warmup", text, 0, MAX_RUNS / 10, &number, error);

@@ -37,7 +37,11 @@ enum record_key {
     LINE_SIZE,
     ALLOW_SIBLING,
     LABEL,
+    PRESSURE,
+    WITH,
 };
 
 /* Returns what an argp parser does. */
 error_t set_record_option(int key, char *text, struct settings *settings, GError **error);
+
+bool add_neighbour(struct settings *settings, char *command, GError **error);

@@ -5,15 +5,16 @@
 #include "analysis/show/report/suite.h"
 #include "pirate/cli/command.h"
 
-enum { KEY_JSON = 0x100, KEY_FUNCTIONS, KEY_DATA };
+enum { KEY_JSON = 0x100, KEY_MARKDOWN, KEY_FUNCTIONS, KEY_DATA };
 
 struct arguments {
     struct inputs inputs;
-    bool json, functions, data;
+    bool json, markdown, functions, data;
 };
 
 static const struct argp_option OPTIONS[] = {
     {"json", KEY_JSON, NULL, 0, "As JSON", 0},
+    {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown, for a pull request or a wiki", 0},
     {"functions", KEY_FUNCTIONS, NULL, 0, "Rank functions by the time that they gain", 0},
     {"data", KEY_DATA, NULL, 0, "Rank mappings and variables by the cache that they hold", 0},
     {0},
@@ -24,9 +25,15 @@ static error_t parse(int key, G_GNUC_UNUSED char *text, struct argp_state *state
     struct arguments *arguments = state->input;
     share_inputs(key, state);
     arguments->json |= key == KEY_JSON;
+    arguments->markdown |= key == KEY_MARKDOWN;
     arguments->functions |= key == KEY_FUNCTIONS;
     arguments->data |= key == KEY_DATA;
     return key >= KEY_JSON && key <= KEY_DATA ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+static enum style chosen_style(const struct arguments *arguments)
+{
+    return arguments->markdown ? STYLE_MARKDOWN : style_of(stdout);
 }
 
 /* Prints it or, with --json, appends it to the list. */
@@ -38,12 +45,12 @@ static bool report_one(const struct arguments *arguments, const Assessment *asse
     if (arguments->functions && !ranking)
         return false;
     if (!arguments->json) {
-        report_print(assessment, stdout, wants_colour(stdout));
+        report_print(assessment, stdout, chosen_style(arguments));
         if (ranking)
-            ranking_print(ranking, stdout, wants_colour(stdout));
+            ranking_print(ranking, stdout, chosen_style(arguments));
         g_autoptr(DataRanking) data = arguments->data ? rank_data(assessment->curve) : NULL;
         if (data)
-            data_print(data, stdout, wants_colour(stdout));
+            data_print(data, stdout, chosen_style(arguments));
         return true;
     }
     json_t *json = report_json(assessment);
@@ -57,6 +64,8 @@ static int report(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     const struct inputs *inputs = &arguments->inputs;
+    if (arguments->json && arguments->markdown)
+        return misuse(error, "give either --json or --markdown");
     if (inputs->files->len > 1 && (arguments->functions || arguments->data || inputs->each_region))
         return misuse(error,
                       "--functions, --data and a bare --region take one recording at a time");
@@ -69,7 +78,7 @@ static int report(const void *parsed_arguments, GError **error)
         if (arguments->json)
             json_print(stdout, suite_json(suite), true);
         else
-            suite_print(suite, stdout, wants_colour(stdout));
+            suite_print(suite, stdout, chosen_style(arguments));
         return 0;
     }
     json_auto_t *list = json_array();

@@ -1,9 +1,12 @@
 /* The few instructions that differ between architectures. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #if defined(__x86_64__)
+
+#include <cpuid.h>
 
 static inline uint64_t ticks(void)
 {
@@ -39,6 +42,22 @@ static inline uintptr_t load_as_zero(const void *line)
 static inline void prefetch_line(const void *line)
 {
     __asm__ volatile("prefetcht1 %0" : : "m"(*(const char *)line));
+}
+
+static inline bool can_evict_freely(void)
+{
+    unsigned a, features = 0, c, d;
+    __get_cpuid_count(7, 0, &a, &features, &c, &d);
+    return features & bit_CLFLUSHOPT;
+}
+
+/* Starts a flush, and does not wait for it. Unless it is free, it is in order with the others. */
+static inline void evict_line(const void *line, bool freely)
+{
+    if (freely)
+        __asm__ volatile("clflushopt (%0)" : : "r"(line));
+    else
+        __asm__ volatile("clflush (%0)" : : "r"(line));
 }
 
 #elif defined(__aarch64__)
@@ -77,6 +96,16 @@ static inline uintptr_t load_as_zero(const void *line)
 static inline void prefetch_line(const void *line)
 {
     __asm__ volatile("prfm pldl2keep, %0" : : "Q"(*(const char *)line));
+}
+
+static inline bool can_evict_freely(void)
+{
+    return true;
+}
+
+static inline void evict_line(const void *line, __attribute__((unused)) bool freely)
+{
+    __asm__ volatile("dc civac, %0" : : "r"(line));
 }
 
 #else

@@ -66,11 +66,8 @@ PerfCtrDump *recording_frame(Recording *recording, PerfCtrDump__Kind kind,
     uint32_t requested_bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
     perf_ctr_dump__init(frame);
     FIELD_SET(frame, kind, kind);
-    if (condition.kind != PRESSURE_CACHE) {
-        condition__init(frame->condition = &recording->condition);
-        FIELD_SET(frame->condition, kind, (Condition__Kind)condition.kind);
-        FIELD_SET(frame->condition, level, condition.level);
-    }
+    if (condition.kind != PRESSURE_CACHE)
+        frame->condition = condition_message(condition, &recording->condition);
     frame->t_sample = recording->samples;
     frame->p_sample = recording->pirates;
     frame->n_p_sample = header->p_setup->n_pirates;

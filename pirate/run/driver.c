@@ -1,9 +1,10 @@
 #include "pirate/run/driver.h"
 
 #include "base/text.h"
+#include "pirate/run/console.h"
 #include "pirate/run/launching.h"
 #include "pirate/run/next_step.h"
-#include "pirate/run/progress_bar.h"
+#include "pirate/run/rounds.h"
 #include "pirate/run/run.h"
 #include "proto/command_line.h"
 
@@ -14,8 +15,9 @@ struct campaign {
     Job *const *jobs;
     const Rig *rig;
     struct history history;
-    unsigned turns;     /* since the warm-ups */
-    struct sizes sizes; /* of whole runs */
+    unsigned turns;         /* since the warm-ups */
+    size_t whole_runs;      /* that the budget seemed to allow, when they began */
+    struct settings agreed; /* the user's, once they have agreed to more runs */
     struct conditions round;
     uint64_t limit_ns; /* on a run that the user did not ask for */
 };
@@ -79,13 +81,20 @@ static void update_standings(struct campaign *campaign)
 }
 
 /* The clock test joins the rounds once they have given a curve, until it has come to a finding. */
-static void plan_round(struct campaign *campaign)
+static void begin_round(struct campaign *campaign)
 {
     struct history *history = &campaign->history;
-    bool tests_clock = false;
+    const Job *job = campaign->jobs[0];
+    g_autoptr(Curve) first = curve_of_visits(job->recording->tally, job->recording->path);
+    g_autoptr(Assessment) so_far = history->rounds > 0 ? assess_so_far(campaign, job) : NULL;
+    bool tests_clock = false, explores, chosen = history->settings->sizes.kind != SIZES_DEFAULT;
     for (size_t i = 0; history->rounds > 0 && i < history->jobs; i++)
         tests_clock |= history->of[i].needs_clock_test;
-    campaign->round = conditions_of_sizes(&campaign->sizes);
+    struct round_request request = {
+        &campaign->rig->conditions, chosen, history->jobs > 1, first, so_far, campaign->whole_runs,
+        turns_left(history)};
+    campaign->round = plan_round(&request, &explores);
+    history->of[0].tight &= !explores;
     if (tests_clock)
         campaign->round.at[campaign->round.count++] = clock_test();
     shuffle_conditions(&campaign->round, campaign->rig->random);
@@ -98,14 +107,11 @@ static void plan_whole_runs(struct campaign *campaign)
     const double HUNG_FACTOR = 10, HUNG_MARGIN_NS = 5e9;
     struct history *history = &campaign->history;
     const struct settings *settings = history->settings;
-    g_autoptr(Assessment) first = assess_so_far(campaign, campaign->jobs[0]);
     size_t runs = turns_left(history);
     /* A budget is only an estimate, and some runs are made again. */
-    struct sizes sizes =
-        whole_run_sizes(&campaign->rig->sizes, settings->sizes.kind != SIZES_DEFAULT, first->curve,
-                        settings->runs > 0 ? runs : runs / 2);
-    campaign->sizes = sizes;
-    plan_round(campaign);
+    campaign->whole_runs =
+        settings->runs > 0 || settings->sizes.kind == SIZES_DEFAULT ? runs : runs / 2;
+    begin_round(campaign);
     for (size_t i = 0; i < history->jobs; i++)
         job_listen_for_figures(campaign->jobs[i], &history->of[i].behaviour);
     bool unasked = !repeats_were_asked_for(settings);
@@ -113,9 +119,9 @@ static void plan_whole_runs(struct campaign *campaign)
         campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
     if (unasked || !settings->quiet)
         fprintf(stderr,
-                "pirate: %srunning it again, whole, at %zu sizes: up to %zu more runs, about %.0f "
+                "pirate: %srunning it again, whole: up to %zu more runs, about %.0f "
                 "s%s\n",
-                unasked ? "that run gave no sure curve; " : "", sizes.count, runs,
+                unasked ? "that run gave no sure curve; " : "", runs,
                 ceil((double)runs * history->turn_ns / 1e9),
                 unasked ? " (--runs=1 never repeats)" : "");
 }
@@ -128,19 +134,35 @@ static bool run_whole(struct campaign *campaign)
                                                   history->rounds + 1, campaign->limit_ns});
 }
 
-static void advise_repeating(Job *job, const char *reason)
+/* Returns whether the user agreed to the runs. */
+static bool offer_repeats(struct campaign *campaign, Job *job, const char *reason)
 {
-    enum { RUNS_WORTH_MAKING = 21 };
-    const struct settings *settings = job->rig->settings;
-    g_autoptr(GString) advice = g_string_new("If it is safe to repeat: pirate");
-    for (size_t i = 0; i < settings->options->len; i++)
-        text_append_shell_word(advice, settings->options->pdata[i]);
-    g_string_append_printf(advice, " --runs=%d%s --", RUNS_WORTH_MAKING,
-                           job_read_pipe(job) ? " --input=FILE" : "");
-    for (char *const *word = job->argv; *word; word++)
-        text_append_shell_word(advice, *word);
-    recording_notice(job->recording, "not-repeated", advice->str,
+    /* Whole runs are noisy, so short ones are made by the dozen. */
+    const double FEWEST_RUNS = 21, MOST_RUNS = 61;
+    const struct settings *settings = campaign->history.settings;
+    double turn_ns = campaign->history.turn_ns;
+    long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS));
+    struct short_text cost = text_span((double)runs * turn_ns);
+    g_autofree char *question = g_strdup_printf(
+        "One run gave no sure curve, and %s. Is it safe to run it %ld more times, for about %s?",
+        reason, runs - 1, cost.text);
+    if (!settings->quiet && !job_read_pipe(job) && campaign->history.controls == 0 &&
+        settings->runs == RUNS_UNASKED && !settings->control &&
+        user_agrees(question, &job->rig->signals)) {
+        campaign->agreed = *settings;
+        campaign->agreed.runs = runs;
+        campaign->history.settings = &campaign->agreed;
+        return true;
+    }
+    g_autofree char *more = g_strdup_printf("--runs=%ld", runs);
+    g_autofree char *command =
+        repeat_command(job->recording->tally->header,
+                       (const char *[]){more, job_read_pipe(job) ? "--input=FILE" : NULL, NULL});
+    g_autofree char *advice =
+        g_strdup_printf("If it is safe to repeat, this takes about %s: %s", cost.text, command);
+    recording_notice(job->recording, "not-repeated", advice,
                      "The command was not run again, because %s.", reason);
+    return false;
 }
 
 /* Where whole runs proved nothing, a number that the command prints may. */
@@ -148,13 +170,14 @@ static void suggest_own_figure(const struct campaign *campaign, Job *job)
 {
     g_autoptr(Assessment) whole = assess_so_far(campaign, job);
     bool answered = whole->curve->clock == CLOCK_PASSED ||
-                    (whole->curve->clock != CLOCK_TIED && whole->verdict == VERDICT_SENSITIVE);
+                    (whole->curve->clock != CLOCK_TIED && all_are_slowed(whole->curve));
     g_autofree char *work =
         answered || !job->printed_numbers ? NULL : suggest_figure(job->printed_numbers);
     if (!work)
         return;
     g_autofree char *option = g_strconcat("--work=", work, NULL);
-    g_autofree char *command = repeat_command(job->recording->tally->header, option);
+    g_autofree char *command =
+        repeat_command(job->recording->tally->header, (const char *[]){option, NULL});
     g_autofree char *advice = g_strconcat("To measure by it: ", command, NULL);
     recording_notice(job->recording, "own-figure", advice,
                      "A number that the command prints seems to measure its speed.");
@@ -202,7 +225,6 @@ static bool take_step(struct campaign *campaign, struct step step)
         run_control(campaign);
         return false;
     default:
-        advise_repeating(campaign->jobs[step.job], step.reason);
         return false;
     }
 }
@@ -221,6 +243,8 @@ void drive_jobs(Job *const *jobs, size_t count)
             show_progress(history);
         else
             progress_bar_clear();
+        if (step.reason && offer_repeats(&campaign, jobs[step.job], step.reason))
+            continue;
         bool rejected = take_step(&campaign, step);
         history_add(history, step, (double)(monotonic_ns() - began_ns), rejected);
         history->stopped = has_stopped(&campaign);
@@ -228,7 +252,7 @@ void drive_jobs(Job *const *jobs, size_t count)
             continue;
         update_standings(&campaign);
         if (step.kind == STEP_WHOLE_RUN)
-            plan_round(&campaign);
+            begin_round(&campaign);
     }
     progress_bar_clear();
     for (size_t i = 0; history->rounds > 0 && i < count; i++)

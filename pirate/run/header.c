@@ -114,6 +114,11 @@ static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__Pirate
     FIELD_SET(pirates, private_bytes, rig->placement.extra_bytes);
     FIELD_SET(pirates, huge_pages, rig->huge_pages);
     FIELD_SET(pirates, sibling, rig->placement.sibling);
+    pirates->n_neighbours = rig->settings->neighbour_count;
+    pirates->neighbours = words_as_bytes(pool, rig->settings->neighbours, pirates->n_neighbours);
+    pirates->bandit_loop = (char *)rig->bandit_reach.loop;
+    if (pirates->bandit_loop)
+        FIELD_SET(pirates, bandit_gb_per_s, rig->bandit_reach.gb_per_s);
     if (rig->capacity_bytes)
         FIELD_SET(pirates, capacity_bytes, rig->capacity_bytes);
     if (latency->batch) {

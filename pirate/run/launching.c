@@ -2,27 +2,19 @@
 
 #include "pirate/run/figure.h"
 #include "target/include/pirate.h"
+#include "target/process/streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 
-static bool open_stream(struct launch *launch, int stream, const char *path, GError **error)
-{
-    int mode = stream == STDIN_FILENO ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC;
-    launch->streams[stream] = open(path, mode | O_CLOEXEC, 0666);
-    return launch->streams[stream] >= 0 || system_error(error, "cannot open %s", path);
-}
-
-static bool open_log(const Job *job, struct launch *launch, int stream, GError **error)
+static bool open_run_logs(const Job *job, struct launch *launch, GError **error)
 {
     g_autofree char *stem = g_path_get_basename(job->recording->path);
     if (g_str_has_suffix(stem, ".pb"))
         *strrchr(stem, '.') = '\0';
-    g_autofree char *path =
-        g_strdup_printf("%s/%s-run-%03u.%s", job->rig->settings->log_folder, stem, job->runs,
-                        stream == STDOUT_FILENO ? "out" : "err");
-    return open_stream(launch, stream, path, error);
+    g_autofree char *name = g_strdup_printf("%s-run-%03u", stem, job->runs);
+    return open_logs(launch, job->rig->settings->log_folder, name, error);
 }
 
 static bool open_streams(const Job *job, struct launch *launch, GError **error)
@@ -33,8 +25,7 @@ static bool open_streams(const Job *job, struct launch *launch, GError **error)
     if (settings->input && !open_stream(launch, STDIN_FILENO, settings->input, error))
         return false;
     if (settings->log_folder)
-        return open_log(job, launch, STDOUT_FILENO, error) &&
-               open_log(job, launch, STDERR_FILENO, error);
+        return open_run_logs(job, launch, error);
     return (job->runs == 1 && !settings->discard_output) ||
            open_stream(launch, STDOUT_FILENO, "/dev/null", error);
 }
@@ -70,20 +61,16 @@ static char **sampled_environment(const Job *job, GError **error)
 
 static struct launch plain_launch(const Job *job, char *const *argv)
 {
-    return (struct launch){.argv = argv,
-                           .environment = environ,
-                           .streams = {-1, -1, -1},
-                           .own_cpus = topology_available(job->rig->topology),
-                           .signal_mask = &job->rig->signals.original,
-                           .adopts = true};
+    struct launch launch = rig_launch(job->rig);
+    launch.argv = argv;
+    launch.adopts = true;
+    return launch;
 }
 
 static Target *launch_and_close(const Job *job, struct launch *launch, bool ready, GError **error)
 {
     Target *target = ready ? target_launch(launch, job->rig->guardian, error) : NULL;
-    for (int stream = 0; stream < 3; stream++)
-        if (launch->streams[stream] >= 0)
-            close(launch->streams[stream]);
+    close_streams(launch);
     return target;
 }
 

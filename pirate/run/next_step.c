@@ -18,7 +18,7 @@ bool first_run_needs_whole_runs(const struct settings *settings, const Assessmen
     if (settings->work.kind != WORK_AUTO)
         return work_is_whole(settings->work.kind);
     if (curve->estimate.has_curve)
-        return first->verdict != VERDICT_SENSITIVE && curve_needs_whole_runs(curve);
+        return !(first->usable && all_are_slowed(curve)) && curve_needs_whole_runs(curve);
     /* Steady work that a few more sweeps would serve, or pirates that no run can use. */
     bool promising =
         settings->runs != RUNS_UNASKED && curve->work_steady && !work_is_whole(curve->work) &&
@@ -33,7 +33,10 @@ size_t turns_left(const struct history *history)
     const struct settings *settings = history->settings;
     if (settings->runs > 0)
         return settings->runs - history->measured_turns;
-    double left_ns = (double)settings->budget_ns - history->spent_ns;
+    bool sweeps = history->round_length == 0 && !history->of[0].needs_whole_runs;
+    uint64_t budget_ns =
+        sweeps && settings->sweeping_budget_ns ? settings->sweeping_budget_ns : settings->budget_ns;
+    double left_ns = (double)budget_ns - history->spent_ns;
     return (size_t)CLAMP(left_ns / history->turn_ns, 0, MAX_RUNS / 2.0 - history->measured_turns);
 }
 

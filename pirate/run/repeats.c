@@ -26,34 +26,25 @@ const char *unlike_a_benchmark(const struct behaviour *behaviour)
     return busy_share(behaviour) < BUSY_SHARE ? "it did not keep its CPU busy" : NULL;
 }
 
-struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, const Curve *first,
-                             size_t runs)
+bool point_is_tight(const struct point *point)
 {
-    /* Whole runs are noisy, so rounds are worth more than sizes. */
-    enum { ROUNDS = 10, MOST_SIZES = 6 };
-    if (chosen_by_user)
-        return thin_sizes(sizes, MAX(runs / FEWEST_BLOCKS, 2));
-    struct sizes held = *sizes;
-    for (; held.count > 2; held.count--) {
-        const struct point *point = curve_point_at(first, largest_size(&held));
-        if (!point || point->trust != TRUST_HELD_TOO_LITTLE)
-            break;
-    }
-    return thin_sizes(&held, CLAMP(runs / ROUNDS, 2, MOST_SIZES));
+    enum { FEWEST_TO_STOP = 5 };
+    /* The upper bound may lie this far above the slowdown, or a share of the way back to 1. */
+    const double CLOSE = 0.05, SHARE_OF_RISE = 0.2;
+    double value = point->slowdown.value;
+    return point->slowdown.blocks >= FEWEST_TO_STOP &&
+           point->slowdown_high - value <= MAX(CLOSE * value, SHARE_OF_RISE * (value - 1));
 }
 
 bool curve_is_tight(const Assessment *assessment)
 {
-    enum { FEWEST_TO_STOP = 5 };
-    const double TIGHT = 1.05; /* the upper bound over the slowdown */
     /* More runs would say no more of work that is tied to the clock. */
     if (assessment->curve->clock == CLOCK_TIED && !work_is_figure(assessment->curve->work))
         return true;
     if (work_is_whole(assessment->curve->work) && assessment->curve->clock == CLOCK_UNTESTED)
         return false;
-    EACH_POINT (point, assessment->curve)
-        if (point_counts(point) && (point->slowdown.blocks < FEWEST_TO_STOP ||
-                                    point->slowdown_high > TIGHT * point->slowdown.value))
+    EACH_OF (point, curve_all_points(assessment->curve))
+        if (point_counts(point) && !point_is_tight(point))
             return false;
-    return assessment->verdict != VERDICT_INCONCLUSIVE;
+    return is_decided(assessment);
 }

@@ -1,4 +1,4 @@
-/* Whether a command may be run again, at which sizes, and when it has been run enough. */
+/* Whether a command may be run again, and when it has been run enough. */
 #pragma once
 
 #include "analysis/assess/assessment.h"
@@ -32,8 +32,6 @@ bool is_idle_or_instant(const struct behaviour *behaviour);
 /* NULL for a command that behaved like a benchmark; else what it did, as in "it read a pipe". */
 const char *unlike_a_benchmark(const struct behaviour *behaviour);
 
-/* The sizes for so many whole runs. Of a default range, only those that the first run held. */
-struct sizes whole_run_sizes(const struct sizes *sizes, bool chosen_by_user, const Curve *first,
-                             size_t runs);
-
+/* Whether its interval is as narrow as more runs should make it. */
+bool point_is_tight(const struct point *point);
 bool curve_is_tight(const Assessment *assessment);

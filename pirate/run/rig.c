@@ -4,6 +4,8 @@
 #include "pirate/pressure/cache/cache.h"
 #include "pirate/pressure/cache/tuning.h"
 #include "pirate/pressure/clock/thieves.h"
+#include "pirate/pressure/neighbour/neighbours.h"
+#include "target/process/streams.h"
 #include "target/process/target.h"
 
 #include <errno.h>
@@ -37,6 +39,13 @@ static bool check_not_squeezed(const Rig *rig, GError **error)
                 rig->settings->pid, used, room, cpus);
 }
 
+static bool choose_sizes(Rig *rig, GError **error)
+{
+    rig->sizes = (struct sizes){.count = 1};
+    return !presses_on(rig->settings, RESOURCE_CACHE) ||
+           plan_sizes(&rig->settings->sizes, &rig->placement.cache, &rig->sizes, error);
+}
+
 Rig *rig_plan(const struct settings *settings, GError **error)
 {
     g_autoptr(Rig) rig = g_new0(Rig, 1);
@@ -47,7 +56,7 @@ Rig *rig_plan(const struct settings *settings, GError **error)
         (settings->pid && !attached_cpus(settings->pid, &own_cpus, error)) ||
         !place_target(rig->topology, request, settings->pid ? &own_cpus : NULL, &rig->placement,
                       error) ||
-        !plan_sizes(&settings->sizes, &rig->placement.cache, &rig->sizes, error) ||
+        !choose_sizes(rig, error) ||
         !place_pirates(rig->topology, request, largest_size(&rig->sizes), &rig->placement, error) ||
         !check_event_names(&settings->counters, error))
         return NULL;
@@ -85,7 +94,7 @@ static void tune(Rig *rig)
         choose_kernel(rig->crew, &rig->placement, largest_bytes,
                       first_kernel(topology_cpu_identity(rig->topology,
                                                          cpus_first(&rig->placement.pirates))));
-    if (settings->sizes.kind == SIZES_DEFAULT) {
+    if (settings->sizes.kind == SIZES_DEFAULT && largest_bytes > 0) {
         rig->capacity_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
         /* A neighbour's burst lasts longer than one search, and would narrow the whole run. */
         if (rig->capacity_bytes < rig->placement.cache.size_bytes / 2) {
@@ -128,6 +137,51 @@ static void choose_sampling(Rig *rig)
     rig->random = g_rand_new_with_seed((uint32_t)(rig->seed ^ rig->seed >> 32));
 }
 
+static bool start_bandits(Rig *rig, GError **error)
+{
+    if (!presses_on(rig->settings, RESOURCE_BANDWIDTH))
+        return true;
+    add_bandit_conditions(&rig->conditions);
+    rig->pressures.of[PRESSURE_BANDWIDTH] =
+        bandits_start(rig->crew, rig->placement.cache.line_bytes, &rig->bandit_reach, error);
+    return rig->pressures.of[PRESSURE_BANDWIDTH] != NULL;
+}
+
+struct launch rig_launch(const Rig *rig)
+{
+    return (struct launch){.environment = environ,
+                           .streams = {-1, -1, -1},
+                           .own_cpus = topology_available(rig->topology),
+                           .signal_mask = &rig->signals.original};
+}
+
+static Companion *start_neighbour(const Rig *rig, size_t index, GError **error)
+{
+    g_autofree char *name = g_strdup_printf("neighbour-%zu", index + 1);
+    struct launch launch = rig_launch(rig);
+    launch.cpus = &rig->placement.pirates;
+    Companion *companion =
+        open_stream(&launch, STDIN_FILENO, "/dev/null", error) &&
+                open_logs(&launch, rig->settings->log_folder, name, error)
+            ? companion_start(rig->settings->neighbours[index], launch, true, rig->guardian, error)
+            : NULL;
+    close_streams(&launch);
+    return companion;
+}
+
+static bool start_neighbours(Rig *rig, GError **error)
+{
+    Pressure *street = rig->pressures.of[PRESSURE_NEIGHBOUR] = neighbours_new(rig->crew);
+    for (size_t i = 0; i < rig->settings->neighbour_count; i++) {
+        Companion *companion = start_neighbour(rig, i, error);
+        if (!companion)
+            return false;
+        neighbours_add(street, companion);
+        rig->conditions.at[rig->conditions.count++] = beside_neighbour(i);
+    }
+    return true;
+}
+
 bool rig_start(Rig *rig, GError **error)
 {
     const struct settings *settings = rig->settings;
@@ -136,7 +190,7 @@ bool rig_start(Rig *rig, GError **error)
     if (!topology_is_this_machine(rig->topology))
         return fail(error, "a saved topology serves only --dry-run; unset HWLOC_XMLFILE and "
                            "HWLOC_SYNTHETIC to measure");
-    if (!(rig->guardian = guardian_start(1, error)))
+    if (!(rig->guardian = guardian_start(1 + settings->neighbour_count, error)))
         return false;
     signals_block(&rig->signals);
     if (!pin_to_cpu(cpu))
@@ -160,8 +214,9 @@ bool rig_start(Rig *rig, GError **error)
     if (!settings->no_reference)
         take_reference(rig);
     rig->conditions = conditions_of_sizes(&rig->sizes);
+    bool ready = start_bandits(rig, error) && start_neighbours(rig, error);
     pressures_park(&rig->pressures);
-    return true;
+    return ready;
 }
 
 Scout *rig_new_scout(const Rig *rig, GError **error)

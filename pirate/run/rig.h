@@ -3,9 +3,11 @@
 
 #include "base/signals.h"
 #include "pirate/occupancy/scout.h"
+#include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/pressure/cache/crew.h"
 #include "pirate/run/settings.h"
 #include "target/process/guardian.h"
+#include "target/process/target.h"
 
 typedef struct rig {
     const struct settings *settings;
@@ -18,7 +20,8 @@ typedef struct rig {
     Guardian *guardian;
     struct pressures pressures;
     struct conditions conditions;
-    Crew *crew; /* belongs to the pressure on the cache */
+    Crew *crew;                       /* belongs to the pressure on the cache */
+    struct bandit_reach bandit_reach; /* with no loop, there are no bandits */
     struct counter_plan plan;
     struct sampling sampling; /* with nothing left to choose */
     uint64_t capacity_bytes, seed;
@@ -33,6 +36,9 @@ Rig *rig_plan(const struct settings *settings, GError **error);
 
 /* Pins this thread to the target's CPU, and starts and tunes the pirates. */
 bool rig_start(Rig *rig, GError **error);
+
+/* Of a process that is not pinned, and has the streams and environment of this one. */
+struct launch rig_launch(const Rig *rig);
 
 /* NULL, with the reason, where occupancy cannot be measured. */
 Scout *rig_new_scout(const Rig *rig, GError **error);

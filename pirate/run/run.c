@@ -23,7 +23,7 @@ struct execution {
     struct energy_meter energy;
     struct behaviour behaviour;
     uint64_t began_ns;
-    uint64_t look_for_work_ns;
+    uint64_t look_for_work_ns, out_of_reach_ns;
     bool timed_out;
 };
 
@@ -82,6 +82,9 @@ static void put_whole_run(struct execution *run)
     bool failed = !outcome->ended || (outcome->status && !job->rig->settings->ignore_failure) ||
                   job->rig->signals.interrupted;
     FIELD_SET(frame, sweep, run->order.round);
+    /* A figure may be a best or a median, which cannot be corrected for a share of the run. */
+    if (!job->figure_pattern && !job->rig->sampling.once)
+        FIELD_SET(frame, out_of_reach_ns, run->out_of_reach_ns);
     FIELD_SET(frame, unfinished, failed && !job->rig->sampling.once);
     run->behaviour.rejected = sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_NONE;
     if (job->figure_pattern && !failed)
@@ -160,7 +163,7 @@ static void measure(struct execution *run)
     GError *error = NULL;
     run->look_for_work_ns = monotonic_ns() + WORK_PATIENCE_NS;
     if (run->order.kind != RUN__KIND__SWEEPING)
-        hold_condition(measurement, run->order.condition);
+        run->out_of_reach_ns = hold_condition(measurement, run->order.condition);
     else if (!sweep_conditions(measurement, &run->job->schedule, &error))
         job_fail(run->job, error, EXIT_OWN_ERROR);
     wake_promptly(false);
@@ -294,6 +297,9 @@ static void observe(struct execution *run)
               run->order.condition.kind == PRESSURE_CACHE ? run->order.kind
                                                           : RUN__KIND__WHOLE_OTHER);
     FIELD_SET(&record, peak_rss_bytes, target->outcome.peak_rss_bytes);
+    Condition condition;
+    if (record.kind == RUN__KIND__WHOLE_OTHER)
+        record.condition = condition_message(run->order.condition, &condition);
     if (record.kind == RUN__KIND__WHOLE)
         FIELD_SET(&record, requested_bytes, run->order.condition.level);
     if (target->launched && !run->timed_out)
@@ -310,6 +316,10 @@ static char *name_run(const Job *job, struct run_order order)
 {
     if (order.condition.kind == PRESSURE_CLOCK_TEST)
         return g_strdup_printf("run %u (the clock test)", job->runs);
+    if (order.condition.kind != PRESSURE_CACHE)
+        return g_strdup_printf("run %u (beside %s)", job->runs,
+                               order.condition.kind == PRESSURE_BANDWIDTH ? "the bandits"
+                                                                          : "a neighbour");
     if (order.kind == RUN__KIND__WHOLE)
         return g_strdup_printf("run %u (%s taken)", job->runs,
                                text_bytes((double)order.condition.level).text);

@@ -11,9 +11,14 @@
 
 enum { RUNS_UNASKED = 0, RUNS_AUTO = -1 };
 
+enum resource { RESOURCE_CACHE, RESOURCE_BANDWIDTH };
+
 struct settings {
     struct placement_request placement;
     struct size_request sizes;
+    unsigned pressures; /* a bit for each enum resource; none where none was asked for */
+    size_t neighbour_count;
+    char *neighbours[MAX_NEIGHBOURS]; /* shell commands */
     struct counter_request counters;
     struct sampling sampling;
     const struct kernel *kernel; /* NULL to choose */
@@ -31,6 +36,8 @@ struct settings {
     unsigned warmups;
     bool ignore_failure, control;
     uint64_t budget_ns;
+    uint64_t sweeping_budget_ns; /* for runs that need not be whole; 0 for the same */
+    bool budget_given;
     const char *setup, *prepare, *cleanup, *input, *log_folder;
 
     const char *output;
@@ -40,3 +47,11 @@ struct settings {
     bool seed_given, quiet;
     bool discard_output; /* of every run, not only of later ones */
 };
+
+/* Neighbours alone take the place of the cache sweep. Sizes ask for one. */
+static inline bool presses_on(const struct settings *settings, enum resource resource)
+{
+    bool implied = settings->sizes.kind != SIZES_DEFAULT ||
+                   (!settings->pressures && settings->neighbour_count == 0);
+    return settings->pressures >> resource & 1 || (resource == RESOURCE_CACHE && implied);
+}

@@ -49,13 +49,21 @@ static bool measure_window(const struct sweep *sweep, uint64_t period_ns)
     return true;
 }
 
+/* For the test of settling, which needs only to tell much from little. */
+static uint64_t cache_disturbed_by(struct condition condition, const PerfHeader *header)
+{
+    return condition.kind == PRESSURE_CACHE       ? condition.level
+           : condition.kind == PRESSURE_NEIGHBOUR ? header->p_setup->cache_size / 2
+                                                  : 0;
+}
+
 static void put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition)
 {
     PerfCtrDump *frame = sampler_frame(sweep->with->sampler, kind, condition);
     FIELD_SET(frame, sweep, sweep->number);
     FIELD_SET(frame, settle_ns, sweep->schedule->settle_ns);
     FIELD_SET(frame, previous_bytes,
-              sweep->previous.kind == PRESSURE_CACHE ? sweep->previous.level : 0);
+              cache_disturbed_by(sweep->previous, sweep->with->recording->tally->header));
     /* In a window far past its period, time off the CPU is a stop or a pause by the host. */
     if (!sweep->schedule->sampling->instructions &&
         frame->elapsed_ns > 2 * sweep->period_ns + CHECK_EVERY_NS)
@@ -175,18 +183,25 @@ bool sweep_conditions(const struct measurement *measurement, struct schedule *sc
     return !problem;
 }
 
-void hold_condition(const struct measurement *measurement, struct condition condition)
+uint64_t hold_condition(const struct measurement *measurement, struct condition condition)
 {
-    uint64_t next_ns = monotonic_ns();
+    uint64_t next_ns = monotonic_ns(), known_ns = next_ns, out_of_reach_ns = 0;
+    bool was_in_reach = true;
     pressures_apply(measurement->pressures, condition);
-    /* Checks keep an even beat, so that their share is a share of the time. */
     do {
         bool in_reach = pressures_inspect(measurement->pressures);
-        next_ns = MAX(next_ns + CHECK_EVERY_NS, monotonic_ns());
-        if (!in_reach)
-            pressures_regroup(measurement->pressures, CHECK_EVERY_NS / 2);
+        uint64_t checked_ns = monotonic_ns();
+        /* Where two checks disagree, the change is put half way between them. */
+        out_of_reach_ns += (checked_ns - known_ns) * (!in_reach + !was_in_reach) / 2;
+        next_ns = MAX(next_ns + CHECK_EVERY_NS, checked_ns);
+        was_in_reach = in_reach || pressures_regroup(measurement->pressures, CHECK_EVERY_NS / 2);
+        known_ns = in_reach ? checked_ns : monotonic_ns();
+        out_of_reach_ns += known_ns - checked_ns;
+        /* A host that has just parted them is likely to do so again. */
+        next_ns = in_reach ? next_ns : known_ns + CHECK_EVERY_NS / 4;
         sampler_keep_up(measurement->sampler);
         measurement->goes_on(measurement->context);
     } while (waiter_sleep(&measurement->waiter, excess(next_ns, monotonic_ns())));
     sampler_end(measurement->sampler);
+    return out_of_reach_ns + (was_in_reach ? 0 : monotonic_ns() - known_ns);
 }

@@ -30,5 +30,6 @@ bool sweep_conditions(const struct measurement *measurement, struct schedule *sc
                       GError **error);
 
 /* Holds one condition, and gathers evidence, from a sampler_begin that the caller has made until
- * there is nothing more to measure. Then it ends the window. */
-void hold_condition(const struct measurement *measurement, struct condition condition);
+ * there is nothing more to measure. Then it ends the window. Returns for how long the pressure was
+ * out of reach. */
+uint64_t hold_condition(const struct measurement *measurement, struct condition condition);

@@ -23,6 +23,11 @@ void reaper_dismiss(const Tree *tree)
         }
 }
 
+int shell_status(int wait_status)
+{
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
 static void credit(const struct ward *ward, pid_t pid, int status, const struct rusage *usage)
 {
     struct outcome *outcome = ward->outcome;
@@ -32,7 +37,7 @@ static void credit(const struct ward *ward, pid_t pid, int status, const struct 
         return;
     outcome->ended = true;
     outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    outcome->status = outcome->signal ? 128 + outcome->signal : WEXITSTATUS(status);
+    outcome->status = shell_status(status);
 }
 
 void reaper_collect(void)

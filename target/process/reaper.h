@@ -10,6 +10,9 @@ struct outcome {
     uint64_t peak_rss_bytes, disk_bytes;
 };
 
+/* From the status that wait gives. */
+int shell_status(int wait_status);
+
 /* One launched command. */
 struct ward {
     pid_t pid;

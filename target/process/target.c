@@ -31,6 +31,8 @@ static void become_target(const struct launch *launch, int gate)
         ready =
             ready && (launch->streams[stream] < 0 || dup2(launch->streams[stream], stream) >= 0);
     sigprocmask(SIG_SETMASK, launch->signal_mask, NULL);
+    if (ready && launch->keeping)
+        become_keeper(launch->keeping, launch->argv, launch->environment);
     if (ready)
         execvpe(launch->argv[0], launch->argv, launch->environment);
     int cause = errno;
@@ -158,7 +160,9 @@ void target_free(Target *target)
     if (!target)
         return;
     if (target->gate >= 0) {
-        close(target->gate); /* a child that was never released gives up */
+        /* A child that was never released gives up. Others that wait have copies of its gate. */
+        shutdown(target->gate, SHUT_RDWR);
+        close(target->gate);
         if (target->pid > 0)
             waitpid(target->pid, NULL, 0);
     }

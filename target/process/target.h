@@ -2,6 +2,7 @@
 #pragma once
 
 #include "target/process/guardian.h"
+#include "target/process/keeper.h"
 #include "target/process/reaper.h"
 
 #include <signal.h>
@@ -13,6 +14,7 @@ struct launch {
     const cpu_set_t *own_cpus; /* what it would have had without us */
     const sigset_t *signal_mask;
     bool adopts; /* orphans that come to this process are its own; for one command at a time */
+    struct keeping *keeping; /* NULL unless a keeper is to run it */
 };
 
 typedef struct target {

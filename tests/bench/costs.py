@@ -8,14 +8,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tools import (MIB, Json, children_cpu_s, describe, make_text, peak_memory, plan, record, run,
+from tools import (MIB, Json, cpu_time, describe, make_text, peak_memory, plan, record, run,
                    share_of_cache, show, timed, trusted)
-
-
-def cpu_time(*words: object) -> float:
-    before = children_cpu_s()
-    run(*words)
-    return children_cpu_s() - before
 
 
 def main_thread_ns(pid: int) -> int:

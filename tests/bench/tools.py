@@ -17,7 +17,8 @@ Json = dict[str, Any]
 def run(*words: object, check: bool = True) -> subprocess.CompletedProcess[bytes]:
     """Its output is kept only for pirate's own offline commands."""
     command = [str(word) for word in words]
-    offline = command[1:2] in (["report"], ["compare"], ["export"], ["doctor"], ["--dry-run"])
+    offline = command[1:2] in (["report"], ["compare"], ["export"], ["doctor"], ["pairs"],
+                               ["--dry-run"])
     return subprocess.run(command, check=check, stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE if offline else subprocess.DEVNULL)
 
@@ -92,6 +93,12 @@ def peak_memory(*words: object) -> tuple[float, float]:
 def children_cpu_s() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
+
+
+def cpu_time(*words: object) -> float:
+    before = children_cpu_s()
+    run(*words)
+    return children_cpu_s() - before
 
 
 def make_text(name: str, words: int) -> str:

@@ -37,7 +37,7 @@ class Runs(Live):
                                input=stdin)
             self.assertEqual(self.report()["runs"], 1)
             self.assertIn(reason, done.stderr)
-            self.assertIn("--runs=21", done.stderr)
+            self.assertRegex(done.stderr, r"takes about \d+ s: pirate .* --runs=\d+ ")
 
     def test_a_pipe_is_not_read_twice(self):
         self.record("--runs=3", "--input=/dev/stdin", "sh", "-c", "cat >>log", input=b"word\n")

@@ -1,7 +1,7 @@
 /* Any bytes, through the reader to every output. */
 #include "analysis/assess/budget.h"
+#include "analysis/show/draw/canvas.h"
 #include "analysis/show/export/export.h"
-#include "analysis/show/plot/canvas.h"
 #include "analysis/show/plot/html.h"
 #include "analysis/show/report/comparison_report.h"
 #include "analysis/show/report/report.h"

@@ -1,6 +1,6 @@
 #include "pirate/cli/units.h"
 
-#include "analysis/show/plot/ticks.h"
+#include "analysis/show/draw/ticks.h"
 #include "pirate/recording/output.h"
 #include "tests/support/check.h"
 

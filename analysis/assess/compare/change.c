@@ -86,8 +86,7 @@ static double trend_per_run(const struct runs_at_size sides[SIDE_COUNT])
 struct change estimate_change(const struct runs_at_size sides[SIDE_COUNT], bool alternated,
                               enum side later)
 {
-    struct change change = {.requested_bytes = sides[0].point->requested_bytes,
-                            .spread_known = true};
+    struct change change = {.point = sides[0].point, .spread_known = true};
     if (alternated && compare_pairs(sides, &change))
         return change;
     struct slowdown each[SIDE_COUNT];

@@ -15,7 +15,7 @@ struct runs_at_size {
 
 /* Ratios are the candidate's slowdown over the baseline's. */
 struct change {
-    double requested_bytes;
+    const struct point *point; /* the baseline side's */
     double slowdown[SIDE_COUNT];
     struct slowdown ratio;
     bool spread_known;

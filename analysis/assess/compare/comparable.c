@@ -79,7 +79,7 @@ static char *why_neighbours_differed(const Curve *a, const Curve *b)
 {
     const double FAR_CHEAPER = 0.8;
     const struct point *worst = curve_worst_point(b),
-                       *same = curve_point_at(a, worst->requested_bytes);
+                       *same = worst ? curve_point_like(a, b, worst) : NULL;
     double baseline = b->estimate.baseline_cost / a->estimate.baseline_cost;
     if (!same || a->work != b->work || !(baseline < FAR_CHEAPER) ||
         !(worst->slowdown.value * FAR_CHEAPER > same->slowdown.value) ||

@@ -100,8 +100,9 @@ static bool find_changes(Comparison *comparison, GError **error)
                 {&costs[1], of_b->count, of_b->log_baseline_cost, of_b->began_ns}},
             comparison->alternated, later);
     comparison->spread_known = true;
-    EACH_POINT (point, a) {
-        const struct point *other = curve_point_at(b, point->requested_bytes);
+    comparison->cost.point = NULL;
+    EACH_OF (point, curve_all_points(a)) {
+        const struct point *other = curve_point_like(b, a, point);
         if (!other || !point_counts(point) || !point_counts(other))
             continue;
         struct runs_at_size sides[] = {
@@ -153,9 +154,9 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
         return NULL;
     if (reason || comparison->count == 0) {
         skip(comparison,
-             reason
-                 ? reason
-                 : "they have no trusted size in common; record both with the same -w or --sizes");
+             reason ? reason
+                    : "they have no trusted size in common; record both with the same -w, --sizes, "
+                      "--pressure or --with");
     } else {
         pass_gates(comparison, rules);
         add_caveats(comparison);

@@ -22,7 +22,7 @@ typedef struct comparison {
     bool outgrown;           /* the candidate costs more, and no longer fits the cache */
     struct change cost;      /* at the baseline; its ratio is NAN where units of work differ */
     size_t count;
-    struct change changes[MAX_SIZES];
+    struct change changes[MAX_CONDITIONS];
 } Comparison;
 
 enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATES };

@@ -58,10 +58,10 @@ static const struct point *size_of_baseline_alone(const Curve *baseline, const C
     double reach_bytes = 0;
     EACH_POINT (point, candidate)
         reach_bytes = point_counts(point) ? point->requested_bytes : reach_bytes;
-    EACH_POINT (point, baseline) {
-        const struct point *other = curve_point_at(candidate, point->requested_bytes);
+    EACH_OF (point, curve_all_points(baseline)) {
+        const struct point *other = curve_point_like(candidate, baseline, point);
         if (point_counts(point) &&
-            (other ? !point_counts(other) : point->requested_bytes > reach_bytes))
+            (other ? !point_counts(other) : !(point->requested_bytes <= reach_bytes)))
             return point;
     }
     return NULL;
@@ -72,10 +72,12 @@ static void gate_sensitivity(Comparison *comparison, double threshold)
     const struct change *telling = most_telling_change(comparison);
     const struct point *unmatched = size_of_baseline_alone(
         comparison->sides[BASELINE_SIDE]->curve, comparison->sides[CANDIDATE_SIDE]->curve);
-    g_autofree char *move =
-        g_strdup_printf("with %s taken the slowdown went from %.2f to %.2f (%+.0f%%)",
-                        text_bytes(telling->requested_bytes).text, telling->slowdown[BASELINE_SIDE],
-                        telling->slowdown[CANDIDATE_SIDE], 100 * (telling->ratio.value - 1));
+    const PerfHeader *header = comparison->sides[BASELINE_SIDE]->curve->header;
+    g_autofree char *when = point_circumstance(header, telling->point);
+    g_autofree char *lacking = unmatched ? point_name(header, unmatched) : NULL;
+    g_autofree char *move = g_strdup_printf(
+        "%s the slowdown went from %.2f to %.2f (%+.0f%%)", when, telling->slowdown[BASELINE_SIDE],
+        telling->slowdown[CANDIDATE_SIDE], 100 * (telling->ratio.value - 1));
     double highest = 1;
     for (size_t i = 0; i < comparison->count; i++)
         highest = fmax(highest, slowdown_bound(comparison->changes[i].ratio, INTERVAL_MISS, +1));
@@ -83,11 +85,17 @@ static void gate_sensitivity(Comparison *comparison, double threshold)
         return;
     if (unmatched)
         find(comparison, COMPARED_UNDECIDED,
-             "no regression showed, but %s is trusted only in the baseline; record both with "
-             "--sizes that the pirates can hold beside each",
-             text_bytes(unmatched->requested_bytes).text);
+             "no regression showed, but %s is trusted only in the baseline; record both with %s",
+             lacking,
+             unmatched->condition.kind == PRESSURE_CACHE
+                 ? "--sizes that the pirates can hold beside each"
+                 : "the same --pressure and --with");
     else if (telling->finding == CHANGE_FALL)
-        find(comparison, COMPARED_BETTER, "the candidate depends on cache less; %s", move);
+        find(comparison, COMPARED_BETTER, "the candidate depends on %s less; %s",
+             telling->point->condition.kind == PRESSURE_NEIGHBOUR
+                 ? "its neighbour"
+                 : pressure_name(telling->point->condition.kind),
+             move);
     else
         find(comparison, COMPARED_SAME,
              "no rise in slowdown passes both the threshold of %g%% and the noise, which could "

@@ -17,6 +17,13 @@
     X(command, TEXT, "The target", value_text(curve->command)) \
     X(labels, TEXT, "The labels, as a JSON object", value_text(source->labels)) \
     X(cost_unit, TEXT, "cycles or ns", value_text(curve_cost_unit(curve)))
+
+#define PRESSURE_COLUMNS(X) \
+    X(pressure, TEXT, "bandwidth or neighbour", value_text(pressure_name(point->condition.kind))) \
+    X(gb_per_s, REAL, "The rate that the bandits reached, in 10^9 bytes a second", \
+      value_real(point->gb_per_s)) \
+    X(neighbour, TEXT, "The neighbour's command", value_text(neighbour)) \
+    X(neighbour_busy_cpus, REAL, "CPUs that it kept busy", value_real(point->neighbour_cpus))
 /* clang-format on */
 
 DEFINE_COLUMNS(own_columns, COLUMNS)
@@ -30,6 +37,14 @@ static size_t all_columns(struct column *columns)
     return count;
 }
 
+DEFINE_COLUMNS(pressure_columns, PRESSURE_COLUMNS)
+
+static size_t columns_with_pressure(struct column *columns)
+{
+    size_t count = all_columns(columns);
+    return count + pressure_columns(columns + count);
+}
+
 static GPtrArray *counter_names(const Curve *curve)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
@@ -40,20 +55,37 @@ static GPtrArray *counter_names(const Curve *curve)
     return names;
 }
 
-static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
+static bool rows_of(const struct source *source, struct points points, row_visitor visit,
+                    void *context, GError **error)
 {
     const Curve *curve = source->curve;
-    for (size_t index = 0; index < curve->count; index++) {
+    EACH_OF (point, points) {
+        size_t index = point - points.begin;
+        g_autofree char *neighbour = neighbour_command(curve->header, point->condition);
         struct value all[MAX_DATASET_COLUMNS], counters[MAX_COUNTERS], *values = all;
         COLUMNS(COLUMN_VALUE)
         for (size_t i = 0; i < METRIC_COUNT; i++)
-            *values++ = metric_value(&METRICS[i], &curve->points[index]);
+            *values++ = metric_value(&METRICS[i], point);
+        PRESSURE_COLUMNS(COLUMN_VALUE)
         for (size_t i = 0; i < MAX_COUNTERS; i++)
-            counters[i] = value_real(curve->points[index].counter_per_work[i]);
+            counters[i] = value_real(point->counter_per_work[i]);
         if (!visit(&(struct row){all, counters}, context, error))
             return false;
     }
     return true;
+}
+
+static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
+{
+    return rows_of(source, curve_points_of(source->curve, PRESSURE_CACHE), visit, context, error);
+}
+
+static bool pressure_rows(const struct source *source, row_visitor visit, void *context,
+                          GError **error)
+{
+    struct points others = curve_all_points(source->curve);
+    others.begin += source->curve->count;
+    return rows_of(source, others, visit, context, error);
 }
 
 const struct dataset CURVE_DATASET = {
@@ -66,4 +98,18 @@ const struct dataset CURVE_DATASET = {
     .counters_meaning = "Then `target_NAME_per_work` for each of the target's counters.",
     .counter_names = counter_names,
     .rows = rows,
+};
+
+const struct dataset PRESSURES_DATASET = {
+    .name = "pressures",
+    .meaning =
+        "One row for each rate of the bandits, and for each neighbour. It has the columns of\n"
+        "`curve`, where their baseline is, and these.",
+    .columns = columns_with_pressure,
+    .scope_columns = 4,
+    .key_columns = 5,
+    .like = &CURVE_DATASET,
+    .counters_table = "pressure_counters",
+    .counter_names = counter_names,
+    .rows = pressure_rows,
 };

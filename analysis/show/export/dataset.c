@@ -6,8 +6,9 @@
 
 enum { ID_DIGITS = 16 };
 
-const struct dataset *const DATASETS[DATASET_COUNT] = {&CURVE_DATASET, &SAMPLES_DATASET,
-                                                       &MARKS_DATASET, &RECORDINGS_DATASET};
+const struct dataset *const DATASETS[DATASET_COUNT] = {
+    &CURVE_DATASET,      &SAMPLES_DATASET,   &MARKS_DATASET,
+    &RECORDINGS_DATASET, &PRESSURES_DATASET, &PRESSURE_SAMPLES_DATASET};
 
 static void digest_message(GChecksum *checksum, const ProtobufCMessage *message)
 {
@@ -74,7 +75,7 @@ GPtrArray *dataset_counter_names(const struct dataset *dataset, const Curve *cur
 
 bool dataset_takes(const struct dataset *dataset, const struct source *sources, size_t index)
 {
-    return dataset == &CURVE_DATASET || index == 0 ||
+    return dataset == &CURVE_DATASET || dataset->like == &CURVE_DATASET || index == 0 ||
            sources[index].curve->reader != sources[index - 1].curve->reader;
 }
 
@@ -86,7 +87,8 @@ void print_dataset_columns(FILE *out)
         struct column columns[MAX_DATASET_COLUMNS];
         fprintf(out, "%s### %s\n\n%s\n\n| column | type | meaning |\n|---|---|---|\n",
                 id ? "\n" : "", dataset->name, dataset->meaning);
-        for (size_t i = 0, count = dataset->columns(columns); i < count; i++)
+        size_t shared = dataset->like ? dataset->like->columns(columns) : 0;
+        for (size_t i = shared, count = dataset->columns(columns); i < count; i++)
             fprintf(out, "| `%s` | %s | %s |\n", columns[i].name, types[columns[i].type],
                     columns[i].meaning);
         if (dataset->counters_meaning)

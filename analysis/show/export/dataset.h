@@ -4,7 +4,7 @@
 #include "analysis/assess/assessment.h"
 #include "analysis/show/value.h"
 
-enum { DATASET_SCHEMA = 1, MAX_DATASET_COLUMNS = 48 };
+enum { DATASET_SCHEMA = 1, MAX_DATASET_COLUMNS = 64 };
 
 /* One curve, and what its rows share. */
 struct source {
@@ -31,8 +31,9 @@ typedef bool (*row_visitor)(const struct row *row, void *context, GError **error
 struct dataset {
     const char *name, *meaning;
     size_t (*columns)(struct column *columns);
-    size_t scope_columns; /* the first so many name the export that a row came from */
-    size_t key_columns;   /* and the first so many name the row */
+    size_t scope_columns;       /* the first so many name the export that a row came from */
+    size_t key_columns;         /* and the first so many name the row */
+    const struct dataset *like; /* whose columns it shares, and the manual does not repeat */
     const char *counters_table, *counters_meaning; /* NULL where there are none */
     GPtrArray *(*counter_names)(const Curve *curve);
     bool (*rows)(const struct source *source, row_visitor visit, void *context, GError **error);
@@ -43,11 +44,14 @@ enum dataset_id {
     DATASET_SAMPLES,
     DATASET_MARKS,
     DATASET_RECORDINGS,
+    DATASET_PRESSURES,
+    DATASET_PRESSURE_SAMPLES,
     DATASET_COUNT
 };
 
 extern const struct dataset *const DATASETS[DATASET_COUNT];
-extern const struct dataset CURVE_DATASET, SAMPLES_DATASET, MARKS_DATASET, RECORDINGS_DATASET;
+extern const struct dataset CURVE_DATASET, SAMPLES_DATASET, MARKS_DATASET, RECORDINGS_DATASET,
+    PRESSURES_DATASET, PRESSURE_SAMPLES_DATASET;
 
 /* The names of a source's counters in this table; empty where it has none. */
 GPtrArray *dataset_counter_names(const struct dataset *dataset, const Curve *curve);

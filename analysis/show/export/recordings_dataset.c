@@ -31,7 +31,11 @@
     X(working_set_high_bytes, INTEGER, "Upper end of its 95% interval", \
       value_whole(assessment->working_set.held.high_bytes)) \
     X(working_set_bound, TEXT, "measured, at_most, at_least or unknown", \
-      value_text(bound_name(assessment->working_set.bound)))
+      value_text(bound_name(assessment->working_set.bound))) \
+    X(bandwidth_verdict, TEXT, "The verdict on bandwidth, where bandits ran", \
+      value_text(rates.begin < rates.end ? verdict_name(verdict_on(assessment, rates)) : NULL)) \
+    X(limited_by, TEXT, "cache, bandwidth, both, neither or unknown", \
+      value_text(limit_name(assessment->limited_by)))
 /* clang-format on */
 
 DEFINE_COLUMNS(columns_of_recordings, COLUMNS)
@@ -41,6 +45,7 @@ static bool rows(const struct source *source, row_visitor visit, void *context, 
     const Assessment *assessment = source->whole;
     const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *cache = curve->header->p_setup;
+    struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
     const Machine *machine = curve->header->machine;
     g_autofree char *host = machine && machine->host ? text_valid(machine->host) : NULL;
     g_autofree char *cpu = machine && machine->cpu ? text_valid(machine->cpu) : NULL;

@@ -47,9 +47,18 @@
     X(target_bytes_high, INTEGER, "Upper end of its 95% interval", value_whole(held.high_bytes)) \
     X(figure, REAL, "The program's own figure; a time that had a unit is in nanoseconds", \
       value_real(frame->has_figure ? frame->figure : NAN))
+
+#define PRESSURE_COLUMNS(X) \
+    X(pressure, TEXT, "bandwidth, neighbour or clock-test", value_text(pressure_name(condition.kind))) \
+    X(level, INTEGER, "A percentage of the top rate or of the CPU; or which neighbour, from 0", \
+      value_counted(true, condition.level)) \
+    X(bandit_bytes, INTEGER, "Bytes that the bandits read", OPTIONAL(bandit_bytes)) \
+    X(neighbour_cpu_ns, INTEGER, "CPU time of the neighbour", OPTIONAL(neighbour_cpu_ns))
 /* clang-format on */
 
 DEFINE_COLUMNS(columns_of_samples, COLUMNS)
+#define ALL_COLUMNS(X) COLUMNS(X) PRESSURE_COLUMNS(X)
+DEFINE_COLUMNS(columns_with_pressure, ALL_COLUMNS)
 
 static const char *const KINDS[] = {"visit", "linger", "whole-run"};
 
@@ -57,6 +66,7 @@ struct walk {
     const struct source *source;
     row_visitor visit;
     void *context;
+    bool of_cache;
     uint64_t samples;
 };
 
@@ -114,8 +124,9 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
 {
     struct walk *walk = context;
     const Curve *curve = walk->source->whole->curve;
-    if (!frame_is_measurement(frame) || !is_of_the_cache(frame))
+    if (!frame_is_measurement(frame) || is_of_the_cache(frame) != walk->of_cache)
         return true;
+    struct condition condition = frame_condition(frame);
     const struct work_scope *scope = &curve->tally->scope;
     enum fault fault = sample_fault(curve->header, &scope->roles, frame);
     bool has_work = curve->work != WORK_NONE &&
@@ -126,7 +137,7 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
     struct occupancy held = occupancy_estimate(&probes, &curve->tally->occupancy);
     struct value all[MAX_DATASET_COLUMNS], counters[2 * MAX_COUNTERS + 3 * (MAX_NAMES + 1)],
         *values = all;
-    COLUMNS(COLUMN_VALUE)
+    ALL_COLUMNS(COLUMN_VALUE)
     counter_values(curve, frame, counters);
     return walk->visit(&(struct row){all, counters}, walk->context, error);
 }
@@ -134,12 +145,19 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
 static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
 {
     return reader_each(source->curve->reader, visit_frame,
-                       &(struct walk){source, visit, context, 0}, error);
+                       &(struct walk){source, visit, context, true}, error);
+}
+
+static bool pressure_rows(const struct source *source, row_visitor visit, void *context,
+                          GError **error)
+{
+    return reader_each(source->curve->reader, visit_frame,
+                       &(struct walk){source, visit, context, false}, error);
 }
 
 const struct dataset SAMPLES_DATASET = {
     .name = "samples",
-    .meaning = "One row for each sample, rejected ones included, but not the clock test's.",
+    .meaning = "One row for each sample of the cache sweep, rejected ones included.",
     .columns = columns_of_samples,
     .scope_columns = 1,
     .key_columns = 2,
@@ -150,4 +168,18 @@ const struct dataset SAMPLES_DATASET = {
         "`region_NAME_ends` for each region.",
     .counter_names = counter_names,
     .rows = rows,
+};
+
+const struct dataset PRESSURE_SAMPLES_DATASET = {
+    .name = "pressure_samples",
+    .meaning =
+        "One row for each sample beside the bandits, a neighbour or the clock test. It has the\n"
+        "columns of `samples`, and these.",
+    .columns = columns_with_pressure,
+    .scope_columns = 1,
+    .key_columns = 2,
+    .like = &SAMPLES_DATASET,
+    .counters_table = "pressure_sample_counters",
+    .counter_names = counter_names,
+    .rows = pressure_rows,
 };

@@ -1,6 +1,8 @@
 #include "analysis/show/plot/curve_chart.h"
 
 #include "analysis/show/metrics.h"
+#include "analysis/show/plot/neighbour_chart.h"
+#include "analysis/show/plot/titles.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -38,10 +40,21 @@ bool has_metric(const GPtrArray *assessments, const char *metric)
     bool of_pirates = METRIC_IS(metric_named(metric), held_bytes);
     for (size_t i = 0; i < assessments->len; i++) {
         const Curve *curve = curve_in(assessments, i);
-        EACH_POINT (point, curve)
+        EACH_OF (point, curve_all_points(curve))
             if (isfinite(plotted_value(curve, point, metric)) &&
                 (!of_pirates || point->requested_bytes > 0))
                 return true;
+    }
+    return false;
+}
+
+bool has_pressure(const GPtrArray *assessments, enum pressure_kind kind)
+{
+    for (size_t i = 0; i < assessments->len; i++) {
+        const Curve *curve = curve_in(assessments, i);
+        struct points points = curve_points_of(curve, kind);
+        if (kind == PRESSURE_CACHE ? curve_is_of_cache(curve) : points.begin < points.end)
+            return true;
     }
     return false;
 }
@@ -66,29 +79,6 @@ static bool refuse_metric(const GPtrArray *assessments, const char *metric, GErr
                 metric, known->len ? known->str : "nothing");
 }
 
-static char *own_title(const Curve *curve)
-{
-    char *name = curve_label(curve, "name");
-    name = name ? name : g_strdup(curve->command);
-    if (!curve->tally->region_name)
-        return name;
-    char *title = g_strdup_printf("%s, in %s", curve->tally->region_name, name);
-    g_free(name);
-    return title;
-}
-
-char *curve_title(const GPtrArray *assessments, size_t index)
-{
-    const Curve *curve = curve_in(assessments, index);
-    g_autofree char *title = own_title(curve);
-    for (size_t i = 0; i < assessments->len; i++) {
-        g_autofree char *other = own_title(curve_in(assessments, i));
-        if (i != index && strcmp(title, other) == 0)
-            return g_strdup_printf("%s: %s", curve->name, title);
-    }
-    return g_steal_pointer(&title);
-}
-
 static bool is_in_bytes(const struct metric *metric)
 {
     return METRIC_IS(metric, held_bytes) || METRIC_IS(metric, target.bytes);
@@ -100,9 +90,12 @@ static char *point_tip(const struct point *point, const char *metric, double val
     g_autofree char *heading = title ? text_shortened(title, TIP_CHARACTERS) : NULL;
     g_autofree char *name = text_shortened(metric, TIP_CHARACTERS);
     GString *tip = g_string_new(heading);
-    g_string_append_printf(tip, "%s%s asked, %s held", heading ? "\n" : "",
-                           text_bytes(point->requested_bytes).text,
-                           text_bytes(point->held_bytes).text);
+    g_string_append(tip, heading ? "\n" : "");
+    if (point->condition.kind == PRESSURE_CACHE)
+        g_string_append_printf(tip, "%s asked, %s taken", text_bytes(point->requested_bytes).text,
+                               text_bytes(point->held_bytes).text);
+    else
+        g_string_append_printf(tip, "%s GB/s taken", text_number(point->gb_per_s).text);
     if (!METRIC_IS(metric_named(metric), slowdown.value) && !is_in_bytes(metric_named(metric)))
         g_string_append_printf(tip, "\n%s %s", name, text_number(value).text);
     if (isfinite(point->target.bytes))
@@ -119,20 +112,34 @@ static char *point_tip(const struct point *point, const char *metric, double val
 
 struct plan {
     const char *metric;
-    enum cache_axis axis;
+    enum axis_subject axis;
     double unit_bytes;
 };
+
+static double place_along(const Curve *curve, const struct point *point, const struct plan *plan)
+{
+    switch (plan->axis) {
+    case AXIS_BANDWIDTH:
+        return is_baseline(point->condition) ? 0 : point->gb_per_s;
+    case AXIS_TARGET:
+        return plotted_value(curve, point, "occupancy") / plan->unit_bytes;
+    case AXIS_LEFT:
+        return point->available_bytes / plan->unit_bytes;
+    default:
+        return point_taken_bytes(point) / plan->unit_bytes;
+    }
+}
 
 static void add_dots(struct trace *trace, const Curve *curve, const struct plan *plan)
 {
     const struct metric *metric = metric_named(plan->metric);
-    EACH_POINT (point, curve) {
+    enum pressure_kind kind = plan->axis == AXIS_BANDWIDTH ? PRESSURE_BANDWIDTH : PRESSURE_CACHE;
+    EACH_OF (point, curve_all_points(curve)) {
         double value = plotted_value(curve, point, plan->metric);
-        double bytes = plan->axis == AXIS_TARGET ? plotted_value(curve, point, "occupancy")
-                       : plan->axis == AXIS_LEFT ? point->available_bytes
-                                                 : point_taken_bytes(point);
-        struct dot dot = {bytes / plan->unit_bytes, value, NAN, NAN, point->trust != TRUST_YES};
-        if (!isfinite(value) || !isfinite(bytes))
+        struct dot dot = {place_along(curve, point, plan), value, NAN, NAN,
+                          point->trust != TRUST_YES};
+        if (!isfinite(value) || !isfinite(dot.x) ||
+            (point->condition.kind != kind && !is_baseline(point->condition)))
             continue;
         if (plan->axis == AXIS_TARGET && !METRIC_IS(metric, held_bytes)) {
             dot.x_low = point->target.low_bytes / plan->unit_bytes;
@@ -191,14 +198,17 @@ static void add_curve(Chart *chart, const GPtrArray *assessments, size_t index,
     bool alone = assessments->len == 1;
     /* What the target held need not fall from each size to the next, so a line would zigzag; and
      * one between two lone points would be a guess. */
-    struct trace *trace = chart_add_trace(
-        chart, alone ? NULL : curve_title(assessments, index),
-        plan->axis == AXIS_TARGET || curve_is_sparse(assessment->curve) ? TRACE_POINTS
-                                                                        : TRACE_LINE);
+    struct trace *trace =
+        chart_add_trace(chart, alone ? NULL : curve_title(assessments, index),
+                        plan->axis == AXIS_TARGET ||
+                                (plan->axis != AXIS_BANDWIDTH && curve_is_sparse(assessment->curve))
+                            ? TRACE_POINTS
+                            : TRACE_LINE);
     add_dots(trace, assessment->curve, plan);
     if (trace->dots->len == 0)
         trace->remark = g_strdup("no values");
-    if (trace->remark || !METRIC_IS(metric_named(plan->metric), slowdown.value))
+    if (trace->remark || plan->axis == AXIS_BANDWIDTH ||
+        !METRIC_IS(metric_named(plan->metric), slowdown.value))
         return;
     double bytes = plan->axis == AXIS_TARGET
                        ? mark_need(assessment, &trace->remark)
@@ -223,13 +233,17 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
         if (curve->work != first->work)
             work = work_unit(WORK_NONE);
     }
-    static const char *const axes[] = {"shared cache taken", "shared cache nominally left",
-                                       "cache that the target held"};
+    static const char *const axes[] = {[AXIS_TAKEN] = "shared cache taken",
+                                       [AXIS_LEFT] = "shared cache nominally left",
+                                       [AXIS_TARGET] = "cache that the target held",
+                                       [AXIS_BANDWIDTH] = "memory bandwidth taken"};
+    bool of_cache = plan->axis != AXIS_BANDWIDTH;
+    chart->x_per_way *= of_cache;
     chart->x = (struct axis){
         g_strdup_printf("%s (%s)",
                         METRIC_IS(metric, held_bytes) ? "shared cache asked for" : axes[plan->axis],
-                        unit),
-        plan->axis == AXIS_LEFT ? NAN : 0, NAN, true};
+                        of_cache ? unit : "GB/s"),
+        plan->axis == AXIS_LEFT ? NAN : 0, NAN, of_cache};
     chart->y.least = 0;
     if (!metric) {
         chart->y.title = g_strdup_printf("%s per %s", plan->metric, work);
@@ -251,19 +265,32 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
     chart->level_label = g_strdup("5% slower");
 }
 
-static void title_chart(Chart *chart, const GPtrArray *assessments)
+static enum pressure_kind kind_along(enum axis_subject axis)
 {
-    const Curve *curve = curve_in(assessments, 0);
-    const Assessment *assessment = assessments->pdata[0];
-    if (assessments->len > 1)
-        return;
-    const Machine *machine = curve->header->machine;
-    chart->title = curve_title(assessments, 0);
-    chart->subtitle = g_strdup_printf(
-        "%s%s; %s cache%s%s", verdict_name(assessment->verdict),
-        curve->estimate.has_curve ? "" : ", with no slowdown measured",
-        text_bytes(curve->header->p_setup->cache_size).text, machine && machine->cpu ? ", " : "",
-        machine && machine->cpu ? machine->cpu : "");
+    return axis == AXIS_BANDWIDTH    ? PRESSURE_BANDWIDTH
+           : axis == AXIS_NEIGHBOURS ? PRESSURE_NEIGHBOUR
+                                     : PRESSURE_CACHE;
+}
+
+static bool settle_axis(const GPtrArray *assessments, struct plan *plan, GError **error)
+{
+    if (plan->axis == AXIS_UNSAID)
+        plan->axis = has_pressure(assessments, PRESSURE_CACHE)       ? AXIS_TAKEN
+                     : has_pressure(assessments, PRESSURE_BANDWIDTH) ? AXIS_BANDWIDTH
+                                                                     : AXIS_NEIGHBOURS;
+    enum pressure_kind kind = kind_along(plan->axis);
+    if (!has_pressure(assessments, kind))
+        return fail(error, "--axis: that was not measured; record with %s%s",
+                    kind == PRESSURE_NEIGHBOUR ? "--with=COMMAND" : "--pressure=",
+                    kind == PRESSURE_NEIGHBOUR ? "" : pressure_name(kind));
+    if (kind == PRESSURE_NEIGHBOUR && plan->metric &&
+        !METRIC_IS(metric_named(plan->metric), slowdown.value))
+        return fail(error, "neighbours are drawn by slowdown alone; leave out --metric, or see the "
+                           "rest with `pirate report`");
+    return plan->axis != AXIS_TARGET || has_metric(assessments, "occupancy") ||
+           fail(error,
+                "--axis=target: what the target held in the cache is unknown; `pirate report` says "
+                "why, unless it was recorded with --no-occupancy or by an earlier version");
 }
 
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,
@@ -279,12 +306,10 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
         refuse_metric(assessments, plan.metric, error);
         return NULL;
     }
-    if (plan.axis == AXIS_TARGET && !has_metric(assessments, "occupancy")) {
-        fail(error,
-             "--axis=target: what the target held in the cache is unknown; `pirate report` says "
-             "why, unless it was recorded with --no-occupancy or by an earlier version");
+    if (!settle_axis(assessments, &plan, error))
         return NULL;
-    }
+    if (plan.axis == AXIS_NEIGHBOURS)
+        return neighbour_chart(assessments, error);
     for (int i = 1; !plan.metric && preferred_metric(i); i++)
         if (has_metric(assessments, preferred_metric(i)->plot.name))
             plan.metric = preferred_metric(i)->plot.name;
@@ -295,7 +320,7 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
             plan.unit_bytes = 1 << 20;
 
     Chart *chart = chart_new();
-    title_chart(chart, assessments);
+    title_chart(chart, assessments, kind_along(plan.axis));
     title_axes(chart, assessments, &plan);
     for (size_t i = 0; i < assessments->len; i++)
         add_curve(chart, assessments, i, &plan);

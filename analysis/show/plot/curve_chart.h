@@ -2,13 +2,20 @@
 #pragma once
 
 #include "analysis/assess/assessment.h"
-#include "analysis/show/plot/chart.h"
+#include "analysis/show/draw/chart.h"
 
-enum cache_axis { AXIS_TAKEN, AXIS_LEFT, AXIS_TARGET /* what the target held */ };
+enum axis_subject {
+    AXIS_UNSAID, /* the first kind of pressure that was applied */
+    AXIS_TAKEN,
+    AXIS_LEFT,
+    AXIS_TARGET, /* what the target held */
+    AXIS_BANDWIDTH,
+    AXIS_NEIGHBOURS,
+};
 
 struct chart_request {
     const char *metric; /* NULL for slowdown or, where there is none, the best that there is */
-    enum cache_axis axis;
+    enum axis_subject axis;
 };
 
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,
@@ -17,5 +24,5 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
 /* Whether any of the curves has values of the metric. */
 bool has_metric(const GPtrArray *assessments, const char *metric);
 
-/* What tells this curve from the others; valid UTF-8, to be freed. */
-char *curve_title(const GPtrArray *assessments, size_t index);
+/* Whether any of the curves has that kind of pressure beside its baseline. */
+bool has_pressure(const GPtrArray *assessments, enum pressure_kind kind);

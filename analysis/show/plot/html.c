@@ -1,10 +1,13 @@
 #include "analysis/show/plot/html.h"
 
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
 #include "analysis/show/plot/timeline.h"
+#include "analysis/show/plot/titles.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
+#include "analysis/show/report/points_table.h"
 #include "analysis/show/report/report.h"
+#include "analysis/show/report/suite.h"
 #include "base/text.h"
 #include "proto/command_line.h"
 
@@ -33,7 +36,8 @@ static const char HEAD[] =
     ".tip{outline:none}.tip circle{fill:transparent}.tip g{visibility:hidden;pointer-events:none}\n"
     ".tip rect{fill:#222}.tip:hover g,.tip:focus g{visibility:visible}\n"
     ".tip:hover circle,.tip:focus circle{stroke:#222}\n"
-    ".scroll{overflow-x:auto}table{border-collapse:collapse;min-width:100%;font-size:.93em;"
+    ".scroll{overflow-x:auto;margin:1em "
+    "0}table{border-collapse:collapse;min-width:100%;font-size:.93em;"
     "font-variant-numeric:tabular-nums}\n"
     "th,td{padding:.25em .6em;text-align:right;white-space:nowrap;border-bottom:1px solid "
     "#e2e2e2}\n"
@@ -80,13 +84,23 @@ static bool print_figure(FILE *out, Chart *chart)
 static bool print_curves(FILE *out, const GPtrArray *assessments,
                          const struct chart_request *request, GError **error)
 {
-    bool held_is_known = !request->metric && request->axis == AXIS_TAKEN &&
-                         has_metric(assessments, "occupancy") &&
-                         has_metric(assessments, "slowdown");
-    if (held_is_known)
-        print_figure(out,
-                     curve_chart(assessments, &(struct chart_request){.axis = AXIS_TARGET}, NULL));
-    return print_figure(out, curve_chart(assessments, request, error));
+    if (request->metric || request->axis)
+        return print_figure(out, curve_chart(assessments, request, error));
+    bool drawn = false, has_slowdown = has_metric(assessments, "slowdown");
+    const enum axis_subject axes[] = {AXIS_TARGET, AXIS_TAKEN, AXIS_BANDWIDTH, AXIS_NEIGHBOURS};
+    for (size_t i = !has_slowdown; i < G_N_ELEMENTS(axes); i++)
+        drawn |= print_figure(
+            out, curve_chart(assessments, &(struct chart_request){.axis = axes[i]}, NULL));
+    return drawn || print_figure(out, curve_chart(assessments, request, error));
+}
+
+static void print_summary(FILE *out, const GPtrArray *assessments)
+{
+    g_autoptr(GArray) suite = rank_suite(assessments);
+    g_autoptr(Table) table = suite_table(suite);
+    g_autofree char *caption = suite_caption(suite);
+    table_print_html(table, out);
+    print_element(out, "p", NULL, caption);
 }
 
 static void print_data(FILE *out, const Curve *curve)
@@ -176,7 +190,9 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     g_autofree char *class = g_strconcat("verdict ", verdict_name(assessment->verdict), NULL);
     fputs("<section>\n", out);
     print_element(out, "h1", NULL, heading);
-    print_element(out, "p", class, assessment->sentence);
+    for (size_t i = 0; i < assessment->paragraphs->len; i++)
+        print_element(out, "p", assessment->paragraphs->len == 1 ? class : "verdict",
+                      assessment->paragraphs->pdata[i]);
     if (assessments->len == 1 && !print_curves(out, alone, request, error))
         return false;
     for (size_t i = 0; i < assessment->warnings->len; i++) {
@@ -184,8 +200,11 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
         g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
         print_element(out, "p", "warning", text);
     }
-    g_autoptr(Table) table = report_points(curve, false);
-    table_print_html(table, out);
+    for (enum pressure_kind kind = 0; kind < PRESSURE_KINDS; kind++) {
+        g_autoptr(Table) table = points_table(curve, kind, false);
+        if (table)
+            table_print_html(table, out);
+    }
     bool has_occupancy = has_metric(alone, "occupancy");
     if (has_occupancy) {
         print_data(out, curve);
@@ -223,6 +242,8 @@ bool print_html_report(const GPtrArray *assessments, const struct chart_request 
     fputs("</head><body>\n", out);
     if (assessments->len > 1) {
         print_element(out, "h1", NULL, title);
+        if (has_pressure(assessments, PRESSURE_CACHE))
+            print_summary(out, assessments);
         if (!print_curves(out, assessments, request, error))
             return false;
     }

@@ -1,6 +1,6 @@
 #include "analysis/show/plot/plot.h"
 
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
 #include "analysis/show/plot/html.h"
 #include "base/staged_file.h"
 

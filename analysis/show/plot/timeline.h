@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/curve/curve.h"
-#include "analysis/show/plot/chart.h"
+#include "analysis/show/draw/chart.h"
 
 enum timeline_subject { TIMELINE_COST, TIMELINE_HELD /* by the target */ };
 

@@ -71,13 +71,16 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
 
 static Table *changes_table(const Comparison *comparison)
 {
+    const PerfHeader *header = comparison->sides[BASELINE_SIDE]->curve->header;
     Table *table = table_new();
     for (const struct change *change = comparison->changes;
          change < comparison->changes + comparison->count; change++) {
         table_row(table, change->finding == CHANGE_RISE  ? TONE_BAD
                          : change->finding > CHANGE_RISE ? TONE_DOUBT
                                                          : TONE_PLAIN);
-        table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(change->requested_bytes).text);
+        g_autofree char *name = point_name(header, change->point);
+        table_cell(table, header->p_setup->n_neighbours ? "taken, or beside" : "taken", ALIGN_RIGHT,
+                   "%s", name);
         for (enum side side = 0; side < SIDE_COUNT; side++)
             table_number(table, SIDE_NAMES[side], 2, change->slowdown[side]);
         table_cell(table, "change", ALIGN_RIGHT, "%+.1f%%", 100 * (change->ratio.value - 1));
@@ -115,20 +118,7 @@ static Table *shifts_table(const Comparison *comparison)
     return table;
 }
 
-static void print_text(FILE *out, enum comparison_style style, enum tone tone, const char *lead,
-                       const char *text)
-{
-    if (style != STYLE_MARKDOWN) {
-        print_paragraph(out, style == STYLE_COLOUR, tone, lead, text);
-        return;
-    }
-    fputs(*lead ? "- " : "**", out);
-    print_markdown(out, lead);
-    print_markdown(out, text);
-    fputs(*lead ? "\n" : "**\n", out);
-}
-
-void comparison_print(const Comparison *comparison, FILE *out, enum comparison_style style)
+void comparison_print(const Comparison *comparison, FILE *out, enum style style)
 {
     static const char *const leads[] = {"baseline:  ", "candidate: "};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -139,28 +129,25 @@ void comparison_print(const Comparison *comparison, FILE *out, enum comparison_s
         g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
         g_autofree char *text = g_strdup_printf("%s (%s, %zu run%s)", command, curve->name,
                                                 curve->runs, curve->runs == 1 ? "" : "s");
-        print_text(out, style, TONE_PLAIN, leads[side], text);
+        print_styled(out, style, TONE_PLAIN, leads[side], text);
     }
     fputc('\n', out);
     for (int i = 0; comparison->count && i < 2; i++) {
         g_autoptr(Table) table = i ? shifts_table(comparison) : changes_table(comparison);
-        if (style == STYLE_MARKDOWN)
-            table_print_markdown(table, out);
-        else
-            table_print(table, out, style == STYLE_COLOUR);
+        table_print(table, out, style);
         fputc('\n', out);
     }
     for (size_t i = 0; i < comparison->caveats->len; i++)
-        print_text(out, style, TONE_DOUBT, "warning: ", comparison->caveats->pdata[i]);
+        print_styled(out, style, TONE_DOUBT, "warning: ", comparison->caveats->pdata[i]);
     fputs(comparison->caveats->len ? "\n" : "", out);
-    print_text(out, style, comparison->outcome == COMPARED_WORSE ? TONE_BAD : TONE_STRONG, "",
-               comparison->sentence);
+    print_styled(out, style, comparison->outcome == COMPARED_WORSE ? TONE_BAD : TONE_STRONG, "",
+                 comparison->sentence);
 }
 
 static json_t *change_json(const struct change *change)
 {
     return json_pack(
-        "{so so so so so so sb sb}", "requested_bytes", json_whole(change->requested_bytes),
+        "{so so so so so so sb sb}", "requested_bytes", json_whole(change->point->requested_bytes),
         "baseline_slowdown", json_measure(change->slowdown[BASELINE_SIDE]), "candidate_slowdown",
         json_measure(change->slowdown[CANDIDATE_SIDE]), "change",
         json_measure(change->ratio.value - 1), "change_low",
@@ -200,8 +187,17 @@ json_t *comparison_json(const Comparison *comparison)
                                                    "doubts", doubts_json(assessment))
                                        : json_null());
     }
-    for (size_t i = 0; i < comparison->count; i++)
-        json_array_append_new(points, change_json(&comparison->changes[i]));
+    json_t *others = json_array();
+    for (const struct change *change = comparison->changes;
+         change < comparison->changes + comparison->count; change++) {
+        json_t *entry = change_json(change);
+        bool of_cache = change->point->condition.kind == PRESSURE_CACHE;
+        if (!of_cache)
+            json_object_update_new(
+                entry, condition_json(comparison->sides[BASELINE_SIDE]->curve, change->point));
+        json_array_append_new(of_cache ? points : others, entry);
+    }
+    json_object_set_new(json, "other_points", others);
     for (size_t i = 0; i < comparison->caveats->len; i++)
         json_array_append_new(warnings, json_string(comparison->caveats->pdata[i]));
     json_object_update_new(

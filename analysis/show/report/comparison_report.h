@@ -3,7 +3,7 @@
 
 #include "analysis/assess/compare/comparison.h"
 #include "analysis/show/value.h"
+#include "base/printing.h"
 
-enum comparison_style { STYLE_PLAIN, STYLE_COLOUR, STYLE_MARKDOWN };
-void comparison_print(const Comparison *comparison, FILE *out, enum comparison_style style);
+void comparison_print(const Comparison *comparison, FILE *out, enum style style);
 json_t *comparison_json(const Comparison *comparison);

@@ -64,13 +64,11 @@ Table *data_table(const DataRanking *ranking)
     return table;
 }
 
-void data_print(const DataRanking *ranking, FILE *out, bool colour)
+void data_print(const DataRanking *ranking, FILE *out, enum style style)
 {
     g_autofree char *caption = data_caption(ranking);
     g_autoptr(Table) table = data_table(ranking);
-    fputc('\n', out);
-    print_paragraph(out, colour, TONE_PLAIN, "", caption);
-    table_print(table, out, colour);
+    table_print_captioned(table, caption, out, style);
 }
 
 json_t *data_json(const DataRanking *ranking)

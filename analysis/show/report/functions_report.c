@@ -41,13 +41,11 @@ Table *ranking_table(const Ranking *ranking)
     return table;
 }
 
-void ranking_print(const Ranking *ranking, FILE *out, bool colour)
+void ranking_print(const Ranking *ranking, FILE *out, enum style style)
 {
     g_autofree char *caption = ranking_caption(ranking);
     g_autoptr(Table) table = ranking_table(ranking);
-    fputc('\n', out);
-    print_paragraph(out, colour, TONE_PLAIN, "", caption);
-    table_print(table, out, colour);
+    table_print_captioned(table, caption, out, style);
 }
 
 json_t *ranking_json(const Ranking *ranking)

@@ -4,8 +4,9 @@
 #include "analysis/curve/functions.h"
 #include "analysis/show/table.h"
 #include "analysis/show/value.h"
+#include "base/printing.h"
 
 char *ranking_caption(const Ranking *ranking);
 Table *ranking_table(const Ranking *ranking);
-void ranking_print(const Ranking *ranking, FILE *out, bool colour);
+void ranking_print(const Ranking *ranking, FILE *out, enum style style);
 json_t *ranking_json(const Ranking *ranking);

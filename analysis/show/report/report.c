@@ -1,80 +1,13 @@
 #include "analysis/show/report/report.h"
 
-#include "analysis/show/metrics.h"
+#include "analysis/show/report/points_table.h"
 #include "base/cpus.h"
 #include "base/text.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-enum { BAR_CELLS = 12, COMMAND_CHARACTERS = 200 };
-
-static void add_bar(Table *table, const Curve *curve, double slowdown)
-{
-    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    double longest = 1.5; /* so that noise around 1 stays a sliver */
-    for (size_t i = 0; i < curve->count; i++)
-        longest = fmax(longest, curve->points[i].slowdown.value);
-    double share = (slowdown - 1) / (longest - 1);
-    long length = share > 0 ? lround(8 * BAR_CELLS * share) : 0;
-    g_autoptr(GString) bar = g_string_new(NULL);
-    for (; length >= 8; length -= 8)
-        g_string_append(bar, "█");
-    table_cell(table, "", ALIGN_LEFT, "%s%s", bar->str, eighths[length]);
-}
-
-static void add_if_counted(Table *table, const Curve *curve, const struct point *point)
-{
-    for (const struct metric *metric = METRICS; metric < METRICS + METRIC_COUNT; metric++) {
-        bool counted = false;
-        for (size_t i = 0; metric->table.heading && i < curve->count; i++)
-            counted |= isfinite(metric_number(metric, &curve->points[i]));
-        if (counted)
-            table_number(table, metric->table.heading, metric->table.decimals,
-                         metric_number(metric, point));
-    }
-}
-
-static void add_occupancy(Table *table, const Curve *curve, const struct point *point)
-{
-    struct occupancy held = point->target;
-    bool useful = occupancy_is_useful(held, curve->header->p_setup->cache_size);
-    double margin = (held.high_bytes - held.low_bytes) / 2;
-    if (useful && held.low_bytes > held.unseen_bytes)
-        table_cell(table, "target held", ALIGN_RIGHT, "%s ±%2.0f%%", text_bytes(held.bytes).text,
-                   100 * margin / held.bytes);
-    else if (useful)
-        table_cell(table, "target held", ALIGN_RIGHT, "under %s", text_bytes(held.high_bytes).text);
-    else
-        table_cell(table, "target held", ALIGN_RIGHT, "-");
-}
-
-Table *report_points(const Curve *curve, bool with_bars)
-{
-    bool has_occupancy = false;
-    EACH_POINT (point, curve)
-        has_occupancy |= occupancy_is_useful(point->target, curve->header->p_setup->cache_size);
-    Table *table = table_new();
-    EACH_POINT (point, curve) {
-        bool trusted = point->trust == TRUST_YES;
-        table_row(table, trusted ? TONE_PLAIN : TONE_DOUBT);
-        if (isfinite(point->ways))
-            table_cell(table, "ways", ALIGN_RIGHT, "%.3g", point->ways);
-        table_cell(table, "taken", ALIGN_RIGHT, "%s", text_bytes(point->requested_bytes).text);
-        table_cell(table, "pirates held", ALIGN_RIGHT, "%s", text_bytes(point->held_bytes).text);
-        if (has_occupancy)
-            add_occupancy(table, curve, point);
-        table_number(table, "slowdown", 2, point->slowdown.value);
-        if (curve->estimate.has_curve)
-            table_interval(table, "95% interval", false, point->slowdown_low, point->slowdown_high);
-        if (curve->estimate.has_curve && with_bars)
-            add_bar(table, curve, point->slowdown.value);
-        add_if_counted(table, curve, point);
-        table_cell(table, "trust", ALIGN_LEFT, "%s%s",
-                   trusted ? "" : "no: ", trust_text(point->trust));
-    }
-    return table;
-}
+enum { COMMAND_CHARACTERS = 200 };
 
 static void add_fact(GPtrArray *facts, const char *heading, char *text)
 {
@@ -96,9 +29,17 @@ static char *describe_setup(const Curve *curve)
         g_string_append_printf(text, ", %u ways", pirates->ways);
     g_string_append_printf(text, "; target on CPU %s, pirate%s on CPU %s", target_cpus,
                            pirates->n_pirates > 1 ? "s" : "", pirate_cpus);
-    if (pirates->kernel)
+    if (pirates->kernel && curve_is_of_cache(curve))
         g_string_append_printf(text, " (%s kernel)", pirates->kernel);
     return g_string_free(text, false);
+}
+
+static char *describe_bandits(const PerfHeader__PirateSetup *pirates)
+{
+    return pirates->bandit_loop
+               ? g_strdup_printf("%s GB/s at start-up, by %s",
+                                 text_number(pirates->bandit_gb_per_s).text, pirates->bandit_loop)
+               : NULL;
 }
 
 static char *describe_work(const Curve *curve)
@@ -209,6 +150,7 @@ GPtrArray *report_facts(const Curve *curve)
 {
     GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
     add_fact(facts, "cache", describe_setup(curve));
+    add_fact(facts, "bandits", describe_bandits(curve->header->p_setup));
     add_fact(facts, "work", describe_work(curve));
     add_fact(facts, "misses", describe_misses(curve));
     add_fact(facts, "baseline", describe_baseline(curve));
@@ -219,32 +161,39 @@ GPtrArray *report_facts(const Curve *curve)
     return facts;
 }
 
-static void report_print_warnings(const Assessment *assessment, FILE *out, bool colour)
+static void print_details(const Assessment *assessment, FILE *out, enum style style)
 {
+    g_autoptr(GPtrArray) facts = report_facts(assessment->curve);
+    fputc('\n', out);
+    for (size_t i = 0; i < facts->len; i += 2) {
+        g_autofree char *lead =
+            g_strdup_printf(style == STYLE_MARKDOWN ? "%s: " : "%-10s", (char *)facts->pdata[i]);
+        print_styled(out, style, TONE_PLAIN, lead, facts->pdata[i + 1]);
+    }
+    fputs(assessment->warnings->len ? "\n" : "", out);
     for (size_t i = 0; i < assessment->warnings->len; i++) {
         const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
         g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
-        print_paragraph(out, colour, TONE_DOUBT, "warning: ", text);
+        print_styled(out, style, TONE_DOUBT, "warning: ", text);
     }
 }
 
-void report_print(const Assessment *assessment, FILE *out, bool colour)
+void report_print(const Assessment *assessment, FILE *out, enum style style)
 {
     const Curve *curve = assessment->curve;
     g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
-    print_paragraph(out, colour, TONE_STRONG, "", command);
-    fputc('\n', out);
-    g_autoptr(Table) table = report_points(curve, true);
-    table_print(table, out, colour);
-    fputs(curve->count ? "\n" : "", out);
-
-    g_autoptr(GPtrArray) facts = report_facts(curve);
-    for (size_t i = 0; i < facts->len; i += 2) {
-        g_autofree char *lead = g_strdup_printf("%-10s", (char *)facts->pdata[i]);
-        print_paragraph(out, colour, TONE_PLAIN, lead, facts->pdata[i + 1]);
+    fputs(style == STYLE_MARKDOWN ? "### " : "", out);
+    print_styled(out, style, TONE_PLAIN, "", command);
+    for (size_t i = 0; i < assessment->paragraphs->len; i++) {
+        fputc('\n', out);
+        print_styled(out, style, TONE_STRONG, "", assessment->paragraphs->pdata[i]);
     }
-    fputs(assessment->warnings->len ? "\n" : "", out);
-    report_print_warnings(assessment, out, colour);
-    fputc('\n', out);
-    print_paragraph(out, colour, TONE_STRONG, "", assessment->sentence);
+    for (enum pressure_kind kind = 0; kind < PRESSURE_KINDS; kind++) {
+        g_autoptr(Table) table = points_table(curve, kind, style != STYLE_MARKDOWN);
+        if (!table)
+            continue;
+        fputc('\n', out);
+        table_print(table, out, style);
+    }
+    print_details(assessment, out, style);
 }

@@ -40,7 +40,8 @@ json_t *labels_json(const PerfHeader *header)
 static json_t *point_json(const Curve *curve, const struct point *point)
 {
     json_t *json = json_object(), *counters = json_object();
-    for (size_t i = 0; i < METRIC_COUNT; i++)
+    for (size_t i = point->condition.kind == PRESSURE_CACHE ? 0 : METRICS_OF_SIZE; i < METRIC_COUNT;
+         i++)
         json_object_set_new(json, METRICS[i].column.name,
                             value_json(metric_value(&METRICS[i], point)));
     for (size_t i = 0; i < curve->header->t_setup->n_ctr; i++) {
@@ -49,6 +50,49 @@ static json_t *point_json(const Curve *curve, const struct point *point)
     }
     json_object_set_new(json, "counters_per_work", counters);
     return json;
+}
+
+json_t *condition_json(const Curve *curve, const struct point *point)
+{
+    g_autofree char *command = neighbour_command(curve->header, point->condition);
+    const char *pressure = pressure_name(point->condition.kind);
+    return command ? json_pack("{ss ss}", "pressure", pressure, "command", command)
+                   : json_pack("{ss so so}", "pressure", pressure, "percent_of_top",
+                               json_whole((double)point->condition.level), "gb_per_s",
+                               json_measure(point->gb_per_s));
+}
+
+json_t *other_point_json(const Assessment *assessment, const struct point *point)
+{
+    json_t *json = condition_json(assessment->curve, point);
+    if (point->condition.kind == PRESSURE_NEIGHBOUR)
+        json_object_update_new(
+            json, json_pack("{ss so so}", "verdict",
+                            verdict_name(verdict_on(assessment, (struct points){point, point + 1})),
+                            "busy_cpus", json_measure(point->neighbour_cpus), "failed_with",
+                            json_whole(point->neighbour_status)));
+    json_object_update_new(json, point_json(assessment->curve, point));
+    return json;
+}
+
+static json_t *other_points_json(const Assessment *assessment, enum pressure_kind kind)
+{
+    json_t *list = json_array();
+    EACH_OF (point, curve_points_of(assessment->curve, kind))
+        json_array_append_new(list, other_point_json(assessment, point));
+    return list;
+}
+
+static json_t *bandwidth_json(const Assessment *assessment)
+{
+    const PerfHeader__PirateSetup *pirates = assessment->curve->header->p_setup;
+    struct points rates = curve_points_of(assessment->curve, PRESSURE_BANDWIDTH);
+    if (rates.begin == rates.end)
+        return json_null();
+    return json_pack("{ss so so so so}", "verdict", verdict_name(verdict_on(assessment, rates)),
+                     "reached_gb_per_s", json_measure(rates.end[-1].gb_per_s), "bandits",
+                     known(pirates->n_pirates), "loop", json_text(pirates->bandit_loop), "points",
+                     other_points_json(assessment, PRESSURE_BANDWIDTH));
 }
 
 json_t *working_set_json(const struct working_set *working_set)
@@ -106,14 +150,17 @@ static json_t *run_json(const Run *run)
 {
     static const char *const kinds[] = {"sweeping", "whole",           "warmup",
                                         "control",  "sampled-control", "clock-test"};
-    return json_pack(
-        "{so ss? so so so so so so so so}", "run", known(run->number), "kind",
-        (unsigned)run->kind < G_N_ELEMENTS(kinds) ? kinds[run->kind] : NULL, "requested_bytes",
-        value_json(value_counted(run->has_requested_bytes, run->requested_bytes)), "elapsed_ns",
-        known(run->elapsed_ns), "cpu_ns", known(run->cpu_ns), "peak_rss_bytes",
-        known(run->peak_rss_bytes), "energy_uj", known(run->energy_uj), "status",
-        value_json(value_counted(run->has_status, run->status)), "host_before",
-        host_json(run->before), "host_after", host_json(run->after));
+    return json_pack("{so ss? so so so so so so so so}", "run", known(run->number), "kind",
+                     run->condition ? pressure_name((enum pressure_kind)run->condition->kind)
+                     : (unsigned)run->kind < G_N_ELEMENTS(kinds) ? kinds[run->kind]
+                                                                 : NULL,
+                     "requested_bytes",
+                     value_json(value_counted(run->has_requested_bytes, run->requested_bytes)),
+                     "elapsed_ns", known(run->elapsed_ns), "cpu_ns", known(run->cpu_ns),
+                     "peak_rss_bytes", known(run->peak_rss_bytes), "energy_uj",
+                     known(run->energy_uj), "status",
+                     value_json(value_counted(run->has_status, run->status)), "host_before",
+                     host_json(run->before), "host_after", host_json(run->after));
 }
 
 static void add_lists(json_t *json, const Assessment *assessment)
@@ -185,6 +232,10 @@ json_t *report_json(const Assessment *assessment)
         {"coverage",
          json_measure(curve->estimate.has_curve ? covered_share(curve->coverage) : NAN)},
         {"data", data_json(data)},
+        {"bandwidth", bandwidth_json(assessment)},
+        {"neighbours", other_points_json(assessment, PRESSURE_NEIGHBOUR)},
+        {"limited_by", json_string(limit_name(assessment->limited_by))},
+        {"traffic_could_explain", json_boolean(assessment->traffic)},
     };
     json_t *json = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)

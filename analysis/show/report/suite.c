@@ -117,10 +117,15 @@ GArray *rank_suite(const GPtrArray *assessments)
     return suite;
 }
 
-void suite_print(const GArray *suite, FILE *out, bool colour)
+static bool is_outlier(const struct suite_entry *entry)
 {
-    g_autoptr(Table) table = table_new();
-    bool marked = false, needs_known = false;
+    return entry->slowdown_outlier || entry->time_outlier || entry->memory_outlier;
+}
+
+Table *suite_table(const GArray *suite)
+{
+    Table *table = table_new();
+    bool needs_known = false;
     for (size_t i = 0; i < suite->len; i++)
         needs_known |= ENTRY(suite, i)->assessment->working_set.bound != BOUND_UNKNOWN;
     for (const struct suite_entry *entry = ENTRY(suite, 0); entry < ENTRY(suite, suite->len);
@@ -128,9 +133,7 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
         g_autofree char *name = text_shortened(entry->assessment->curve->name, NAME_CHARACTERS);
         g_autofree char *command =
             text_shortened(entry->assessment->curve->command, COMMAND_CHARACTERS);
-        bool outlier = entry->slowdown_outlier || entry->time_outlier || entry->memory_outlier;
-        marked |= outlier;
-        table_row(table, outlier ? TONE_DOUBT : TONE_PLAIN);
+        table_row(table, is_outlier(entry) ? TONE_DOUBT : TONE_PLAIN);
         table_cell(table, "recording", ALIGN_LEFT, "%s", name);
         table_cell(table, "slowdown", ALIGN_RIGHT, isnan(entry->common_slowdown) ? "-" : "%.2f",
                    entry->common_slowdown);
@@ -149,14 +152,33 @@ void suite_print(const GArray *suite, FILE *out, bool colour)
         table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->assessment->verdict));
         table_cell(table, "command", ALIGN_LEFT, "%s", command);
     }
-    table_print(table, out, colour);
-    fputc('\n', out);
+    return table;
+}
+
+char *suite_caption(const GArray *suite)
+{
+    GString *text = g_string_new(NULL);
+    bool marked = false;
+    for (size_t i = 0; i < suite->len; i++)
+        marked |= is_outlier(ENTRY(suite, i));
     if (suite->len && isfinite(ENTRY(suite, 0)->common_bytes))
-        fprintf(out,
-                "Ranked by slowdown with %s taken, the largest size that the most of them trust.\n",
-                text_bytes(ENTRY(suite, 0)->common_bytes).text);
-    fputs("Time is one run's CPU time; time lost is what its worst trusted size adds.\n", out);
-    fputs(marked ? "* An outlier: far above the rest of the suite.\n" : "", out);
+        g_string_printf(
+            text,
+            "Ranked by slowdown with %s taken, the largest size that the most of them trust. ",
+            text_bytes(ENTRY(suite, 0)->common_bytes).text);
+    g_string_append(text,
+                    "Time is one run's CPU time; time lost is what its worst trusted size adds.");
+    g_string_append(text, marked ? " A * marks an outlier: far above the rest of the suite." : "");
+    return g_string_free(text, false);
+}
+
+void suite_print(const GArray *suite, FILE *out, enum style style)
+{
+    g_autoptr(Table) table = suite_table(suite);
+    g_autofree char *caption = suite_caption(suite);
+    table_print(table, out, style);
+    fputc('\n', out);
+    print_styled(out, style, TONE_PLAIN, "", caption);
 }
 
 json_t *suite_json(const GArray *suite)

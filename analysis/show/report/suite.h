@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analysis/assess/assessment.h"
+#include "analysis/show/table.h"
 #include "analysis/show/value.h"
+#include "base/printing.h"
 
 struct suite_entry {
     const Assessment *assessment;
@@ -15,5 +17,7 @@ struct suite_entry {
 /* An array of struct suite_entry that borrows the curves. */
 GArray *rank_suite(const GPtrArray *assessments);
 
-void suite_print(const GArray *suite, FILE *out, bool colour);
+Table *suite_table(const GArray *suite);
+char *suite_caption(const GArray *suite);
+void suite_print(const GArray *suite, FILE *out, enum style style);
 json_t *suite_json(const GArray *suite);

@@ -30,6 +30,8 @@ static struct cache_pressure *cache_of(Pressure *pressure)
 
 static void set_level(Pressure *self, struct condition condition)
 {
+    /* A kind that borrows the crew comes later, and assigns it anew. */
+    crew_assign(cache_of(self)->crew, NULL, 0);
     crew_take(cache_of(self)->crew, condition.kind == PRESSURE_CACHE ? condition.level : 0);
 }
 
@@ -103,7 +105,9 @@ static void testify(Pressure *self, PerfCtrDump *frame)
         uint64_t stalled_ns = crew_effort(cache->crew, i).stalled_ns - before->effort.stalled_ns;
         uint64_t absent_ns =
             excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns);
-        FIELD_SET(frame, pirate_lost_ns, MAX(frame->pirate_lost_ns, MAX(stalled_ns, absent_ns)));
+        if (frame_condition(frame).kind != PRESSURE_NEIGHBOUR)
+            FIELD_SET(frame, pirate_lost_ns,
+                      MAX(frame->pirate_lost_ns, MAX(stalled_ns, absent_ns)));
         FIELD_SET(frame, pirate_lines,
                   frame->pirate_lines + after->effort.lines - before->effort.lines);
     }

@@ -19,6 +19,8 @@ struct crew {
     struct pirate *pirates;
     size_t count, started;
     uint64_t extra_bytes, taken_bytes, largest_bytes;
+    const struct duty *duty;
+    double duty_load;
     struct latency latency;
     unsigned inspections, parkings;
     bool sibling;
@@ -76,6 +78,7 @@ Crew *crew_start(const Topology *topology, const struct placement *placement, ui
     memset(crew->pirates, 0, crew->count * sizeof(struct pirate));
     bool ready = true;
     for (size_t i = 0; i < crew->count; i++) {
+        crew->pirates[i].index = i;
         crew->pirates[i].cpu = (int)cpus[i];
         pthread_mutex_init(&crew->pirates[i].errand_lock, NULL);
         sem_init(&crew->pirates[i].wake, 0, 0);
@@ -166,7 +169,8 @@ const struct kernel *crew_kernel(const Crew *crew)
 static void share_out_time(Crew *crew)
 {
     const double LEAST_SPARED = 0.04, MOST_SPARED = 0.5;
-    double load = (double)crew->taken_bytes / (double)MAX(crew->largest_bytes, 1);
+    double load = crew->duty ? crew->duty_load
+                             : (double)crew->taken_bytes / (double)MAX(crew->largest_bytes, 1);
     crew->pirates[0].errand_share =
         crew->pirates[0].errand.step ? CLAMP(1 - load, LEAST_SPARED, MOST_SPARED) : 0;
 }
@@ -191,6 +195,27 @@ void crew_take(Crew *crew, uint64_t bytes)
         if (atomic_exchange(&pirate->parked, false))
             sem_post(&pirate->wake);
     }
+}
+
+static void wake_sleepers(const Crew *crew)
+{
+    for (size_t i = 0; crew_is_asleep(crew) && i < crew->count; i++)
+        sem_post(&crew->pirates[i].wake);
+}
+
+void crew_assign(Crew *crew, const struct duty *duty, double load)
+{
+    for (size_t i = 0; i < crew->count; i++)
+        crew->pirates[i].duty = duty;
+    wake_sleepers(crew);
+    crew->duty = duty;
+    crew->duty_load = load;
+    share_out_time(crew);
+}
+
+bool crew_is_asleep(const Crew *crew)
+{
+    return crew->duty && !crew->duty->step;
 }
 
 void crew_park(Crew *crew)
@@ -220,6 +245,7 @@ struct inspection crew_inspect(Crew *crew)
     unsigned number = ++crew->inspections;
     for (size_t i = 0; i < crew->count; i++)
         crew->pirates[i].asked = number;
+    wake_sleepers(crew);
     uint64_t asked_ns = monotonic_ns();
     for (struct pirate *pirate = crew->pirates; pirate < crew->pirates + crew->count; pirate++) {
         found.walked_bytes += pirate->walk_bytes;

@@ -37,6 +37,11 @@ const struct kernel *crew_kernel(const Crew *crew);
 void crew_take(Crew *crew, uint64_t bytes);
 void crew_park(Crew *crew);
 
+/* Lends their threads to another kind of pressure, which needs that share of their time; NULL takes
+ * them back. They are off the old duty once they have answered an inspection. */
+void crew_assign(Crew *crew, const struct duty *duty, double load);
+bool crew_is_asleep(const Crew *crew);
+
 /* Gives the first pirate an errand, or takes it away. It gets the time that the pirates can spare
  * on their way up to largest_bytes. */
 void crew_set_errand(Crew *crew, struct errand errand, uint64_t largest_bytes);

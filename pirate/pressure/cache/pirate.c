@@ -1,8 +1,10 @@
 #include "pirate/pressure/cache/pirate.h"
 
 #include "base/cpus.h"
+#include "base/scheduling.h"
 #include "pirate/machine/cpu.h"
 
+#include <time.h>
 #include <unistd.h>
 
 /* The mailbox is read between chunks, so a chunk takes about a microsecond. */
@@ -78,17 +80,33 @@ static uint64_t run_errand(struct pirate *self, double share)
     return ticks() + (uint64_t)(took * (1 - share) / share);
 }
 
+static void nap(struct pirate *self)
+{
+    const long NAP_NS = 1000000, NS_PER_S = 1000000000;
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += (until.tv_nsec + NAP_NS) / NS_PER_S;
+    until.tv_nsec = (until.tv_nsec + NAP_NS) % NS_PER_S;
+    sem_timedwait(&self->wake, &until);
+}
+
 void *pirate_main(void *pirate)
 {
     struct pirate *self = pirate;
     self->tid = pin_to_cpu(self->cpu) ? gettid() : -1;
     uint64_t random = (uint64_t)self->cpu + 1, last = ticks(), errand_due = 0;
     size_t position = 0;
+    wake_promptly(true); /* beside a neighbour */
     while (self->tid > 0 && !PEEK(self->dismissed)) {
+        const struct duty *duty = self->duty;
         if (PEEK(self->parked))
             sem_wait(&self->wake);
-        else
+        else if (!duty)
             position = walk_chunk(self, position);
+        else if (duty->step)
+            duty->step(duty->context, self->index);
+        else
+            nap(self);
         double errand_share = PEEK(self->errand_share);
         if (errand_share > 0 && last >= errand_due && self->asked == PEEK(self->answered))
             errand_due = run_errand(self, errand_share);

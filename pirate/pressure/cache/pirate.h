@@ -17,10 +17,18 @@ struct errand {
     void *context;
 };
 
+/* What a pirate does in place of walking its data. With no step it sleeps, and leaves its CPU to
+ * others, but still answers inspections and runs its errand. */
+struct duty {
+    void (*step)(void *context, size_t pirate);
+    void *context;
+};
+
 struct pirate {
     /* Written by the crew. */
     alignas(APART_BYTES) atomic_size_t walk_bytes;
     _Atomic(const struct kernel *) kernel;
+    _Atomic(const struct duty *) duty;       /* NULL to walk */
     _Atomic(const struct latency *) latency; /* NULL while loads cannot be timed */
     atomic_uint asked, heard;                /* numbers of inspections */
     atomic_bool parked, dismissed;
@@ -39,7 +47,7 @@ struct pirate {
 
     /* Fixed before it starts. */
     alignas(APART_BYTES) int cpu;
-    size_t line_bytes;
+    size_t index, line_bytes;
     struct memory memory;
     struct tokens tokens;
     pthread_t thread;

@@ -84,16 +84,6 @@ bool plan_sizes(const struct size_request *request, const struct geometry *cache
     return true;
 }
 
-struct sizes thin_sizes(const struct sizes *sizes, size_t count)
-{
-    if (count >= sizes->count || count < 2)
-        return *sizes;
-    struct sizes thinned = {.count = count};
-    for (size_t i = 0; i < count; i++)
-        thinned.bytes[i] = sizes->bytes[(i * (sizes->count - 1) + (count - 1) / 2) / (count - 1)];
-    return thinned;
-}
-
 struct conditions conditions_of_sizes(const struct sizes *sizes)
 {
     struct conditions conditions = {sizes->count};

@@ -23,9 +23,6 @@ bool plan_sizes(const struct size_request *request, const struct geometry *cache
 /* About ten even steps, of whole ways or simple parts of one. */
 struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes);
 
-/* So many of them, evenly spread, with the first and the last. */
-struct sizes thin_sizes(const struct sizes *sizes, size_t count);
-
 struct conditions conditions_of_sizes(const struct sizes *sizes);
 
 static inline uint32_t largest_size(const struct sizes *sizes)

@@ -1,8 +1,8 @@
 /* Where each part of a chart goes, in lines of text, so that no two labels meet on any surface. */
 #pragma once
 
-#include "analysis/show/plot/canvas.h"
-#include "analysis/show/plot/ticks.h"
+#include "analysis/show/draw/canvas.h"
+#include "analysis/show/draw/ticks.h"
 
 enum { MAX_KEYS = MAX_TRACES + 3 };
 
@@ -32,6 +32,3 @@ void layout_clear(struct layout *layout);
 
 /* Where a value is drawn; one out of range goes on the plot's edge. */
 struct xy layout_place(const struct layout *layout, double x, double y);
-
-/* The text, shortened to that width; to be freed. */
-char *layout_fit(const struct layout *layout, const char *text, double width);

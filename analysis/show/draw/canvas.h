@@ -1,7 +1,7 @@
 /* What the one chart layout needs of a surface. The origin is at the top left. */
 #pragma once
 
-#include "analysis/show/plot/chart.h"
+#include "analysis/show/draw/chart.h"
 
 #include <stdio.h>
 
@@ -48,6 +48,12 @@ void draw_chart(const Chart *chart, struct canvas *canvas);
 
 /* As wide as the widest common sans-serif font makes it. */
 double text_width(const struct canvas *canvas, const char *text);
+
+/* The text, shortened to that width; to be freed. */
+char *fit_text(const struct canvas *canvas, const char *text, double width);
+
+/* A line each, at the top. */
+void draw_titles(const Chart *chart, struct canvas *canvas);
 
 /* A marker, for a surface that can stroke and fill. */
 void draw_shape(struct canvas *canvas, struct xy at, int shape, double radius, uint32_t rgb);

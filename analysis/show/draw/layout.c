@@ -1,8 +1,6 @@
-#include "analysis/show/plot/layout.h"
+#include "analysis/show/draw/layout.h"
 
 #include <math.h>
-
-enum { KEY_CHARACTERS = 200 };
 
 struct xy layout_place(const struct layout *layout, double x, double y)
 {
@@ -10,16 +8,6 @@ struct xy layout_place(const struct layout *layout, double x, double y)
     double up = (y - layout->y_low) / (layout->y_high - layout->y_low);
     return (struct xy){layout->left + CLAMP(across, 0, 1) * (layout->right - layout->left),
                        layout->bottom - CLAMP(up, 0, 1) * (layout->bottom - layout->top)};
-}
-
-char *layout_fit(const struct layout *layout, const char *text, double width)
-{
-    for (size_t characters = KEY_CHARACTERS;; characters--) {
-        char *shortened = text_shortened(text, characters);
-        if (characters == 2 || text_width(layout->canvas, shortened) <= width)
-            return shortened;
-        g_free(shortened);
-    }
 }
 
 static void find_ranges(struct layout *layout)
@@ -61,8 +49,8 @@ static void add_key(struct layout *layout, struct key key, const char *label, co
     double margin = layout->line / 2, sample = 2 * layout->line;
     g_autofree char *tail = remark ? g_strdup_printf(" (%s)", remark) : g_strdup("");
     g_autofree char *head =
-        layout_fit(layout, label,
-                   layout->canvas->width - 2 * margin - sample - text_width(layout->canvas, tail));
+        fit_text(layout->canvas, label,
+                 layout->canvas->width - 2 * margin - sample - text_width(layout->canvas, tail));
     key.text = g_strconcat(head, tail, NULL);
     key.x = margin;
     if (layout->keys) {

@@ -1,4 +1,4 @@
-#include "analysis/show/plot/chart.h"
+#include "analysis/show/draw/chart.h"
 
 #include <math.h>
 
@@ -18,6 +18,9 @@ Chart *chart_new(void)
     chart->x.least = chart->x.most = chart->y.least = chart->y.most = chart->level = NAN;
     chart->rules = g_array_new(false, false, sizeof(struct rule));
     g_array_set_clear_func(chart->rules, clear_rule);
+    chart->grid = (struct grid){g_ptr_array_new_with_free_func(g_free),
+                                g_ptr_array_new_with_free_func(g_free),
+                                g_array_new(false, false, sizeof(struct dot))};
     return chart;
 }
 
@@ -40,6 +43,9 @@ void chart_free(Chart *chart)
         g_array_unref(chart->traces[i].dots);
     }
     g_array_unref(chart->rules);
+    g_ptr_array_unref(chart->grid.rows);
+    g_ptr_array_unref(chart->grid.columns);
+    g_array_unref(chart->grid.cells);
     g_free(chart->title);
     g_free(chart->subtitle);
     g_free(chart->x.title);

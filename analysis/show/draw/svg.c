@@ -1,4 +1,4 @@
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
 #include "analysis/show/table.h"
 
 #include <math.h>

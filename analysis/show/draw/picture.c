@@ -1,5 +1,5 @@
 /* PNG and PDF, by cairo. */
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
 
 #if HAVE_CAIRO
 

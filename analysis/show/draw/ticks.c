@@ -1,4 +1,4 @@
-#include "analysis/show/plot/ticks.h"
+#include "analysis/show/draw/ticks.h"
 
 #include <math.h>
 #include <stdio.h>

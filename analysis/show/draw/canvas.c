@@ -1,4 +1,6 @@
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
+
+#include "base/text.h"
 
 #include <math.h>
 #include <string.h>
@@ -49,4 +51,32 @@ void draw_shape(struct canvas *canvas, struct xy at, int shape, double radius, u
         corners[i] = (struct xy){at.x + reach * cos(angle), at.y + reach * sin(angle)};
     }
     canvas->fill(canvas, corners, shapes[shape].corners, rgb, 1);
+}
+
+char *fit_text(const struct canvas *canvas, const char *text, double width)
+{
+    enum { MOST_CHARACTERS = 200 };
+    for (size_t characters = MOST_CHARACTERS;; characters--) {
+        char *shortened = text_shortened(text, characters);
+        if (characters == 2 || text_width(canvas, shortened) <= width)
+            return shortened;
+        g_free(shortened);
+    }
+}
+
+void draw_titles(const Chart *chart, struct canvas *canvas)
+{
+    const double BOLD_WIDER = 1.15;
+    double line = canvas->line_height, room = canvas->width - line;
+    struct xy at = {line / 2, canvas->in_cells ? line / 2 : line * 0.8};
+    if (chart->title) {
+        g_autofree char *title =
+            fit_text(canvas, chart->title, canvas->in_cells ? room : room / BOLD_WIDER);
+        canvas->text(canvas, (struct lettering){at, ANCHOR_START, INK, .bold = true}, title);
+        at.y += line;
+    }
+    if (chart->subtitle) {
+        g_autofree char *subtitle = fit_text(canvas, chart->subtitle, room);
+        canvas->text(canvas, (struct lettering){at, ANCHOR_START, FAINT_INK}, subtitle);
+    }
 }

@@ -1,5 +1,6 @@
 /* A canvas of character cells, each two Braille dots wide and four high. */
-#include "analysis/show/plot/canvas.h"
+#include "analysis/show/draw/canvas.h"
+#include "base/printing.h"
 
 #include <math.h>
 
@@ -122,7 +123,8 @@ static void print_row(const struct cell *cells, int columns, FILE *out, bool col
         if (!cell->covered)
             g_string_append_unichar(line, character);
     }
-    fprintf(out, "%s%s\n", g_strchomp(line->str), shown < 0 ? "" : "\033[0m");
+    print_for_locale(out, g_strchomp(line->str));
+    fprintf(out, "%s\n", shown < 0 ? "" : "\033[0m");
 }
 
 void chart_print_terminal(const Chart *chart, FILE *out, int columns, bool colour)

@@ -39,6 +39,12 @@ struct axis {
     bool binary;        /* ticks at powers of two */
 };
 
+/* A heat map of slowdowns. */
+struct grid {
+    GPtrArray *rows, *columns; /* their labels */
+    GArray *cells;             /* struct dot, row by row; y is NAN for an empty one */
+};
+
 typedef struct chart {
     char *title, *subtitle;
     struct axis x, y;
@@ -48,6 +54,7 @@ typedef struct chart {
     size_t count;
     struct trace traces[MAX_TRACES];
     GArray *rules;
+    struct grid grid; /* with any rows, it takes the place of the axes and the traces */
 } Chart;
 
 Chart *chart_new(void);

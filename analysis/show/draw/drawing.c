@@ -1,5 +1,6 @@
 /* Draws a chart, once laid out, on any canvas. */
-#include "analysis/show/plot/layout.h"
+#include "analysis/show/draw/heat_map.h"
+#include "analysis/show/draw/layout.h"
 
 #include <math.h>
 
@@ -34,25 +35,14 @@ static void put_line(const struct layout *layout, struct xy from, struct xy to, 
 
 static void draw_headings(const struct layout *layout)
 {
-    const double BOLD_WIDER = 1.15;
     const Chart *chart = layout->chart;
     struct canvas *canvas = layout->canvas;
-    double line = layout->line, y = canvas->in_cells ? line / 2 : line * 0.8,
-           room = canvas->width - line;
-    if (chart->title) {
-        g_autofree char *title =
-            layout_fit(layout, chart->title, canvas->in_cells ? room : room / BOLD_WIDER);
-        canvas->text(canvas, (struct lettering){{line / 2, y}, ANCHOR_START, INK, .bold = true},
-                     title);
-        y += line;
-    }
-    if (chart->subtitle) {
-        g_autofree char *subtitle = layout_fit(layout, chart->subtitle, room);
-        put_text(layout, line / 2, y, ANCHOR_START, FAINT_INK, subtitle);
-    }
+    double line = layout->line;
+    draw_titles(chart, canvas);
     double middle = (layout->left + layout->right) / 2;
-    g_autofree char *y_title = layout_fit(
-        layout, chart->y.title, canvas->in_cells ? middle - 2 * line : canvas->plot_height + line);
+    g_autofree char *y_title =
+        fit_text(layout->canvas, chart->y.title,
+                 canvas->in_cells ? middle - 2 * line : canvas->plot_height + line);
     if (canvas->in_cells)
         put_text(layout, line / 2, layout->top - (chart->x_per_way > 0 ? 2 : 1) * line,
                  ANCHOR_START, INK, y_title);
@@ -130,7 +120,7 @@ static void draw_rules(const struct layout *layout)
                  (struct pen){rgb, 1, true});
         if (!rule->label)
             continue;
-        g_autofree char *label = layout_fit(layout, rule->label, 12 * line);
+        g_autofree char *label = fit_text(layout->canvas, rule->label, 12 * line);
         double width = text_width(layout->canvas, label);
         double start = CLAMP(x - width / 2, layout->left + line / 2, layout->right - width);
         if (start < taken_to)
@@ -235,6 +225,10 @@ static void draw_tips(const struct layout *layout)
 
 void draw_chart(const Chart *chart, struct canvas *canvas)
 {
+    if (chart->grid.rows->len > 0) {
+        draw_heat_map(chart, canvas);
+        return;
+    }
     struct layout layout;
     layout_plan(&layout, chart, canvas);
     canvas->begin(canvas, layout.height);

@@ -1,0 +1,153 @@
+#include "analysis/show/plot/plot.h"
+#include "analysis/show/report/pairs_report.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "pirate/cli/command.h"
+#include "pirate/cli/record_options.h"
+#include "pirate/cli/record_values.h"
+#include "pirate/cli/shell_jobs.h"
+#include "pirate/run/driver.h"
+
+#include <math.h>
+
+enum { KEY_JSON = 0x300, KEY_MARKDOWN, KEY_PLOT };
+
+struct arguments {
+    struct record_options record;
+    size_t commands;
+    bool json, markdown;
+    const char *plot;
+    GError *error;
+};
+
+static const struct argp_option OPTIONS[] = {
+    {"json", KEY_JSON, NULL, 0, "As JSON", 0},
+    {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown", 0},
+    {"plot", KEY_PLOT, "FILE", 0, "Also draw a heat map, as .svg, .png, .pdf or .html", 0},
+    {0},
+};
+
+static bool add_command(struct arguments *arguments, char *command)
+{
+    struct settings *settings = &arguments->record.settings;
+    if (!add_neighbour(settings, command, &arguments->error))
+        return false;
+    return ++arguments->commands <= MAX_PAIRED ||
+           fail(&arguments->error, "more than %d commands, which is the limit", MAX_PAIRED);
+}
+
+static bool check_arguments(struct arguments *arguments)
+{
+    const struct settings *settings = &arguments->record.settings;
+    GError **error = &arguments->error;
+    if (arguments->commands == 0)
+        return fail(error,
+                    "name the commands, each in quotes, as in `pirate pairs ./a './b -n 5'`");
+    if (settings->pid || settings->neighbour_count != arguments->commands)
+        return fail(error,
+                    "pairs starts each of its commands beside each; leave out -p and --with");
+    return !(arguments->json && arguments->markdown) ||
+           fail(error, "give either --json or --markdown");
+}
+
+static error_t parse(int key, char *text, struct argp_state *state)
+{
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        arguments->record.error = &arguments->error;
+        state->child_inputs[0] = &arguments->record;
+        return 0;
+    case KEY_JSON:
+    case KEY_MARKDOWN:
+        *(key == KEY_JSON ? &arguments->json : &arguments->markdown) = true;
+        return 0;
+    case KEY_PLOT:
+        arguments->plot = text;
+        return parsed(check_plot_path(text, &arguments->error));
+    case ARGP_KEY_ARG:
+        return parsed(add_command(arguments, text));
+    case ARGP_KEY_END:
+        return parsed(check_arguments(arguments));
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void tell_progress(const Job *job, size_t index, size_t count, uint64_t began_ns)
+{
+    const struct settings *settings = job->rig->settings;
+    double each_ns = index ? (double)(monotonic_ns() - began_ns) / (double)index
+                           : (double)settings->sweeping_budget_ns;
+    job_say(job, "measuring %zu of %zu, %s %.0f s left: %s", index + 1, count,
+            index ? "about" : "perhaps", ceil(each_ns * (double)(count - index) / 1e9),
+            job->argv[2]);
+}
+
+static GPtrArray *measure_all(struct settings *settings, GError **error)
+{
+    const uint64_t SWEEPING_BUDGET_NS = 18000000000;
+    settings->discard_output = true;
+    settings->sweeping_budget_ns =
+        settings->budget_given ? settings->budget_ns : SWEEPING_BUDGET_NS;
+    if (settings->runs == RUNS_UNASKED)
+        settings->runs = RUNS_AUTO;
+    g_autoptr(Rig) rig = rig_plan(settings, error);
+    if (!rig)
+        return NULL;
+    print_paragraph(stderr, false, TONE_PLAIN,
+                    "pirate: ", "each command is run many times, also at the same time as itself");
+    g_autoptr(GPtrArray) assessments = assessment_array_new();
+    uint64_t began_ns = monotonic_ns();
+    bool well = rig_start(rig, error);
+    for (size_t i = 0; well && i < settings->neighbour_count; i++) {
+        g_autofree char *name = g_strdup_printf("pairs-%c", (char)('A' + i));
+        struct shell_job job;
+        if (!shell_job_open(&job, rig, settings->neighbours[i], name, error))
+            return NULL;
+        tell_progress(job.job, i, settings->neighbour_count, began_ns);
+        drive_jobs(&job.job, 1);
+        Curve *curve = shell_job_close(&job, error)
+                           ? curve_open(job.path, &(struct analysis_options){0}, error)
+                           : NULL;
+        g_free(job.path);
+        g_ptr_array_add(assessments, assess(curve));
+        well = curve != NULL;
+    }
+    return well ? g_steal_pointer(&assessments) : NULL;
+}
+
+static int pairs(struct arguments *arguments)
+{
+    GError **error = &arguments->error;
+    g_autoptr(GPtrArray) assessments = measure_all(&arguments->record.settings, error);
+    if (!assessments)
+        return complain(*error, EXIT_BAD_INPUT);
+    struct pairs found = find_pairs(assessments);
+    if (arguments->json)
+        json_print(stdout, pairs_json(&found), true);
+    else
+        pairs_print(&found, stdout, arguments->markdown ? STYLE_MARKDOWN : style_of(stdout));
+    struct chart_request heat_map = {.axis = AXIS_NEIGHBOURS};
+    return !arguments->plot || write_plot(assessments, &heat_map, arguments->plot, error)
+               ? 0
+               : complain(*error, EXIT_BAD_INPUT);
+}
+
+int pairs_main(int argc, char **argv)
+{
+    static const struct argp_child children[] = {{.argp = &RECORD_ARGP, .group = 1}, {0}};
+    static const struct argp argp = {
+        OPTIONS, parse, "'COMMAND'...",
+        "Measure each shell command beside each, and say which can share a cache. Each is run many "
+        "times, also at the same time as itself.",
+        .children = children};
+    struct arguments arguments = {0};
+    int status = parse_arguments(&argp, argc, argv, &arguments, &arguments.error)
+                     ? pairs(&arguments)
+                     : EXIT_BAD_INPUT;
+    record_options_clear(&arguments.record);
+    g_clear_error(&arguments.error);
+    return status;
+}

@@ -1,0 +1,109 @@
+"""Does a silent job get its curve at the first try, and soon?"""
+import json
+import os
+import re
+import shlex
+import shutil
+import statistics
+import subprocess
+import time
+from pathlib import Path
+
+from tools import Json, describe, fitting, make_text, record, report, run, show, timed, trusted
+
+JAVA = """import java.util.*;
+public class Lookups { public static void main(String[] words) {
+    var table = new HashMap<Integer, Integer>(); var chance = new Random(1); long sum = 0;
+    for (int i = 0; i < 50000; i++) table.put(i, i);
+    for (int i = 0; i < 12000000; i++) sum += table.get(chance.nextInt(50000));
+    System.out.println(sum); } }"""
+NODE = """const table = new Map(); let sum = 0, state = 1;
+for (let i = 0; i < 80000; i++) table.set(i, i);
+for (let i = 0; i < 8e6; i++) sum += table.get((state = state * 48271 % 2147483647) % 80000);"""
+PYTHON = """import random
+table = {key: key for key in range(50000)}
+keys = random.Random(1).choices(range(50000), k=100000)
+for _ in range(60): sum(table[key] for key in keys)"""
+
+
+def silent_job() -> list[str]:
+    words = ["pirate-bench", "random", "-wnone", f"-s{fitting(3 / 8)}"]
+    return [*words, f"-n{round(0.5 * 5000 / timed(*words, '-n5000'))}"]
+
+
+def first_curve() -> None:
+    found = record(*silent_job())
+    whole = len([one for one in found["run_details"] if one["kind"] != "sweeping"])
+    points = len(trusted(found))
+    show("trusted points of a silent job, beside the baseline", str(points), points >= 4)
+    show("its runs that were used", f"{found['samples']['used']} of {whole}",
+         found["samples"]["used"] >= 0.75 * whole)
+
+
+def is_known_well(found: Json) -> bool:
+    top = trusted(found)[-1:]
+    return bool(top and top[0]["slowdown_high"] <= 1.1 * top[0]["slowdown"])
+
+
+def time_until_known(program: str, job: list[str]) -> float:
+    """From the recording afterwards, cut after each frame, so that nothing disturbs it."""
+    began_ns = time.time_ns()
+    run(program, "-q", "-o", "whole.pb", *job)
+    data, at = Path("whole.pb").read_bytes(), 8
+    while at < len(data):
+        at += 4 + int.from_bytes(data[at:at + 4], "little")
+        Path("part.pb").write_bytes(data[:at])
+        found = json.loads(subprocess.run([program, "report", "part.pb", "--json"],
+                                          capture_output=True).stdout)
+        if found["work"] == "run" and is_known_well(found):
+            rows = subprocess.run([program, "export", "part.pb", "--table=samples",
+                                   "--format=jsonl"], capture_output=True).stdout
+            last = json.loads(rows.splitlines()[-1])
+            return float(last["wall_clock_ns"] + last["elapsed_ns"] - began_ns) / 1e9
+    return float("inf")
+
+
+def sooner() -> None:
+    release = os.environ.get("PIRATE_RELEASE")
+    if not release:
+        show("against the release", "skipped: PIRATE_RELEASE does not name its program")
+        return
+    job = silent_job()
+    seconds: dict[str, list[float]] = {"pirate": [], release: []}
+    for program in ("pirate", release, release, "pirate", "pirate", release):
+        seconds[program].append(round(time_until_known(program, job), 1))
+    ours, theirs = (statistics.median(times) for times in seconds.values())
+    show("time until the largest point is within 10%, against the release",
+         f"{theirs / ours:.1f}x sooner: {list(seconds.values())}", theirs / ours >= 2)
+
+
+def batch_jobs() -> dict[str, list[str]]:
+    Path("Lookups.java").write_text(JAVA)
+    if shutil.which("javac"):
+        run("javac", "Lookups.java")
+    words = make_text("batch.txt", 500_000)
+    Path("lines.txt").write_text(Path(words).read_text().replace(" ", "\n") * 3)
+    Path("unit.c").write_text("".join(
+        f"int f{i}(int *a, int n) {{ int s = {i}; while (n--) s += a[n] * s / (n + {i}); "
+        "return s; }\n" for i in range(250)))
+    return {"java": ["java", "Lookups"], "node": ["node", "-e", NODE],
+            "python3": ["python3", "-c", PYTHON], "sort": ["sort", "-o", "sorted", "lines.txt"],
+            "gcc": ["gcc", "-O2", "-c", "unit.c"], "zstd": ["zstd", "-qf", "-15", words]}
+
+
+def six_jobs() -> None:
+    for name, job in batch_jobs().items():
+        if not shutil.which(name):
+            show(name, "skipped: it is not installed")
+            continue
+        found, commands = record("--", *job), "first"
+        for warning in found["warnings"]:
+            if printed := re.search(r"takes about .*?: (pirate .*)", warning["advice"]):
+                run(*shlex.split(printed[1]))
+                found, commands = report(), "printed"
+        need, points = found["working_set"], trusted(found)
+        show(f"{name}, by the {commands} command",
+             f"{found['verdict']}; {describe(points[-1]) if points else 'no slowdown'}; working "
+             f"set {need['bound']} {(need['high_bytes'] or 0) / 2**20:.1f} MiB; "
+             f"{found['runs']} runs of {found['elapsed_ns'] / 1e9:.1f} s",
+             bool(points) and need["bound"] != "unknown")
