@@ -42,6 +42,12 @@ static inline bool header_is_original(const PerfHeader *header)
     return !header->has_revision;
 }
 
+/* An attached process has runs only where they are its client's. */
+static inline bool can_be_run_whole(const PerfHeader *header)
+{
+    return !header->t_setup->has_attached_pid || header->t_setup->has_client;
+}
+
 /* Whether the baseline was set against anything. */
 static inline bool header_has_sweep(const PerfHeader *header)
 {

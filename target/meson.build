@@ -12,6 +12,7 @@ target = declare_dependency(
     'process/mappings.c',
     'process/procfs.c',
     'process/reaper.c',
+    'process/sockets.c',
     'process/streams.c',
     'process/target.c',
     'process/tree.c',

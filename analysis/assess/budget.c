@@ -143,3 +143,60 @@ struct budget_result check_memory(const Assessment *assessment, double most_byte
     return unless_doubted(assessment, DOUBT_UNFINISHED, rules,
                           (struct budget_result){bytes <= most_bytes, bytes, text});
 }
+
+static double judged_p99_ns(const struct point *point, double step_ns, struct budget_rules rules)
+{
+    const struct percentile *p99 = &point->response.at[P99];
+    return rules.strict || p99->ns < FEWEST_LOG_STEPS * step_ns ? p99->high_ns : p99->ns;
+}
+
+/* Or one that lacks its figure. NULL when some kind of pressure has no point to go by. */
+static const struct point *worst_tail(const Curve *curve, struct budget_rules rules)
+{
+    struct points groups[MAX_GROUPS];
+    const struct point *worst = NULL;
+    double step_ns = curve->requests->step_ns;
+    for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
+        bool pressed = false;
+        EACH_OF (point, groups[i]) {
+            bool lost = point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES;
+            if (point->trust != TRUST_YES && !lost && !rules.allow_untrusted)
+                continue;
+            if (isnan(point->response.p99.value))
+                return point;
+            pressed |= !is_baseline(point->condition);
+            if (!worst ||
+                judged_p99_ns(point, step_ns, rules) > judged_p99_ns(worst, step_ns, rules))
+                worst = point;
+        }
+        if (!pressed)
+            return NULL;
+    }
+    return worst;
+}
+
+struct budget_result check_p99(const Assessment *assessment, double most_ns, double at_bytes,
+                               struct budget_rules rules)
+{
+    const Curve *curve = assessment->curve;
+    if (!curve->requests)
+        return not_met(g_strdup("there is no response time; add --requests=FILE"));
+    const struct point *point =
+        isnan(at_bytes) ? worst_tail(curve, rules) : point_reaching(curve, at_bytes);
+    if (!point || (!isnan(at_bytes) && point->trust != TRUST_YES && !rules.allow_untrusted))
+        return not_met(g_strdup("no trusted point has that pressure; see `pirate report`"));
+    const struct percentile *p99 = &point->response.at[P99];
+    g_autofree char *when = point_circumstance(curve->header, point);
+    if (isnan(p99->ns))
+        return not_met(g_strdup_printf("there is no p99 %s; `pirate report` says why", when));
+    bool met = judged_p99_ns(point, curve->requests->step_ns, rules) <= most_ns;
+    char *text = g_strdup_printf("a p99 of %s (%s to %s) %s is %s the budget of %s",
+                                 text_duration(p99->ns).text, text_duration(p99->low_ns).text,
+                                 text_duration(p99->high_ns).text, when,
+                                 met                  ? "within"
+                                 : p99->ns <= most_ns ? "not surely within"
+                                                      : "over",
+                                 text_duration(most_ns).text);
+    return unless_doubted(assessment, DOUBT_FLAW, rules,
+                          (struct budget_result){met, p99->ns, text});
+}

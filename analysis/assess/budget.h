@@ -23,3 +23,7 @@ struct budget_result check_working_set(const Assessment *assessment, double most
                                        struct budget_rules rules);
 struct budget_result check_memory(const Assessment *assessment, double most_bytes,
                                   struct budget_rules rules);
+
+/* Likewise, of the 99th percentile of response time. */
+struct budget_result check_p99(const Assessment *assessment, double most_ns, double at_bytes,
+                               struct budget_rules rules);

@@ -17,6 +17,12 @@ static void doubt(GArray *doubts, enum doubt_kind kind, const char *code, const 
     g_array_append_val(doubts, ((struct doubt){code, g_steal_pointer(&text), kind}));
 }
 
+/* The words, where whole runs could be made and are not what was measured already. */
+static const char *if_whole_runs_help(const Curve *curve, const char *words)
+{
+    return can_be_run_whole(curve->header) && !work_is_whole(curve->work) ? words : "";
+}
+
 static void doubt_the_file(const Curve *curve, GArray *doubts)
 {
     if (job_failed(curve))
@@ -30,6 +36,17 @@ static void doubt_the_file(const Curve *curve, GArray *doubts)
         !curve->header->t_setup->has_attached_pid)
         doubt(doubts, DOUBT_UNFINISHED, "interrupted",
               "the job was interrupted; let it finish, or give --duration");
+}
+
+static void doubt_the_queue(const Curve *curve, GArray *doubts)
+{
+    bool drifts = false;
+    EACH_OF (point, curve_all_points(curve))
+        drifts |= point->trust == TRUST_YES && point->response.drifts;
+    if (drifts)
+        doubt(doubts, DOUBT_FLAW, "queue-unsettled",
+              "its queue was still changing during the samples; record again with -h %.0fms",
+              ceil(10 * (double)MAX(curve->tally->settle_ns, 1000000) / 1e6));
 }
 
 static void doubt_the_clock(const Curve *curve, GArray *doubts)
@@ -50,8 +67,9 @@ static void doubt_the_clock(const Curve *curve, GArray *doubts)
     else
         doubt(doubts, DOUBT_FLAW, "tied-to-clock",
               "its progress (%s) follows the clock, and not the work that it gets done; count real "
-              "work, or use --work=run if the job is of a set size",
-              work_description(curve->work));
+              "work%s",
+              work_description(curve->work),
+              if_whole_runs_help(curve, ", or use --work=run if the job is of a set size"));
 }
 
 /* Beside a slowdown that showed, a small part that was missed changes little. */
@@ -78,10 +96,11 @@ static void doubt_the_coverage(const Curve *curve, bool shows_slowdown, GArray *
               percent);
     else
         doubt(doubts, DOUBT_FLAW, "partial-work",
-              "only part of the job was measured: the %.0f%% of its time that had steady %s; use "
-              "--work=run for the whole job, --delay to skip a set-up, or a longer --sample-period "
+              "only part of the job was measured: the %.0f%% of its time that had steady %s; use %s"
+              "--delay to skip a set-up, or a longer --sample-period "
               "if units of work are long",
-              percent, work_description(curve->work));
+              percent, work_description(curve->work),
+              if_whole_runs_help(curve, "--work=run for the whole job, "));
 }
 
 /* Whether the CPUs could have been under different caches without a check noticing. */
@@ -100,8 +119,9 @@ static void doubt_the_measurement(const Curve *curve, GArray *doubts)
     if (!work_is_whole(curve->work) &&
         (curve->settling == SETTLING_FAILS || curve->estimate.cleaning.early_visits))
         doubt(doubts, DOUBT_FLAW, "unsettled",
-              "the target did not settle between sizes in %s; give a longer -h, or use --work=run",
-              text_duration((double)curve->tally->settle_ns).text);
+              "the target did not settle between sizes in %s; give a longer -h%s",
+              text_duration((double)curve->tally->settle_ns).text,
+              if_whole_runs_help(curve, ", or use --work=run"));
     if (faster && curve->clock != CLOCK_TIED)
         doubt(doubts, DOUBT_FLAW, "faster", "it ran faster %s than at the baseline, so %s", when,
               work_is_figure(curve->work)
@@ -133,8 +153,9 @@ static void ask_for_proof(const Curve *curve, GArray *doubts)
     if (curve_may_miss_a_thread(curve))
         doubt(doubts, DOUBT_NO_PROOF, "other-threads",
               "several of its threads were busy, and one with no %s may have been slowed unseen; "
-              "use --work=run, or --work=%s if that counts the work of all",
-              work_description(curve->work), work_keyword(curve->work));
+              "use %s--work=%s if that counts the work of all",
+              work_description(curve->work), if_whole_runs_help(curve, "--work=run, or "),
+              work_keyword(curve->work));
     if (test && test->samples && test->trust == TRUST_TOOK_TOO_LITTLE)
         doubt(doubts, DOUBT_NO_PROOF, "clock-untested",
               "the clock test could not get enough of the target's CPU to show that its work is "
@@ -152,6 +173,7 @@ GArray *find_doubts(const Curve *curve, bool shows_slowdown)
     GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
     g_array_set_clear_func(doubts, clear_doubt);
     doubt_the_file(curve, doubts);
+    doubt_the_queue(curve, doubts);
     if (!curve->estimate.has_curve)
         return doubts;
     doubt_the_clock(curve, doubts);

@@ -43,9 +43,16 @@ static char *why_no_curve(const Curve *curve)
     if (!curve->has_cost)
         return g_strdup("no cost was counted (neither cycles nor CPU time), so there is no "
                         "slowdown; record again with cycles among the events");
+    if (curve->header->p_setup->n_sizes_bytes > curve->count && !curve->series->whole_runs &&
+        header_has_sweep(curve->header))
+        return g_strdup("the run ended before one sweep of the sizes was over; ask for fewer "
+                        "sizes, or measure a longer run");
     if (!curve_point_at(curve, 0) || curve->all_count < 2)
         return g_strdup("a single size was measured, so there is no baseline to compare it "
                         "with; sweep with -w or --sizes");
+    if (curve->work == WORK_NONE && !can_be_run_whole(curve->header))
+        return g_strdup("the target showed no steady work to set its cost against; give the log of "
+                        "its requests with --requests, or count calls with --work=function:SYMBOL");
     if (curve->work == WORK_NONE)
         return g_strdup("the target showed no steady work to set its cost against; allow whole "
                         "runs with --runs=auto, or add a progress point");
@@ -60,8 +67,9 @@ static char *why_no_curve(const Curve *curve)
                                work_description(curve->work));
     if (curve->series->blocks[curve->work].count == 0)
         return g_strdup("a single sweep gives counters but no slowdown; measure a longer run");
-    return g_strdup("too few sweeps to give a slowdown; measure a longer run, or repeat it with "
-                    "--runs=auto");
+    return g_strconcat("too few sweeps to give a slowdown; measure a longer run",
+                       can_be_run_whole(curve->header) ? ", or repeat it with --runs=auto" : "",
+                       NULL);
 }
 
 char *find_obstacle(const Curve *curve)
@@ -72,9 +80,9 @@ char *find_obstacle(const Curve *curve)
     if (!curve->estimate.has_curve)
         return why_no_curve(curve);
     if (!curve->work_steady)
-        return g_strdup_printf("%s came in bursts, which is no measure of work; use --work=run or "
-                               "a longer --sample-period",
-                               work_description(curve->work));
+        return g_strdup_printf(
+            "%s came in bursts, which is no measure of work; use %sa longer --sample-period",
+            work_description(curve->work), can_be_run_whole(curve->header) ? "--work=run or " : "");
     if (!slowest_point(curve_all_points(curve)))
         return g_strdup("no point beside the baseline is trusted; the warnings say why");
     return NULL;

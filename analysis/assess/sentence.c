@@ -255,6 +255,36 @@ static char *word_neighbour(const Assessment *assessment, const struct point *po
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
+/* The point whose p99 most surely rose, or else the last that has one. */
+static const struct point *telling_tail(const Curve *curve)
+{
+    const struct point *telling = NULL;
+    double surest = NOTICEABLE_SLOWDOWN;
+    EACH_OF (point, curve_all_points(curve)) {
+        if (point->trust != TRUST_YES || isnan(point->response.p99_ratio.value) ||
+            (surest > NOTICEABLE_SLOWDOWN && point->response.ratio_low <= surest))
+            continue;
+        telling = point;
+        surest = fmax(surest, point->response.ratio_low);
+    }
+    return telling;
+}
+
+static char *word_response(const Curve *curve)
+{
+    const struct point *baseline = curve_point_at(curve, 0), *point = telling_tail(curve);
+    if (!point || !baseline)
+        return g_strdup("Response time: how its p99 changes is not known; the warnings say why.");
+    const struct response *response = &point->response;
+    g_autofree char *when = point_circumstance(curve->header, point);
+    return g_strdup_printf(
+        "Response time: its p99 is %s at the baseline and %s %s, %.2f times as long (%.2f to "
+        "%.2f)%s.",
+        text_duration(baseline->response.p99.value).text, text_duration(response->p99.value).text,
+        when, response->p99_ratio.value, response->ratio_low, response->ratio_high,
+        response->ratio_low > NOTICEABLE_SLOWDOWN ? "" : ", which is no sure rise");
+}
+
 GPtrArray *word_verdicts(const Assessment *assessment, const char *obstacle)
 {
     const Curve *curve = assessment->curve;
@@ -270,5 +300,7 @@ GPtrArray *word_verdicts(const Assessment *assessment, const char *obstacle)
     EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
         if (!obstacle || neighbour_let_down(point))
             g_ptr_array_add(paragraphs, word_neighbour(assessment, point));
+    if (curve->requests)
+        g_ptr_array_add(paragraphs, word_response(curve));
     return paragraphs;
 }

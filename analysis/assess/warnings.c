@@ -259,6 +259,36 @@ static void about_shortage(const Assessment *assessment, GArray *warnings)
              text_bytes(baseline->target.bytes).text, text_bytes(baseline->target.hot_bytes).text);
 }
 
+static void about_requests(const Curve *curve, GArray *warnings)
+{
+    static const struct {
+        const char *cause, *advice;
+    } tails[] = {
+        [TAIL_TOO_FEW] = {"it takes 1000 requests over 3 sweeps",
+                          "Measure for longer, under more load, or at fewer sizes."},
+        [TAIL_OVERRAN] = {"slow requests outlasted their samples",
+                          "Record again with a --sample-period of 20 times the slow requests."},
+        [TAIL_UNANSWERED] = {"about 1% of the requests or more failed or were skipped",
+                             "Lower the load."}};
+    const Joined *requests = curve->requests;
+    const struct point *baseline = curve_point_at(curve, 0);
+    if (!requests)
+        return;
+    EACH_OF (point, curve_all_points(curve))
+        if (point->response.tail != TAIL_KNOWN && point->trust == TRUST_YES) {
+            warn(warnings, "no-p99", tails[point->response.tail].advice,
+                 "Some points have no p99, because %s.", tails[point->response.tail].cause);
+            break;
+        }
+    if (baseline && baseline->response.p99.value < FEWEST_LOG_STEPS * requests->step_ns)
+        warn(warnings, "coarse-log", "Use the log of a client that gives microseconds.",
+             "The log gives durations in steps of %s, too coarse to show a change in these.",
+             text_duration(requests->step_ns).text);
+    if (requests->malformed)
+        warn(warnings, "log-lines-skipped", "Look at them if they may be the slow ones.",
+             "%" PRIu64 " of the log's lines could not be read.", requests->malformed);
+}
+
 GArray *find_warnings(const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
@@ -271,6 +301,7 @@ GArray *find_warnings(const Assessment *assessment)
     about_shortage(assessment, warnings);
     about_doubts(assessment, warnings);
     about_the_work(curve, warnings);
+    about_requests(curve, warnings);
     about_the_host(curve, warnings);
     return warnings;
 }

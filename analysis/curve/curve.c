@@ -1,5 +1,6 @@
 #include "analysis/curve/curve.h"
 
+#include "analysis/requests/join.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -48,8 +49,9 @@ static void measure_by(Curve *curve, enum work kind)
         blocks_take_out(&blocks, &curve->series->spared);
     estimate_slowdowns(&blocks, kind, &curve->estimate);
     blocks_clear(&blocks);
-    struct point_source source = {tally, curve->series,      &curve->estimate,
-                                  kind,  curve->work_steady, curve->has_cost};
+    struct point_source source = {tally,          curve->series,      &curve->estimate,
+                                  kind,           curve->work_steady, curve->has_cost,
+                                  curve->requests};
     add_points(curve, &source);
     curve->coverage = find_coverage(&source);
     curve->clock = judge_clock_test(curve_point_under(curve, clock_test()), kind);
@@ -204,11 +206,43 @@ static bool add_frame(const PerfCtrDump *frame, void *tally, GError **error)
     return tally_add(tally, frame, error);
 }
 
-static bool read_frames(Reader *reader, Tally *tally, const struct analysis_options *options,
-                        GError **error)
+struct pass {
+    const Joined *requests;
+    size_t samples;
+    bool (*visit)(const PerfCtrDump *frame, void *context, GError **error);
+    void *context;
+};
+
+static bool add_requests(const PerfCtrDump *frame, void *context, GError **error)
 {
-    if (!reader_each(reader, add_frame, tally, error))
+    struct pass *pass = context;
+    PerfCtrDump filled = *frame;
+    if (frame_is_measurement(frame) && pass->samples < pass->requests->ended->len)
+        FIELD_SET(&filled, requests_ended,
+                  g_array_index(pass->requests->ended, uint32_t, pass->samples++));
+    return pass->visit(&filled, pass->context, error);
+}
+
+static bool make_pass(Reader *reader, struct pass pass, GError **error)
+{
+    return pass.requests ? reader_each(reader, add_requests, &pass, error)
+                         : reader_each(reader, pass.visit, pass.context, error);
+}
+
+bool curve_each_frame(const Curve *curve,
+                      bool (*visit)(const PerfCtrDump *frame, void *context, GError **error),
+                      void *context, GError **error)
+{
+    return make_pass(curve->reader, (struct pass){curve->requests, 0, visit, context}, error);
+}
+
+static bool read_frames(Reader *reader, const Joined *requests, Tally *tally,
+                        const struct analysis_options *options, GError **error)
+{
+    if (!make_pass(reader, (struct pass){requests, 0, add_frame, tally}, error))
         return false;
+    if (tally->work.kind == WORK_REQUESTS && options->work && !requests)
+        return fail(error, "--work=requests needs their log; add --requests=FILE");
     if (tally->scope.region == UNSEEN_NAME)
         return refuse_unseen("region", options->region, tally->region_names, error);
     if (tally->scope.progress == UNSEEN_NAME && options->work)
@@ -223,9 +257,16 @@ Curve *curve_read(Reader *reader, const struct analysis_options *options, GError
         g_prefix_error(error, "%s: ", reader_name(reader));
         return NULL;
     }
-    if (!read_frames(reader, tally, options, error))
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Joined) requests = find_requests(reader, options->logs, &problem);
+    if (problem || !read_frames(reader, requests, tally, options, &problem)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
         return NULL;
-    Curve *curve = curve_from_tally(tally, reader_name(reader), false);
+    }
+    Curve *curve = curve_new(tally, reader_name(reader));
+    curve->requests = g_steal_pointer(&requests);
+    curve->logs = options->logs;
+    choose_work(curve);
     curve->cut_at_byte = reader_truncated(reader) ? reader_offset(reader) : 0;
     curve->complete = !curve->cut_at_byte && (tally->ended || header_is_original(tally->header));
     curve->owned_tally = g_steal_pointer(&tally);
@@ -244,6 +285,7 @@ void curve_free(Curve *curve)
     if (!curve)
         return;
     tally_free(curve->owned_tally);
+    joined_free(curve->requests);
     reader_close(curve->reader);
     g_free(curve->points);
     g_free(curve->command);

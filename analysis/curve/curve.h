@@ -34,6 +34,8 @@ typedef struct curve {
 
     Reader *reader; /* for further passes; NULL for a curve from a live tally */
     Tally *owned_tally;
+    Joined *requests;               /* NULL without a log */
+    const struct log_options *logs; /* that it was read with */
 } Curve;
 
 /* Reads the recording from its first frame. The curve keeps a reference to the reader. */
@@ -48,6 +50,11 @@ Curve *curve_of_visits(const Tally *tally, const char *name);
 
 /* Opens the file, or standard input for "-", and reads it. */
 Curve *curve_open(const char *path, const struct analysis_options *options, GError **error);
+
+/* Another pass over its recording, with the requests that ended in each sample filled in. */
+bool curve_each_frame(const Curve *curve,
+                      bool (*visit)(const PerfCtrDump *frame, void *context, GError **error),
+                      void *context, GError **error);
 
 void curve_free(Curve *curve);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Curve, curve_free)

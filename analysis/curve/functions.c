@@ -205,7 +205,7 @@ Ranking *rank_functions(const Curve *curve, GError **error)
     profile->curve = curve;
     profile->sweeps = (blocks->count - 1) * blocks->sweeps_each + blocks->sweeps_in_last;
     choose_pressed(curve, profile, ranking);
-    bool read = reader_each(curve->reader, add_frame, profile, error);
+    bool read = curve_each_frame(curve, add_frame, profile, error);
     rank(profile, ranking);
     return read ? g_steal_pointer(&ranking) : NULL;
 }

@@ -194,6 +194,7 @@ struct point point_from(const struct point_source *source, size_t index)
     point.target = occupancy_estimate(&totals->occupancy, &source->tally->occupancy);
     add_target_metrics(source, totals, &point);
     add_pirate_metrics(source, totals, &point);
+    point.response = estimate_response(source->requests, at->condition, source->series->whole_runs);
     point.trust = judge(source, &point);
     return point;
 }

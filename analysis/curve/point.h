@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/curve/estimate.h"
+#include "analysis/curve/response.h"
 #include "analysis/samples/tally.h"
 
 /* The slowdown that separates sensitive from insensitive. */
@@ -33,6 +34,7 @@ struct point {
     enum trust trust;
     struct slowdown slowdown;
     double slowdown_low, slowdown_high;
+    struct response response;
     double cpu_taken_share;                  /* by the clock test */
     double gb_per_s;                         /* that the bandits reached */
     double neighbour_cpus, neighbour_status; /* that it kept busy, and with which it failed */
@@ -49,6 +51,7 @@ struct point_source {
     const struct estimate *estimate;
     enum work work;
     bool work_steady, has_cost;
+    const Joined *requests; /* NULL without a log */
 };
 
 /* The point for the series' condition of that index. */

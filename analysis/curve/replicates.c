@@ -53,7 +53,7 @@ struct replicates *read_replicates(const Curve *curve, GError **error)
     g_autoptr(Tally) tally = tally_new(curve->header, &options, error);
     struct reading reading = {curve, tally, replicates,
                               (curve->runs + MAX_REPLICATES - 1) / MAX_REPLICATES, 0};
-    return tally && reader_each(curve->reader, add_frame, &reading, error)
+    return tally && curve_each_frame(curve, add_frame, &reading, error)
                ? g_steal_pointer(&replicates)
                : NULL;
 }

@@ -199,8 +199,13 @@ size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT])
     }
     /* One region's own passes say more of it than the whole program's progress. */
     bool named = tally->region_name != NULL;
-    const enum work order[] = {WORK_INSTRUCTIONS, named ? WORK_REGION : WORK_PROGRESS,
-                               named ? WORK_PROGRESS : WORK_REGION, steadier_io(tally), WORK_RUN};
+    const enum work order[] = {WORK_INSTRUCTIONS,
+                               named ? WORK_REGION : WORK_PROGRESS,
+                               named ? WORK_PROGRESS : WORK_REGION,
+                               WORK_REQUESTS,
+                               steadier_io(tally),
+                               WORK_SOCKET,
+                               WORK_RUN};
     memcpy(candidates, order, sizeof order);
     return G_N_ELEMENTS(order);
 }

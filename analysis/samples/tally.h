@@ -4,9 +4,12 @@
 
 #include "analysis/samples/series.h"
 
+struct log_options;
+
 struct analysis_options {
     const char *work;   /* as given to --work; NULL for what the recorder was told */
     const char *region; /* NULL for all regions, or the whole program when it has none */
+    const struct log_options *logs; /* NULL, or with no logs, for the requests that were stored */
 };
 
 typedef struct tally {

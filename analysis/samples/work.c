@@ -16,6 +16,8 @@ static const struct {
     [WORK_WRITTEN] = {"io", "byte", "bytes written", NO_NAME},
     [WORK_FUNCTION] = {"function", "call", "calls of a function", NEEDS_NAME},
     [WORK_EVENT] = {"event", "event", "counts of an event", NEEDS_NAME},
+    [WORK_SOCKET] = {"socket", "byte", "bytes received from clients", NO_NAME},
+    [WORK_REQUESTS] = {"requests", "request", "requests", NO_NAME},
     [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
     [WORK_RATE] = {"rate", "unit", "the rate that it printed", NEEDS_NAME},
     [WORK_TIME] = {"time", "unit", "the time that it printed", NEEDS_NAME},
@@ -51,10 +53,7 @@ bool work_parse(const char *text, struct work_request *request, GError **error)
         *request = (struct work_request){kind, name};
         return pattern || !work_is_figure(kind);
     }
-    return fail(error,
-                "unknown kind of work `%s`; use auto, instructions, progress[:NAME], region, io, "
-                "run, rate:REGEX, time:REGEX, function:SYMBOL or event:NAME",
-                text);
+    return fail(error, "unknown kind of work `%s`; use " WORK_CHOICES, text);
 }
 
 const char *work_keyword(enum work kind)
@@ -157,6 +156,10 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
         return frame->has_read_bytes ? (double)frame->read_bytes : NAN;
     case WORK_WRITTEN:
         return frame->has_written_bytes ? (double)frame->written_bytes : NAN;
+    case WORK_SOCKET:
+        return frame->has_socket_bytes ? (double)frame->socket_bytes : NAN;
+    case WORK_REQUESTS:
+        return frame->has_requests_ended ? (double)frame->requests_ended : NAN;
     case WORK_FUNCTION:
         return frame->has_calls ? (double)frame->calls : NAN;
     default:
@@ -185,7 +188,7 @@ bool work_is_steady(const struct work_census *census, enum work kind)
 {
     const double MOST = 0.7, HALF = 0.5, FEWEST_SAMPLES = 10;
     double with_work = (double)census->with_work;
-    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS)
+    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET)
         return with_work > 0 && with_work >= MOST * (double)census->samples;
     return with_work >= MIN(FEWEST_SAMPLES, (double)census->samples) && with_work > 0 &&
            with_work >= HALF * (double)(census->last - census->first + 1);

@@ -11,6 +11,8 @@ enum work {
     WORK_WRITTEN,
     WORK_FUNCTION,
     WORK_EVENT,
+    WORK_SOCKET,
+    WORK_REQUESTS,
     WORK_RUN,  /* from here on, each comes from whole runs */
     WORK_RATE, /* the program's own figure */
     WORK_TIME,
@@ -24,6 +26,10 @@ struct work_request {
     const char *name; /* of the progress point, function or event, or the figure's pattern; points
                          into the parsed text */
 };
+
+#define WORK_CHOICES                                                                               \
+    "auto, instructions, progress[:NAME], region, io, socket, requests, run, "                     \
+    "rate:REGEX, time:REGEX, function:SYMBOL or event:NAME"
 
 /* Parses the argument of --work. */
 bool work_parse(const char *text, struct work_request *request, GError **error);

@@ -30,6 +30,12 @@ static struct value distrust(const struct point *point)
 #define AT(member) offsetof(struct point, member)
 
 /* clang-format off */
+#define PERCENTILE(name, index, meaning, preference) \
+    {{name "_ns", VALUE_INTEGER, meaning}, AT(response.at[index].ns), \
+     .plot = {name, name " response time", preference}}, \
+    {{name "_low_ns", VALUE_INTEGER, "Lower end of its 95% interval"}, AT(response.at[index].low_ns)}, \
+    {{name "_high_ns", VALUE_INTEGER, "Upper end of its 95% interval"}, AT(response.at[index].high_ns)}
+
 const struct metric METRICS[] = {
     {{"ways", VALUE_REAL, "The request in cache ways"}, .derived = ways},
     {{"requested_bytes", VALUE_INTEGER, "Cache asked of the pirates"}, AT(requested_bytes)},
@@ -67,6 +73,13 @@ const struct metric METRICS[] = {
      AT(target.bytes), .plot = {"occupancy", "cache that the target held", 4}},
     {{"target_bytes_low", VALUE_INTEGER, "Lower end of its 95% interval"}, AT(target.low_bytes)},
     {{"target_bytes_high", VALUE_INTEGER, "Upper end of its 95% interval"}, AT(target.high_bytes)},
+    {{"requests", VALUE_INTEGER, "Logged requests that the percentiles are of"}, AT(response.count)},
+    PERCENTILE("p50", P50, "The median response time", 11),
+    PERCENTILE("p90", P90, "The 90th percentile of response time", 12),
+    PERCENTILE("p99", P99, "The 99th percentile of response time", 13),
+    {{"p99_ratio", VALUE_REAL, "That over the baseline's"}, AT(response.p99_ratio.value)},
+    {{"p99_ratio_low", VALUE_REAL, "Lower end of its 95% interval"}, AT(response.ratio_low)},
+    {{"p99_ratio_high", VALUE_REAL, "Upper end of its 95% interval"}, AT(response.ratio_high)},
 };
 /* clang-format on */
 

@@ -29,6 +29,11 @@ enum { METRICS_OF_SIZE = 4 };
 
 #define METRIC_IS(metric, member) ((metric) && (metric)->offset == offsetof(struct point, member))
 
+static inline bool is_of_response(const struct metric *metric)
+{
+    return metric && metric->offset - offsetof(struct point, response) < sizeof(struct response);
+}
+
 struct value metric_value(const struct metric *metric, const struct point *point);
 
 static inline double metric_number(const struct metric *metric, const struct point *point)

@@ -10,6 +10,7 @@ enum {
     KEY_AT,
     KEY_WORKING_SET,
     KEY_MEMORY,
+    KEY_P99,
     KEY_STRICT,
     KEY_UNTRUSTED,
     KEY_JSON
@@ -17,7 +18,8 @@ enum {
 
 struct arguments {
     struct inputs inputs;
-    double most_slowdown, at_bytes, most_held_bytes, most_bytes; /* NAN where not given */
+    double most_slowdown, at_bytes, most_held_bytes, most_bytes,
+        most_p99_ns; /* NAN where not given */
     struct budget_rules rules;
     bool json;
 };
@@ -26,6 +28,7 @@ static const struct argp_option OPTIONS[] = {
     {"max-slowdown", KEY_SLOWDOWN, "FACTOR", 0, "The most slowdown, as in 1.2", 0},
     {"at", KEY_AT, "SIZE", 0, "With so much cache taken (default: at any trusted size)", 0},
     {"max-working-set", KEY_WORKING_SET, "SIZE", 0, "The most cache that it may need", 0},
+    {"max-p99", KEY_P99, "TIME", 0, "The most that the 99th percentile of response time may be", 0},
     {"max-rss", KEY_MEMORY, "SIZE", 0, "The most resident memory", 0},
     {"strict", KEY_STRICT, NULL, 0, "Hold the upper end of each interval to its budget", 0},
     {"allow-untrusted", KEY_UNTRUSTED, NULL, 0, "Go by figures that are not trusted, too", 0},
@@ -50,6 +53,15 @@ static error_t parse_bytes(const char *option, const char *text, double *value, 
                    fail(error, "%s: `%s` is in bytes; give its unit, as in 8M", option, text)));
 }
 
+static error_t parse_p99(const char *text, double *value, GError **error)
+{
+    uint64_t ns = 0;
+    bool well =
+        is_first("--max-p99", *value, error) && parse_duration("--max-p99", text, NAN, &ns, error);
+    *value = (double)ns;
+    return parsed(well);
+}
+
 static error_t parse(int key, char *text, struct argp_state *state)
 {
     struct arguments *arguments = state->input;
@@ -64,6 +76,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
         return parse_bytes("--at", text, &arguments->at_bytes, error);
     case KEY_WORKING_SET:
         return parse_bytes("--max-working-set", text, &arguments->most_held_bytes, error);
+    case KEY_P99:
+        return parse_p99(text, &arguments->most_p99_ns, error);
     case KEY_STRICT:
         arguments->rules.strict = true;
         return 0;
@@ -104,12 +118,12 @@ static bool show(const struct arguments *arguments, const Assessment *assessment
 static int check(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
-    if (isnan(arguments->most_slowdown) &&
+    if (isnan(arguments->most_slowdown) && isnan(arguments->most_p99_ns) &&
         ((isnan(arguments->most_bytes) && isnan(arguments->most_held_bytes)) ||
          !isnan(arguments->at_bytes)))
-        return misuse(
-            error,
-            "give a budget: --max-slowdown=1.2 [--at=8M], --max-working-set=4M or --max-rss=512M");
+        return misuse(error,
+                      "give a budget: --max-slowdown=1.2 or --max-p99=2ms, either with --at=8M; "
+                      "--max-working-set=4M; or --max-rss=512M");
     g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
     if (!assessments)
         return EXIT_BAD_INPUT;
@@ -121,6 +135,11 @@ static int check(const void *parsed_arguments, GError **error)
             met &= show(arguments, assessment, "slowdown",
                         check_slowdown(assessment, arguments->most_slowdown, arguments->at_bytes,
                                        arguments->rules),
+                        list);
+        if (!isnan(arguments->most_p99_ns))
+            met &= show(arguments, assessment, "p99",
+                        check_p99(assessment, arguments->most_p99_ns, arguments->at_bytes,
+                                  arguments->rules),
                         list);
         if (!isnan(arguments->most_held_bytes))
             met &= show(arguments, assessment, "working-set",
@@ -142,7 +161,10 @@ int check_main(int argc, char **argv)
     static const struct argp argp = {OPTIONS, parse, "FILE...",
                                      "Hold recordings to budgets; exit 1 when one is not met.",
                                      .children = FILES_AND_ANALYSIS};
-    struct arguments arguments = {
-        .most_slowdown = NAN, .at_bytes = NAN, .most_held_bytes = NAN, .most_bytes = NAN};
+    struct arguments arguments = {.most_slowdown = NAN,
+                                  .at_bytes = NAN,
+                                  .most_held_bytes = NAN,
+                                  .most_bytes = NAN,
+                                  .most_p99_ns = NAN};
     return run_on_files(&argp, argc, argv, &arguments.inputs, check);
 }

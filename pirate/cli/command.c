@@ -3,6 +3,7 @@
 #include "base/printing.h"
 #include "base/staged_file.h"
 #include "base/text.h"
+#include "pirate/cli/log_options.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -87,18 +88,16 @@ static error_t parse_analysis(int key, char *text, struct argp_state *state)
         inputs->each_region = !text;
         return 0;
     default:
-        return ARGP_ERR_UNKNOWN;
+        inputs->analysis.logs = &inputs->logs;
+        return set_log_option(key, text, &inputs->logs, &inputs->error);
     }
 }
 
 static const struct argp_option ANALYSIS_OPTIONS[] = {
-    {"work", KEY_WORK, "KIND", 0,
-     "Measure by auto, instructions, progress[:NAME], region, io, run, rate:REGEX, time:REGEX, "
-     "function:SYMBOL or "
-     "event:NAME",
-     0},
+    {"work", KEY_WORK, "KIND", 0, "Measure by " WORK_CHOICES, 0},
     {"region", KEY_REGION, "NAME", OPTION_ARG_OPTIONAL,
      "Only this region; with no name, each in turn", 0},
+    LOG_OPTIONS,
     {0},
 };
 
@@ -147,7 +146,7 @@ static bool add_regions(const Curve *whole, const struct inputs *inputs, GPtrArr
         return fail(error, "%s has no regions; mark some with PIRATE_BEGIN and PIRATE_END",
                     whole->name);
     for (size_t id = 0; id < names->len; id++) {
-        struct analysis_options options = {inputs->analysis.work, names->pdata[id]};
+        struct analysis_options options = {inputs->analysis.work, names->pdata[id], &inputs->logs};
         Curve *curve = options.region ? curve_read(whole->reader, &options, error) : NULL;
         if (options.region && !curve)
             return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/assess/assessment.h"
+#include "analysis/requests/options.h"
 #include "base/printing.h"
 
 #include <argp.h>
@@ -35,6 +36,7 @@ enum style style_of(FILE *stream);
 struct inputs {
     GPtrArray *files;
     struct analysis_options analysis;
+    struct log_options logs;
     bool each_region; /* --region with no name */
     GError *error;
 };

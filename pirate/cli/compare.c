@@ -28,7 +28,7 @@ static const struct argp_option OPTIONS[] = {
     {"threshold", KEY_THRESHOLD, "PERCENT", 0, "The least rise that is a regression (default 5%)",
      0},
     {"gate", KEY_GATE, "LIST", 0,
-     "What must not rise: any of sensitivity (default), working-set and cost", 0},
+     "What must not rise: any of sensitivity (default), working-set, cost and p99", 0},
     {"region", KEY_REGION, "NAME", 0, "Only this region", 0},
     {"json", KEY_JSON, NULL, 0, "As JSON", 0},
     {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown, for a pull request", 0},
@@ -44,18 +44,20 @@ static bool check_arguments(struct arguments *arguments)
         return fail(error, "name a baseline and a candidate: two recordings, two folders or, with "
                            "--record, two commands");
     for (size_t i = 0; !arguments->records && i < settings->options->len; i++)
-        if (!g_str_has_prefix(settings->options->pdata[i], "--work="))
+        if (!g_str_has_prefix(settings->options->pdata[i], "--work=") &&
+            !g_str_has_prefix(settings->options->pdata[i], "--request"))
             return fail(error, "%s goes with --record%s", (char *)settings->options->pdata[i],
                         settings->output ? "; for a picture, use --plot" : "");
-    if (settings->pid || settings->sizes.kind == SIZE_FIXED)
-        return fail(error, "--record compares the sweeps of two commands; leave out -p and -s");
+    if (settings->pid || settings->sizes.kind == SIZE_FIXED || settings->client)
+        return fail(error, "--record compares the sweeps of two commands; leave out -p, -s and "
+                           "--client, or record each and compare the files");
     return !(arguments->json && arguments->markdown) ||
            fail(error, "give either --json or --markdown");
 }
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const gates[GATES + 1] = {"sensitivity", "working-set", "cost"};
+    static const char *const gates[GATES + 1] = {"sensitivity", "working-set", "cost", "p99"};
     struct arguments *arguments = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
@@ -167,7 +169,8 @@ static int compare(struct arguments *arguments)
     char *recorded[SIDE_COUNT] = {NULL};
     char *const *paths = arguments->records ? recorded : arguments->operands;
     struct analysis_options options = {
-        settings->work.kind == WORK_AUTO ? NULL : settings->work_text, arguments->region};
+        settings->work.kind == WORK_AUTO ? NULL : settings->work_text, arguments->region,
+        arguments->records ? NULL : &settings->logs};
     g_autoptr(GPtrArray) comparisons =
         !arguments->records || record_both(arguments, recorded, error)
             ? compare_paths(paths[0], paths[1], &options, arguments->rules, error)
@@ -183,7 +186,10 @@ static int compare(struct arguments *arguments)
 int compare_main(int argc, char **argv)
 {
     static const struct argp_child children[] = {
-        {.argp = &RECORD_ARGP, .header = "With --record (--work also without):", .group = 1}, {0}};
+        {.argp = &RECORD_ARGP,
+         .header = "With --record (--work and those of requests also without):",
+         .group = 1},
+        {0}};
     static const struct argp argp = {OPTIONS, parse,
                                      "BASELINE CANDIDATE\n--record 'COMMAND A' 'COMMAND B'",
                                      "Did the candidate come to depend on cache more? Exits 1 for "

@@ -44,9 +44,10 @@ static bool check_arguments(struct arguments *arguments)
     if (arguments->commands == 0)
         return fail(error,
                     "name the commands, each in quotes, as in `pirate pairs ./a './b -n 5'`");
-    if (settings->pid || settings->neighbour_count != arguments->commands)
-        return fail(error,
-                    "pairs starts each of its commands beside each; leave out -p and --with");
+    if (settings->pid || settings->client || settings->neighbour_count != arguments->commands)
+        return fail(
+            error,
+            "pairs starts each of its commands beside each; leave out -p, --client and --with");
     return !(arguments->json && arguments->markdown) ||
            fail(error, "give either --json or --markdown");
 }

@@ -16,7 +16,8 @@ struct arguments {
 static const struct argp_option OPTIONS[] = {
     {"output", 'o', "FILE", 0, "A .svg, .png, .pdf or .html file (default: the terminal)", 0},
     {"metric", KEY_METRIC, "NAME", 0,
-     "slowdown (default), occupancy, throughput, cpi, miss-ratio, fetch-ratio, mpki, traffic, "
+     "slowdown (default), occupancy, p50, p90, p99, throughput, cpi, miss-ratio, fetch-ratio, "
+     "mpki, traffic, "
      "held, "
      "pirate-cpi, "
      "or a counter's name for its count per unit of work",

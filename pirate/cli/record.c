@@ -112,6 +112,9 @@ static char *describe_plan(const Rig *rig)
         g_string_append_printf(text, "%sturns with %zu neighbour%s",
                                text->len > listed_from ? ", and " : "", neighbours,
                                neighbours > 1 ? "s" : "");
+    g_autofree char *client = cpus_text(&placement->client);
+    if (rig->settings->client)
+        g_string_append_printf(text, "; client on CPU %s", client);
     return g_string_free(text, false);
 }
 
@@ -141,8 +144,9 @@ static int dry_run(const Rig *rig, bool json)
     const struct geometry *cache = &placement->cache;
     if (json) {
         json_print(stdout,
-                   json_pack("{so so so so sb}", "target_cpus", cpus_json(&placement->target),
-                             "pirate_cpus", cpus_json(&placement->pirates), "cache",
+                   json_pack("{so so so so so sb}", "target_cpus", cpus_json(&placement->target),
+                             "client_cpus", cpus_json(&placement->client), "pirate_cpus",
+                             cpus_json(&placement->pirates), "cache",
                              cache_json(cache->size_bytes, cache->ways, cache->line_bytes),
                              "sizes_bytes", numbers_json(rig->sizes.bytes, rig->sizes.count),
                              "sibling", placement->sibling),
@@ -182,20 +186,22 @@ static void suggest_cpus(const struct arguments *arguments)
 static void print_results(const Job *job)
 {
     const Recording *recording = job->recording;
+    bool kept = !recording->write_error && g_file_test(recording->path, G_FILE_TEST_IS_REGULAR);
+    /* Functions and requests take more than the one pass that the live tally is. */
+    Curve *stored = kept && (job->functions || job->rig->settings->logs.count)
+                        ? curve_open(recording->path, &(struct analysis_options){0}, NULL)
+                        : NULL;
     g_autoptr(Assessment) assessment =
-        assess(curve_from_tally(recording->tally, recording->path, false));
+        assess(stored ? stored : curve_from_tally(recording->tally, recording->path, false));
     fputc('\n', stderr);
     report_print(assessment, stderr, style_of(stderr));
-    if (recording->write_error || !g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))
-        return;
-    g_autoptr(Curve) stored =
-        job->functions ? curve_open(recording->path, &(struct analysis_options){0}, NULL) : NULL;
-    g_autoptr(Ranking) ranking = stored ? rank_functions(stored, NULL) : NULL;
+    g_autoptr(Ranking) ranking = stored && job->functions ? rank_functions(stored, NULL) : NULL;
     if (ranking)
         ranking_print(ranking, stderr, style_of(stderr));
     g_autoptr(GString) path = g_string_new(NULL);
     text_append_shell_word(path, recording->path);
-    fprintf(stderr, "\nRecorded in %s\n", path->str);
+    if (kept)
+        fprintf(stderr, "\nRecorded in %s\n", path->str);
 }
 
 static int record(struct arguments *arguments)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "pirate/cli/command.h"
+#include "pirate/cli/log_options.h"
 #include "pirate/cli/record_values.h"
 
 #include <string.h>
@@ -24,10 +25,7 @@ static const struct argp_option OPTIONS[] = {
     {"cache-ways", CACHE_WAYS, "N", 0, "Override or supply its ways", 0},
     {"line-size", LINE_SIZE, "SIZE", 0, "Override or supply its line size", 0},
     {NULL, 0, NULL, 0, "What to count:", 3},
-    {"work", WORK, "KIND", 0,
-     "auto, instructions, progress[:NAME], region, io, run, rate:REGEX, time:REGEX, "
-     "function:SYMBOL or event:NAME",
-     0},
+    {"work", WORK, "KIND", 0, WORK_CHOICES, 0},
     {"functions", FUNCTIONS, NULL, 0, "Also sample where the target spends its time", 0},
     {"no-occupancy", NO_OCCUPANCY, NULL, 0, "Do not look into the target's memory", 0},
     {"coz", COZ, NULL, 0, "Serve Coz progress points behind a script or in a library", 0},
@@ -50,6 +48,8 @@ static const struct argp_option OPTIONS[] = {
     {"seed", SEED, "N", 0, "For the order of sizes", 0},
     {NULL, 0, NULL, 0, "Running services and long jobs:", 5},
     {"pid", 'p', "PID", 0, "Attach to a running process", 0},
+    {"client", CLIENT, "CMD", 0, "Load the service with this; the recording ends with it", 0},
+    LOG_OPTIONS,
     {"delay", DELAY, "TIME", 0, "Wait before measuring", 0},
     {"duration", DURATION, "TIME", 0, "Stop after so long, and end a launched command", 0},
     {"detach", DETACH, NULL, 0, "After --duration, let a launched command finish", 0},
@@ -76,7 +76,14 @@ static bool check_together(const struct settings *settings, GError **error)
 {
     bool repeats = (settings->runs != RUNS_UNASKED && settings->runs != 1) || settings->warmups ||
                    settings->control || work_is_whole(settings->work.kind);
-    if (settings->pid && (repeats || settings->input || settings->log_folder || settings->coz))
+    if (settings->client && settings->control)
+        return fail(
+            error, "--control repeats a command, and --client keeps one service; leave out either");
+    if (settings->work.kind == WORK_REQUESTS && !settings->logs.count)
+        return fail(error, "--work=requests needs their log; add --requests=FILE");
+    if (settings->pid &&
+        ((!settings->client && (repeats || settings->input || settings->log_folder)) ||
+         settings->coz))
         return fail(error, "-p measures a process that is already running, once; leave out --runs, "
                            "--warmup, --control, --input, --log-dir, --coz, and work by whole runs "
                            "(run, rate: and time:)");

@@ -1,6 +1,7 @@
 #include "pirate/cli/record_values.h"
 
 #include "pirate/cli/command.h"
+#include "pirate/cli/log_options.h"
 #include "pirate/cli/units.h"
 
 #include <math.h>
@@ -244,6 +245,7 @@ static error_t parse_plain(int key, char *text, struct settings *settings, GErro
         const char **text;
         bool *flag;
     } plain[] = {
+        {CLIENT, &settings->client, NULL},
         {SETUP, &settings->setup, NULL},
         {PREPARE, &settings->prepare, NULL},
         {CLEANUP, &settings->cleanup, NULL},
@@ -265,7 +267,8 @@ static error_t parse_plain(int key, char *text, struct settings *settings, GErro
             *plain[i].flag = true;
         return 0;
     }
-    return key == LABEL ? parsed(add_label(settings->labels, text, error)) : ARGP_ERR_UNKNOWN;
+    return key == LABEL ? parsed(add_label(settings->labels, text, error))
+                        : set_log_option(key, text, &settings->logs, error);
 }
 
 error_t set_record_option(int key, char *text, struct settings *settings, GError **error)

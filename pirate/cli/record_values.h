@@ -39,6 +39,7 @@ enum record_key {
     LABEL,
     PRESSURE,
     WITH,
+    CLIENT,
 };
 
 /* Returns what an argp parser does. */

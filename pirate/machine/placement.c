@@ -250,9 +250,32 @@ bool place_pirates(const Topology *topology, const struct placement_request *req
     return true;
 }
 
+void place_client(const Topology *topology, bool shares_room, struct placement *placement)
+{
+    cpu_set_t sharing = topology_around(topology, cpus_first(&placement->target)).sharing, taken;
+    placement->client = without(topology_available(topology), &sharing);
+    if (CPU_COUNT(&placement->client) > 0)
+        return;
+    CPU_OR(&taken, &placement->target, &placement->pirates);
+    taken = close_to(topology, &taken);
+    cpu_set_t room = without(topology_available(topology), &taken);
+    int wanted = shares_room ? (CPU_COUNT(&room) + 1) / 2 : CPU_COUNT(&room);
+    for (int cpu = CPU_SETSIZE; cpu-- > 0 && CPU_COUNT(&placement->client) < wanted;)
+        if (CPU_ISSET(cpu, &room)) {
+            cpu_set_t core = topology_around(topology, cpu).core;
+            CPU_AND(&core, &core, &room);
+            CPU_OR(&placement->client, &placement->client, &core);
+        }
+    if (CPU_COUNT(&placement->client) == 0)
+        placement->client = placement->target;
+}
+
 void widen_target(const Topology *topology, const cpu_set_t *within, struct placement *placement)
 {
+    int speed = topology_around(topology, cpus_first(&placement->target)).speed;
     cpu_set_t clear = pirate_candidates(topology, &placement->pirates, false);
     CPU_AND(&clear, &clear, within);
-    CPU_OR(&placement->target, &placement->target, &clear);
+    EACH_CPU (cpu, &clear)
+        if (!CPU_ISSET(cpu, &placement->client) && topology_around(topology, cpu).speed == speed)
+            CPU_SET(cpu, &placement->target);
 }

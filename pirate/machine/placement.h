@@ -11,7 +11,7 @@ struct placement_request {
 };
 
 struct placement {
-    cpu_set_t target, pirates;
+    cpu_set_t target, pirates, client;
     struct geometry cache;
     uint64_t private_bytes; /* of one pirate's largest private cache */
     uint64_t extra_bytes;   /* that the pirates walk, together, beside each request */
@@ -26,5 +26,10 @@ bool place_target(const Topology *topology, const struct placement_request *requ
 bool place_pirates(const Topology *topology, const struct placement_request *request,
                    uint64_t largest_bytes, struct placement *placement, GError **error);
 
-/* Gives the target every other CPU of `within` under its cache that is clear of the pirates. */
+/* Under another cache if there is one, else on cores of its own, else on the target's CPUs: on a
+ * pirate's it would spoil every sample. With `shares_room`, it leaves half of those cores. */
+void place_client(const Topology *topology, bool shares_room, struct placement *placement);
+
+/* Gives the target every other CPU of `within` under its cache, and of its kind, that is clear of
+ * the pirates and the client. */
 void widen_target(const Topology *topology, const cpu_set_t *within, struct placement *placement);

@@ -6,6 +6,7 @@
 #include "pirate/run/next_step.h"
 #include "pirate/run/rounds.h"
 #include "pirate/run/run.h"
+#include "pirate/run/service.h"
 #include "proto/command_line.h"
 
 #include <math.h>
@@ -257,5 +258,6 @@ void drive_jobs(Job *const *jobs, size_t count)
     progress_bar_clear();
     for (size_t i = 0; history->rounds > 0 && i < count; i++)
         suggest_own_figure(&campaign, jobs[i]);
+    service_end(jobs[0]);
     run_hook(jobs[0], "--cleanup", settings->cleanup, "after the last run");
 }

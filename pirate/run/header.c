@@ -88,6 +88,12 @@ static void describe_target(GPtrArray *pool, const Rig *rig, char *const *argv,
         FIELD_SET(target, period_ns, rig->sampling.period_ns);
     FIELD_SET(target, counts_kernel, rig->plan.counts_kernel);
     FIELD_SET(target, work, bytes_of(settings->work_text));
+    if (settings->logs.count > 0)
+        FIELD_SET(target, logs_requests, true);
+    if (settings->client)
+        FIELD_SET(target, client, bytes_of(settings->client));
+    target->client_cpus = keep(pool, g_new(uint32_t, CPU_SETSIZE));
+    target->n_client_cpus = cpus_list(&rig->placement.client, target->client_cpus);
     if (settings->functions)
         FIELD_SET(target, profile_hz, PROFILE_HZ);
 }

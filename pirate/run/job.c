@@ -1,5 +1,6 @@
 #include "pirate/run/job.h"
 
+#include "analysis/requests/join.h"
 #include "base/printing.h"
 #include "base/text.h"
 #include "pirate/run/coz.h"
@@ -70,8 +71,8 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
     g_autoptr(Job) job = g_new0(Job, 1);
     job->rig = rig;
     job->argv = argv;
-    job->schedule =
-        (struct schedule){&rig->conditions, &rig->sampling, rig->random, rig->sampling.settle_ns};
+    job->schedule = (struct schedule){&rig->conditions, &rig->sampling, rig->random,
+                                      rig->sampling.settle_ns, &settings->logs};
     if (work_is_figure(settings->work.kind))
         job->figure_pattern = figure_pattern(settings->work.name, NULL);
     if (!check_files(settings, error))
@@ -134,8 +135,41 @@ void job_fail(Job *job, GError *error, int status)
         job->error = error;
 }
 
+static void put_requests(Requests *part, void *recording)
+{
+    recording_note(recording)->requests = part;
+    recording_put(recording);
+}
+
+/* The recording then needs the log no more. */
+static void store_requests(Job *job)
+{
+    const char *path = job->recording->path;
+    GError *error = NULL;
+    g_autoptr(Reader) reader =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? reader_open(path, &error) : NULL;
+    g_autoptr(Joined) joined =
+        reader ? find_requests(reader, &job->rig->settings->logs, &error) : NULL;
+    if (joined) {
+        joined_store(joined, put_requests, job->recording);
+        return;
+    }
+    recording_notice(job->recording, "no-requests",
+                     "The samples are kept: `pirate report` takes --requests too.",
+                     "There is no response time: %s.",
+                     error ? error->message : "the recording is no plain file");
+    if (error && !job->error) {
+        job->error = error;
+        job->status = job->status ? job->status : EXIT_OWN_ERROR;
+    } else {
+        g_clear_error(&error);
+    }
+}
+
 void job_close(Job *job)
 {
+    if (job->rig->settings->logs.count > 0 && job->recording->tally->measurements)
+        store_requests(job);
     End end = END__INIT;
     FIELD_SET(&end, cause, job->cause);
     FIELD_SET(&end, status, job->status);
@@ -155,6 +189,7 @@ void job_free(Job *job)
 {
     if (!job)
         return;
+    target_free(job->service);
     capture_free(job->captures[0]);
     capture_free(job->captures[1]);
     g_clear_pointer(&job->figure_pattern, g_regex_unref);

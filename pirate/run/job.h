@@ -19,6 +19,7 @@ typedef struct job {
     Symbols *symbols;
     FunctionSamples *functions; /* NULL without --functions */
     Scout *scout;               /* NULL where occupancy is not measured */
+    Target *service;            /* with --client, which is what each run is then of */
     Input *input;
     char *coz_library; /* NULL unless it is to be preloaded */
     struct schedule schedule;

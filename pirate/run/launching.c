@@ -7,13 +7,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 
-static bool open_run_logs(const Job *job, struct launch *launch, GError **error)
+static bool open_job_logs(const Job *job, const char *part, struct launch *launch, GError **error)
 {
     g_autofree char *stem = g_path_get_basename(job->recording->path);
     if (g_str_has_suffix(stem, ".pb"))
         *strrchr(stem, '.') = '\0';
-    g_autofree char *name = g_strdup_printf("%s-run-%03u", stem, job->runs);
+    g_autofree char *name = g_strdup_printf("%s-%s", stem, part);
     return open_logs(launch, job->rig->settings->log_folder, name, error);
 }
 
@@ -24,8 +25,9 @@ static bool open_streams(const Job *job, struct launch *launch, GError **error)
         input_rewind(job->input);
     if (settings->input && !open_stream(launch, STDIN_FILENO, settings->input, error))
         return false;
+    g_autofree char *part = g_strdup_printf("run-%03u", job->runs);
     if (settings->log_folder)
-        return open_run_logs(job, launch, error);
+        return open_job_logs(job, part, launch, error);
     return (job->runs == 1 && !settings->discard_output) ||
            open_stream(launch, STDOUT_FILENO, "/dev/null", error);
 }
@@ -63,7 +65,7 @@ static struct launch plain_launch(const Job *job, char *const *argv)
 {
     struct launch launch = rig_launch(job->rig);
     launch.argv = argv;
-    launch.adopts = true;
+    launch.adopts = !job->service;
     return launch;
 }
 
@@ -72,6 +74,18 @@ static Target *launch_and_close(const Job *job, struct launch *launch, bool read
     Target *target = ready ? target_launch(launch, job->rig->guardian, error) : NULL;
     close_streams(launch);
     return target;
+}
+
+Target *attach_to_process(Job *job, GError **error)
+{
+    /* Counters take a file each, for each of its threads. */
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    const Rig *rig = job->rig;
+    progress_find_file(job->relay.progress, rig->settings->pid);
+    return target_attach(rig->settings->pid, &rig->placement.target, rig->guardian, error);
 }
 
 Target *launch_command(Job *job, bool sampled, GError **error)
@@ -83,6 +97,32 @@ Target *launch_command(Job *job, bool sampled, GError **error)
     bool ready = environment && open_streams(job, &launch, error) &&
                  (!sampled || !job_reads_output(job) || capture_streams(job, &launch, error));
     return launch_and_close(job, &launch, ready, error);
+}
+
+Target *launch_service(Job *job, GError **error)
+{
+    struct launch launch = plain_launch(job, job->argv);
+    g_auto(GStrv) environment = sampled_environment(job, error);
+    launch.environment = environment;
+    launch.cpus = &job->rig->placement.target;
+    bool ready = environment &&
+                 (!job->rig->settings->log_folder || open_job_logs(job, "service", &launch, error));
+    return launch_and_close(job, &launch, ready, error);
+}
+
+Companion *launch_client(Job *job, bool sampled, GError **error)
+{
+    const Rig *rig = job->rig;
+    struct launch launch = rig_launch(rig);
+    launch.cpus = &rig->placement.client;
+    /* It is not in the terminal's process group, so it could not read from there. */
+    bool ready = (rig->settings->input || open_stream(&launch, STDIN_FILENO, "/dev/null", error)) &&
+                 open_streams(job, &launch, error) &&
+                 (!sampled || !job_reads_output(job) || capture_streams(job, &launch, error));
+    Companion *client =
+        ready ? companion_start(rig->settings->client, launch, false, rig->guardian, error) : NULL;
+    close_streams(&launch);
+    return client;
 }
 
 bool run_hook(Job *job, const char *option, const char *command, const char *when)
@@ -114,5 +154,19 @@ bool run_hook(Job *job, const char *option, const char *command, const char *whe
                      "%s failed with status %d %s.", option, hook->outcome.status, when);
     fail(&error, "%s `%s` failed with status %d %s", option, command, hook->outcome.status, when);
     job_fail(job, error, EXIT_OWN_ERROR);
+    return false;
+}
+
+bool release_command(Job *job, Target *target)
+{
+    int cause = target->launched ? target_release(target) : 0;
+    GError *error = NULL;
+    if (cause == 0)
+        return true;
+    struct waiter waiter = job_waiter(job, target);
+    waiter_until_ended(&waiter, UINT64_MAX);
+    fail(&error, "cannot run %s: %s; check the file and its interpreter", job->argv[0],
+         g_strerror(cause));
+    job_fail(job, error, cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
     return false;
 }

@@ -96,7 +96,10 @@ static struct step next_measurement(const struct history *history)
 {
     if (history->measured_turns == 0)
         return (struct step){STEP_SWEEP};
-    if (history->settings->pid || history->declined_repeats || history->controls > 0)
+    const struct settings *settings = history->settings;
+    /* A client changes its service, so it is run again only when that is asked for. */
+    bool once = settings->client ? !repeats_were_asked_for(settings) : settings->pid != 0;
+    if (once || history->declined_repeats || history->controls > 0)
         return (struct step){STEP_END};
     if (history->round_length > 0)
         return next_whole_run(history);

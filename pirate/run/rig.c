@@ -60,11 +60,13 @@ Rig *rig_plan(const struct settings *settings, GError **error)
         !place_pirates(rig->topology, request, largest_size(&rig->sizes), &rig->placement, error) ||
         !check_event_names(&settings->counters, error))
         return NULL;
-    if (settings->pid && CPU_COUNT(&request->target) == 0) {
+    bool widens = settings->pid && CPU_COUNT(&request->target) == 0;
+    if (settings->client)
+        place_client(rig->topology, widens, &rig->placement);
+    if (widens)
         widen_target(rig->topology, &own_cpus, &rig->placement);
-        if (!check_not_squeezed(rig, error))
-            return NULL;
-    }
+    if (widens && !check_not_squeezed(rig, error))
+        return NULL;
     return g_steal_pointer(&rig);
 }
 
@@ -103,6 +105,9 @@ static void tune(Rig *rig)
         }
         if (rig->capacity_bytes)
             rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
+        /* A tail takes many requests, so few sizes are better than many. */
+        if (settings->logs.count > 0)
+            rig->sizes = every_other_size(&rig->sizes);
     }
     crew_take(rig->crew, largest_size(&rig->sizes));
     struct inspection found = crew_inspect(rig->crew);
@@ -129,8 +134,8 @@ static void choose_sampling(Rig *rig)
 {
     /* With no perf, the clocks of threads on other CPUs move only by the tick. */
     bool by_the_tick = rig->plan.backend == BACKEND_CLOCK && CPU_COUNT(&rig->placement.target) > 1;
-    rig->sampling =
-        complete_sampling(rig->settings->sampling, rig->placement.cache.size_bytes, by_the_tick);
+    rig->sampling = complete_sampling(rig->settings->sampling, rig->placement.cache.size_bytes,
+                                      by_the_tick, rig->settings->logs.count > 0);
     if (rig->plan.backend != BACKEND_HARDWARE)
         rig->sampling.instructions = 0;
     rig->seed = rig->settings->seed_given ? rig->settings->seed : g_random_int();
@@ -184,13 +189,15 @@ static bool start_neighbours(Rig *rig, GError **error)
 
 bool rig_start(Rig *rig, GError **error)
 {
+    enum { TREES_BESIDE_NEIGHBOURS = 2 }; /* a service, and its client or a hook */
     const struct settings *settings = rig->settings;
     const struct placement *placement = &rig->placement;
     int cpu = cpus_first(&placement->target);
     if (!topology_is_this_machine(rig->topology))
         return fail(error, "a saved topology serves only --dry-run; unset HWLOC_XMLFILE and "
                            "HWLOC_SYNTHETIC to measure");
-    if (!(rig->guardian = guardian_start(1 + settings->neighbour_count, error)))
+    if (!(rig->guardian =
+              guardian_start(TREES_BESIDE_NEIGHBOURS + settings->neighbour_count, error)))
         return false;
     signals_block(&rig->signals);
     if (!pin_to_cpu(cpu))

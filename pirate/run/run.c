@@ -5,6 +5,7 @@
 #include "pirate/machine/host.h"
 #include "pirate/run/figure.h"
 #include "pirate/run/launching.h"
+#include "pirate/run/service.h"
 
 #include <errno.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 static const uint64_t REGROUP_BEFORE_RUN_NS = 1000000000;
 
 /* Most programs are past their start-up by then. */
-static const uint64_t WORK_PATIENCE_NS = 3000000000;
+static const uint64_t WORK_PATIENCE_NS = 3000000000, CLIENT_PATIENCE_NS = 500000000;
 
 struct execution {
     Job *job;
@@ -24,7 +25,7 @@ struct execution {
     struct behaviour behaviour;
     uint64_t began_ns;
     uint64_t look_for_work_ns, out_of_reach_ns;
-    bool timed_out;
+    bool timed_out, looked_for_server;
 };
 
 static bool is_sampled(Run__Kind kind)
@@ -45,41 +46,14 @@ static uint64_t memory_file_bytes(void)
     return sysinfo(&system) == 0 ? (uint64_t)system.sharedram * system.mem_unit : 0;
 }
 
-static Target *attach(Job *job, GError **error)
-{
-    /* Counters take a file each, for each of its threads. */
-    struct rlimit files;
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-    const Rig *rig = job->rig;
-    progress_find_file(job->relay.progress, rig->settings->pid);
-    return target_attach(rig->settings->pid, &rig->placement.target, rig->guardian, error);
-}
-
-static bool release(struct execution *run)
-{
-    Job *job = run->job;
-    Target *target = run->measurement.waiter.target;
-    int cause = target->launched ? target_release(target) : 0;
-    GError *error = NULL;
-    if (cause == 0)
-        return true;
-    waiter_until_ended(&run->measurement.waiter, UINT64_MAX);
-    fail(&error, "cannot run %s: %s; check the file and its interpreter", job->argv[0],
-         g_strerror(cause));
-    job_fail(job, error, cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
-    return false;
-}
-
 static void put_whole_run(struct execution *run)
 {
     Job *job = run->job;
     const Tally *tally = job->recording->tally;
-    const struct outcome *outcome = &run->measurement.waiter.target->outcome;
+    struct outcome outcome = waiter_outcome(&run->measurement.waiter);
     PerfCtrDump *frame = sampler_frame(run->measurement.sampler, PERF_CTR_DUMP__KIND__WHOLE_RUN,
                                        run->order.condition);
-    bool failed = !outcome->ended || (outcome->status && !job->rig->settings->ignore_failure) ||
+    bool failed = !outcome.ended || (outcome.status && !job->rig->settings->ignore_failure) ||
                   job->rig->signals.interrupted;
     FIELD_SET(frame, sweep, run->order.round);
     /* A figure may be a best or a median, which cannot be corrected for a share of the run. */
@@ -102,27 +76,21 @@ static void stop_within_delay(Job *job)
     job_stop(job, END__CAUSE__FINISHED, 0);
 }
 
-static void look_for_work(Job *job)
+static void look_for_work(Job *job, const Target *target)
 {
     const struct settings *settings = job->rig->settings;
     const Tally *tally = job->recording->tally;
     if (tally_steady_work(tally) != WORK_NONE || work_is_whole(settings->work.kind) ||
-        job->rig->conditions.count == 1 || tally->runs->len > settings->warmups)
+        settings->logs.count > 0 || job->rig->conditions.count == 1 ||
+        tally->runs->len > settings->warmups)
         return;
     bool idle = tally->visits->faults[FAULT_IDLE] > tally->visits->samples / 2;
-    if (!settings->pid) {
+    if (settings->pid && !settings->client)
+        give_up_on_work(job, target, idle);
+    else
         job_say(job, "%s",
                 idle ? "the target is idle so far"
                      : "no steady work found so far; if none comes, a curve needs whole runs");
-        return;
-    }
-    recording_notice(job->recording, "no-work",
-                     idle ? "Put it under load, and attach again."
-                          : "Count calls with --work=function:SYMBOL or an event with "
-                            "--work=event:NAME, or start it with PIRATE_PROGRESS set and a "
-                            "progress point in it.",
-                     "Stopped early: the process %s.", idle ? "is idle" : "shows no steady work");
-    job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
 }
 
 static void pass_output_on(const Job *job)
@@ -134,11 +102,17 @@ static void pass_output_on(const Job *job)
 static bool goes_on(void *context)
 {
     struct execution *run = context;
+    const Target *target = run->measurement.waiter.target;
+    uint64_t elapsed_ns = monotonic_ns() - run->began_ns;
     pass_output_on(run->job);
     energy_update(&run->energy);
     if (run->order.kind == RUN__KIND__SWEEPING && monotonic_ns() > run->look_for_work_ns) {
         run->look_for_work_ns = UINT64_MAX;
-        look_for_work(run->job);
+        look_for_work(run->job, target);
+    }
+    if (run->job->runs == 1 && !run->looked_for_server && elapsed_ns > CLIENT_PATIENCE_NS) {
+        run->looked_for_server = true;
+        hint_at_server(run->job, target, elapsed_ns);
     }
     return !run->job->stopped;
 }
@@ -150,7 +124,7 @@ static void measure(struct execution *run)
     /* A whole run is the unit of work, so none of it can be skipped. */
     if (settings->delay_ns && (run->order.kind == RUN__KIND__SWEEPING || run->order.round == 0)) {
         if (!waiter_sleep(&measurement->waiter, settings->delay_ns)) {
-            if (measurement->waiter.target->outcome.ended)
+            if (waiter_outcome(&measurement->waiter).ended)
                 stop_within_delay(run->job);
             return;
         }
@@ -181,8 +155,8 @@ static void see_out(struct execution *run)
             waiter->deadline_ns = run->began_ns + settings->delay_ns + settings->duration_ns;
         waiter_until_ended(waiter, waiter->deadline_ns);
     }
-    run->timed_out = !waiter->target->outcome.ended && monotonic_ns() >= waiter->deadline_ns;
-    if (!waiter->target->launched || waiter->target->outcome.ended)
+    run->timed_out = !waiter_outcome(waiter).ended && monotonic_ns() >= waiter->deadline_ns;
+    if (!waiter->target->launched || waiter->client || waiter->target->outcome.ended)
         return;
     if (run->timed_out && !settings->detach) {
         waiter_end_tree(waiter, SIGTERM);
@@ -198,7 +172,7 @@ static void account_for_leftovers(struct execution *run)
 {
     const struct waiter *waiter = &run->measurement.waiter;
     Tree *tree = waiter->target->tree;
-    if (!waiter->target->launched || waiter_until_empty(waiter))
+    if (!waiter->target->launched || waiter->client || waiter_until_empty(waiter))
         return;
     if (run->job->rig->signals.interrupted) {
         waiter_end_tree(waiter, SIGTERM);
@@ -216,7 +190,12 @@ static void conclude(struct execution *run)
     const Target *target = run->measurement.waiter.target;
     int interrupt = job->rig->signals.interrupted, status = run->behaviour.status;
     if (interrupt) {
-        job_stop(job, END__CAUSE__INTERRUPTED, target->launched ? status : 128 + interrupt);
+        job_stop(job, END__CAUSE__INTERRUPTED,
+                 target->launched && !job->service ? status : 128 + interrupt);
+    } else if (job->service && target->outcome.ended) {
+        recording_notice(job->recording, "run-failed", "What was measured is kept.",
+                         "The service ended in %s, before its client did.", run->name);
+        job_stop(job, END__CAUSE__FAILED, status > 0 ? status : EXIT_OWN_ERROR);
     } else if (run->timed_out && run->order.limit_ns) {
         recording_notice(
             job->recording, "repeat-hung", "It may have waited for input. --runs=1 never repeats.",
@@ -232,7 +211,7 @@ static void conclude(struct execution *run)
                 : g_strdup_printf("failed with status %d", status);
         recording_notice(job->recording, "run-failed",
                          "What was measured is kept; --ignore-failure goes on past such runs.",
-                         "The target %s in %s.", how, run->name);
+                         "The %s %s in %s.", job->service ? "client" : "target", how, run->name);
         job_stop(job, END__CAUSE__FAILED, status);
     }
 }
@@ -263,7 +242,9 @@ static void observe(struct execution *run)
         sampler_begin(run->measurement.sampler);
     FIELD_SET(&record, wall_clock_ns, clock_ns(CLOCK_REALTIME));
     FIELD_SET(&record, monotonic_ns, run->began_ns = monotonic_ns());
-    if (!release(run))
+    if (job->service)
+        companion_resume(run->measurement.waiter.client);
+    else if (!release_command(job, target))
         return;
     if (run->measurement.sampler) {
         crew_set_errand(job->rig->crew, (struct errand){job->scout ? scout_step : NULL, job->scout},
@@ -279,7 +260,7 @@ static void observe(struct execution *run)
     FIELD_SET(&record, cpu_ns, behaviour->cpu_ns = target->tree->usage.cpu_ns - earlier_cpu_ns);
     energy_update(&run->energy);
     HostState after = host_now(job->rig);
-    behaviour->status = run->timed_out ? 0 : target->outcome.status;
+    behaviour->status = run->timed_out ? 0 : waiter_outcome(&run->measurement.waiter).status;
     behaviour->output_bytes =
         target->tree->usage.has_io ? target->tree->usage.io[IO_WRITTEN_BYTES] : UINT64_MAX;
     behaviour->read_pipe = job_read_pipe(job);
@@ -302,7 +283,7 @@ static void observe(struct execution *run)
         record.condition = condition_message(run->order.condition, &condition);
     if (record.kind == RUN__KIND__WHOLE)
         FIELD_SET(&record, requested_bytes, run->order.condition.level);
-    if (target->launched && !run->timed_out)
+    if (behaviour->status >= 0 && !run->timed_out)
         FIELD_SET(&record, status, behaviour->status);
     if (run->energy.packages)
         FIELD_SET(&record, energy_uj, run->energy.total_uj);
@@ -380,10 +361,17 @@ struct behaviour run_once(Job *job, struct run_order order)
     }
 
     GError *error = NULL;
-    g_autoptr(Target) target =
-        job->argv ? launch_command(job, sampled, &error) : attach(job, &error);
+    bool serves = rig->settings->client;
+    if (serves && !service_get(job))
+        return run.behaviour;
+    g_autoptr(Target) own = serves      ? NULL
+                            : job->argv ? launch_command(job, sampled, &error)
+                                        : attach_to_process(job, &error);
+    g_autoptr(Companion) client = serves ? launch_client(job, sampled, &error) : NULL;
+    Target *target = serves ? job->service : own;
     run.measurement.waiter = job_waiter(job, target);
-    if (target && sampled)
+    run.measurement.waiter.client = client;
+    if (target && !error && sampled)
         run.measurement.sampler = open_sampler(job, target, run.order.round, &error);
     if (!target || error)
         job_fail(job, error, EXIT_OWN_ERROR);

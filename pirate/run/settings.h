@@ -1,6 +1,7 @@
 /* What the user asked a recording to be. */
 #pragma once
 
+#include "analysis/requests/options.h"
 #include "analysis/samples/work.h"
 #include "pirate/counters/backend.h"
 #include "pirate/machine/placement.h"
@@ -28,7 +29,9 @@ struct settings {
     const char *work_text;
     struct work_request work;
 
-    pid_t pid; /* to attach to, or 0 */
+    pid_t pid;          /* to attach to, or 0 */
+    const char *client; /* a shell command, or NULL */
+    struct log_options logs;
     bool detach;
     uint64_t delay_ns, duration_ns;
 

@@ -1,10 +1,13 @@
 #include "pirate/sample/sampler.h"
 
+#include "target/process/sockets.h"
+
 #include <errno.h>
 #include <string.h>
 
 struct reading {
     uint64_t monotonic_ns, wall_clock_ns, calls;
+    double socket_bytes;
     struct usage usage;
     struct counter_reading counters;
     struct progress_counts progress;
@@ -14,6 +17,7 @@ struct sampler {
     struct sampler_sources from;
     Counters *counters;
     Calls *calls;
+    Sockets *sockets;
     Profiler *profiler;
     struct reading before, after;
     GArray *named_ranges;
@@ -24,7 +28,7 @@ struct sampler {
 static bool open_on_threads(Sampler *sampler, const GArray *threads, GError **error)
 {
     struct counting counting = {.inherit = true,
-                                .from_exec = sampler->from.target->launched,
+                                .from_exec = sampler->from.target->gate >= 0,
                                 .turn = sampler->from.round,
                                 .signal_every = sampler->from.instructions_per_sample};
     sampler->counters =
@@ -64,6 +68,7 @@ Sampler *sampler_open(const struct sampler_sources *sources, GError **error)
     Sampler *sampler = g_new0(Sampler, 1);
     sampler->from = *sources;
     sampler->named_ranges = g_array_new(false, false, sizeof(struct named_range));
+    sampler->sockets = sockets_new();
     sampler->start_cpu_ns = sources->target->tree->usage.cpu_ns;
     if (sources->counted_function)
         sampler->calls = calls_new(sources->counted_function, sources->symbols);
@@ -81,11 +86,13 @@ void sampler_close(Sampler *sampler)
     profiler_close(sampler->profiler);
     g_array_unref(sampler->named_ranges);
     calls_free(sampler->calls);
+    sockets_free(sampler->sockets);
     g_free(sampler);
 }
 
 bool sampler_follow(Sampler *sampler, GError **error)
 {
+    sockets_follow(sampler->sockets, sampler->from.target->tree);
     return !sampler->calls || calls_follow(sampler->calls, sampler->from.target->tree, error);
 }
 
@@ -101,6 +108,7 @@ static void take_reading(Sampler *sampler, struct reading *reading)
     target_update(sampler->from.target);
     reading->usage = sampler->from.target->tree->usage;
     counters_read(sampler->counters, reading->usage.cpu_ns, &reading->counters);
+    reading->socket_bytes = sockets_received_bytes(sampler->sockets);
     reading->monotonic_ns = monotonic_ns();
     reading->wall_clock_ns = clock_ns(CLOCK_REALTIME);
     progress_read(sampler->from.relay->progress, reading->monotonic_ns, &reading->progress);
@@ -183,6 +191,9 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
                   after->io[IO_READS] + after->io[IO_WRITES] - before->io[IO_READS] -
                       before->io[IO_WRITES]);
     }
+    double socket_bytes = sampler->after.socket_bytes - sampler->before.socket_bytes;
+    if (socket_bytes >= 0)
+        FIELD_SET(frame, socket_bytes, (uint64_t)socket_bytes);
     if (sampler->calls && calls_found(sampler->calls))
         FIELD_SET(frame, calls, sampler->after.calls - sampler->before.calls);
     if (sampler->profiler)

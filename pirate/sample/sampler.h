@@ -30,7 +30,7 @@ typedef struct sampler Sampler;
 Sampler *sampler_open(const struct sampler_sources *sources, GError **error);
 void sampler_close(Sampler *sampler);
 
-/* Between windows: looks for the function whose calls are the work. */
+/* Between windows: looks for its clients, and for the function whose calls are the work. */
 bool sampler_follow(Sampler *sampler, GError **error);
 
 /* Between sweeps: gives the next counter groups their turn. */

@@ -1,6 +1,9 @@
 #include "pirate/sample/sweep.h"
 
+#include "analysis/requests/join.h"
 #include "analysis/samples/outlook.h"
+
+#include <math.h>
 
 /* A linger takes as long as several visits, so it is made now and then. */
 enum { SWEEPS_PER_LINGER = 3, LINGER_SETTLES = 4 };
@@ -104,23 +107,20 @@ static bool test_baseline(struct sweep *sweep)
     if (sweep->in_reach && sweep->number % SWEEPS_PER_LINGER == 0 &&
         !visit(sweep, PERF_CTR_DUMP__KIND__LINGER, cache_taken(0), linger_ns, sweep->period_ns))
         return false;
-    if (work != WORK_NONE && !work_is_whole(work))
+    bool has_work = work != WORK_NONE && !work_is_whole(work);
+    /* Requests are counted only at the end. */
+    if (has_work || sweep->schedule->logs->count > 0)
         test_ns = clock_test_ns(++sweep->schedule->sweeps_with_work, sweep->period_ns,
-                                outlook_roughness(tally, work));
-    if (!is_baseline(sweep->in_doubt))
-        test_ns = sweep->period_ns; /* such a sweep is twice as long */
+                                has_work ? outlook_roughness(tally, work) : 1,
+                                !is_baseline(sweep->in_doubt));
     return test_ns == 0 || visit(sweep, PERF_CTR_DUMP__KIND__VISIT, clock_test(), 0, test_ns);
 }
 
-/* An all-clear rests on the baseline and the largest size alone, so where uneven work would leave
- * it open, those two get half of the time. */
 static bool dwell(struct sweep *sweep)
 {
-    enum { SIZES_PER_PAIR = 2 };
     bool baseline_first = g_rand_boolean(sweep->schedule->random);
-    size_t pairs = is_baseline(sweep->in_doubt)
-                       ? 0
-                       : (sweep->schedule->conditions->count - 1) / SIZES_PER_PAIR;
+    size_t pairs =
+        is_baseline(sweep->in_doubt) ? 0 : dwelling_pairs(sweep->schedule->conditions->count);
     for (size_t i = 0; i < 2 * pairs; i++)
         if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT,
                    i % 2 == baseline_first ? sweep->in_doubt : cache_taken(0),
@@ -162,6 +162,19 @@ static void adapt_settling(struct sweep *sweep)
         sweep->settled = SETTLING_UNKNOWN;
 }
 
+/* One slow moment, as at start-up, does not lengthen the visits for good. */
+static void fit_to_requests(struct sweep *sweep)
+{
+    struct schedule *schedule = sweep->schedule;
+    double earlier_ns = schedule->p99_ns;
+    schedule->p99_ns = recent_p99_ns(schedule->logs, sweep->with->recording->tally->header);
+    if (isfinite(earlier_ns) && isfinite(schedule->p99_ns))
+        sweep->period_ns = period_for_requests(schedule->sampling, sweep->period_ns,
+                                               fmin(earlier_ns, schedule->p99_ns));
+    if (!schedule->sampling->settle_given)
+        schedule->settle_ns = MAX(schedule->settle_ns, queue_settle_ns(sweep->period_ns));
+}
+
 bool sweep_conditions(const struct measurement *measurement, struct schedule *schedule,
                       GError **error)
 {
@@ -175,7 +188,9 @@ bool sweep_conditions(const struct measurement *measurement, struct schedule *sc
         sampler_rotate(measurement->sampler);
         adapt_settling(&sweep);
         sweep.in_doubt = size_in_doubt(&sweep);
-        if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - began_ns > QUICK_NS)
+        if (schedule->logs->count > 0)
+            fit_to_requests(&sweep);
+        else if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - began_ns > QUICK_NS)
             sweep.period_ns = schedule->sampling->later_period_ns;
     }
     if (problem)

@@ -1,6 +1,7 @@
 /* The two ways to measure a run: visits that change the condition, or one condition throughout. */
 #pragma once
 
+#include "analysis/requests/options.h"
 #include "pirate/sample/sampler.h"
 #include "pirate/sample/sampling.h"
 #include "pirate/sample/waiter.h"
@@ -22,6 +23,8 @@ struct schedule {
     const struct sampling *sampling;
     GRand *random;
     uint64_t settle_ns;
+    const struct log_options *logs;
+    double p99_ns; /* of the requests that were logged last */
     uint32_t sweeps_with_work;
 };
 

@@ -13,13 +13,25 @@ static int take_signal(const struct waiter *waiter, uint64_t deadline_ns, bool o
     return arrival.signal;
 }
 
+struct outcome waiter_outcome(const struct waiter *waiter)
+{
+    if (!waiter->client || waiter->target->outcome.ended)
+        return waiter->target->outcome;
+    int status = companion_status(waiter->client);
+    return (struct outcome){status >= 0, status};
+}
+
+/* A launched command decides for itself what an interrupt means. */
+static bool is_called_off(const struct waiter *waiter)
+{
+    return waiter->signals->interrupted && (!waiter->target->launched || waiter->client);
+}
+
 /* Whether there is still something to measure, time to do it and a place to put it. */
 static bool waiter_goes_on(const struct waiter *waiter)
 {
-    /* A launched target decides for itself what an interrupt means. */
-    return !waiter->target->outcome.ended && !waiter->recording->write_error &&
-           (waiter->target->launched || !waiter->signals->interrupted) &&
-           monotonic_ns() < waiter->deadline_ns;
+    return !waiter_outcome(waiter).ended && !waiter->recording->write_error &&
+           !is_called_off(waiter) && monotonic_ns() < waiter->deadline_ns;
 }
 
 static bool wait_for(const struct waiter *waiter, uint64_t ns, bool overflow)
@@ -46,10 +58,11 @@ bool waiter_until_ended(const struct waiter *waiter, uint64_t deadline_ns)
 {
     /* The guardian knows only the processes that we have seen. */
     const uint64_t LOOK_NS = 250000000;
-    while (!target_poll(waiter->target) && monotonic_ns() < deadline_ns)
+    while (!target_poll(waiter->target) && !waiter_outcome(waiter).ended &&
+           !is_called_off(waiter) && monotonic_ns() < deadline_ns)
         if (!take_signal(waiter, MIN(deadline_ns, monotonic_ns() + LOOK_NS), false))
             target_update(waiter->target);
-    return waiter->target->outcome.ended;
+    return waiter_outcome(waiter).ended;
 }
 
 bool waiter_until_empty(const struct waiter *waiter)

@@ -3,6 +3,7 @@
 
 #include "base/signals.h"
 #include "pirate/recording/recording.h"
+#include "target/process/companion.h"
 #include "target/process/target.h"
 
 struct waiter {
@@ -10,13 +11,17 @@ struct waiter {
     const Recording *recording;
     Target *target;
     uint64_t deadline_ns; /* of --duration; UINT64_MAX for none */
+    Companion *client;    /* of a service, whose run it is; else NULL */
 };
+
+/* How the run stands: by the client where there is one, unless the target has ended. */
+struct outcome waiter_outcome(const struct waiter *waiter);
 
 /* These return whether there is still something to measure, time to do it and a place for it. */
 bool waiter_sleep(const struct waiter *waiter, uint64_t ns);
 bool waiter_next_overflow(const struct waiter *waiter, uint64_t most_ns);
 
-/* Waits for a launched target to end, until the monotonic deadline at most. */
+/* Waits for a launched target, or a client, to end, until the monotonic deadline at most. */
 bool waiter_until_ended(const struct waiter *waiter, uint64_t deadline_ns);
 
 /* Gives what is left of a launched target's tree a moment to end. Returns whether it has. */

@@ -269,3 +269,15 @@ bool tree_has_several_busy(const Tree *tree)
         busy += process_status(pid_at(tree->threads, i), &status) && status.state == 'R';
     return busy > 1;
 }
+
+uint64_t tree_waits(const Tree *tree)
+{
+    enum { MOST_TO_ASK = 16 };
+    uint64_t waits = 0;
+    for (size_t i = 0; i < MIN(tree->threads->len, MOST_TO_ASK); i++) {
+        char text[4096];
+        read_small_file(text, sizeof text, "/proc/%d/status", pid_at(tree->threads, i));
+        waits += number_after(text, "\nvoluntary_ctxt_switches:");
+    }
+    return waits;
+}

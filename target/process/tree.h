@@ -63,6 +63,9 @@ void tree_account(Tree *tree);
 /* Whether more than one of its threads wants a CPU now. With very many, that is assumed. */
 bool tree_has_several_busy(const Tree *tree);
 
+/* How often its first threads have given up their CPU to wait. */
+uint64_t tree_waits(const Tree *tree);
+
 /* Its resident memory, with each shared page split among those who share it. It is slow. */
 uint64_t tree_unshared_bytes(const Tree *tree);
 

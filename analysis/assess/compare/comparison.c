@@ -50,9 +50,11 @@ static bool agree_on_whole_runs(Comparison *comparison, GError **error)
         !sides[1]->curve->tally->whole_runs->samples)
         return true;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        Assessment *whole = assess(curve_read(
-            sides[side]->curve->reader,
-            &(struct analysis_options){"run", sides[side]->curve->tally->region_name}, error));
+        Assessment *whole = assess(
+            curve_read(sides[side]->curve->reader,
+                       &(struct analysis_options){"run", sides[side]->curve->tally->region_name,
+                                                  sides[side]->curve->logs},
+                       error));
         if (!whole)
             return false;
         assessment_free(sides[side]);
@@ -82,6 +84,19 @@ static struct point cost_as_point(const Curve *curve)
                      blocks}};
 }
 
+static void compare_tails(Comparison *comparison, const struct point *old, const struct point *new)
+{
+    struct point tails[] = {{.slowdown = old->response.p99}, {.slowdown = new->response.p99}};
+    if (isnan(tails[0].slowdown.value) || isnan(tails[1].slowdown.value))
+        return;
+    struct change change =
+        estimate_change((struct runs_at_size[]){{&tails[0]}, {&tails[1]}}, false, CANDIDATE_SIDE);
+    change.point = old;
+    if (!comparison->p99.point || slowdown_bound(change.ratio, INTERVAL_MISS, -1) >
+                                      slowdown_bound(comparison->p99.ratio, INTERVAL_MISS, -1))
+        comparison->p99 = change;
+}
+
 static bool find_changes(Comparison *comparison, GError **error)
 {
     const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
@@ -105,6 +120,7 @@ static bool find_changes(Comparison *comparison, GError **error)
         const struct point *other = curve_point_like(b, a, point);
         if (!other || !point_counts(point) || !point_counts(other))
             continue;
+        compare_tails(comparison, point, other);
         struct runs_at_size sides[] = {
             {point, of_a->count, of_a->log_slowdown[point - a->points], of_a->began_ns},
             {other, of_b->count, of_b->log_slowdown[other - b->points], of_b->began_ns}};

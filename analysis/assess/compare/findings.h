@@ -21,11 +21,12 @@ typedef struct comparison {
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */
     bool outgrown;           /* the candidate costs more, and no longer fits the cache */
     struct change cost;      /* at the baseline; its ratio is NAN where units of work differ */
+    struct change p99; /* where it rose most, with its figures in nanoseconds; no point for none */
     size_t count;
     struct change changes[MAX_CONDITIONS];
 } Comparison;
 
-enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATES };
+enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATE_P99, GATES };
 
 struct comparison_rules {
     double threshold; /* 0.05 for 5% */

@@ -150,6 +150,27 @@ static void gate_cost(Comparison *comparison, double threshold)
         find(comparison, COMPARED_SAME, "%s", move);
 }
 
+static void gate_p99(Comparison *comparison, double threshold)
+{
+    const struct change *p99 = &comparison->p99;
+    bool all_known = p99->point != NULL;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
+            all_known &= !point_counts(point) || isfinite(point->response.p99_ratio.value);
+    const PerfHeader *header = comparison->sides[BASELINE_SIDE]->curve->header;
+    g_autofree char *when = p99->point ? point_circumstance(header, p99->point) : NULL;
+    g_autofree char *move = g_strdup_printf("%s the p99 went from %s to %s", when ? when : "",
+                                            text_duration(p99->slowdown[BASELINE_SIDE]).text,
+                                            text_duration(p99->slowdown[CANDIDATE_SIDE]).text);
+    if (find_rise(comparison, p99, move, threshold))
+        return;
+    if (all_known)
+        find(comparison, COMPARED_SAME, "%s", move);
+    else
+        find(comparison, COMPARED_UNDECIDED,
+             "the p99 is not known at every point of both; add --requests, or see `pirate report`");
+}
+
 /* A program that has outgrown the cache has little left to lose, so its slowdown falls. */
 static bool stopped_fitting(const Assessment *old, const Assessment *new)
 {
@@ -211,11 +232,13 @@ static void mention_cost(Comparison *comparison)
 void pass_gates(Comparison *comparison, struct comparison_rules rules)
 {
     static void (*const gates[GATES])(Comparison *, double) = {gate_sensitivity, gate_working_set,
-                                                               gate_cost};
+                                                               gate_cost, gate_p99};
     unsigned chosen = rules.gates ? rules.gates : 1U << GATE_SENSITIVITY;
     for (size_t i = 0; i < comparison->count; i++)
         judge_change(&comparison->changes[i], rules.threshold, comparison->count * rules.pairs);
     judge_change(&comparison->cost, rules.threshold, rules.pairs);
+    if (comparison->p99.point)
+        judge_change(&comparison->p99, rules.threshold, comparison->count * rules.pairs);
     gate_outgrowing(comparison);
     for (enum gate gate = 0; gate < GATES; gate++)
         if (chosen >> gate & 1)

@@ -45,8 +45,8 @@ bool source_open(struct source *source, const Assessment *assessment, const char
                               text_moment(curve->header->wall_clock_ns),
                               repeat_command(curve->header, NULL)};
     if (curve->tally->region_name &&
-        !(source->whole = source->owned_whole =
-              assess(curve_read(curve->reader, &(struct analysis_options){work}, error))))
+        !(source->whole = source->owned_whole = assess(curve_read(
+              curve->reader, &(struct analysis_options){work, NULL, curve->logs}, error))))
         return false;
     digest_message(checksum, &curve->header->base);
     /* The original tool's header has no time in it, and may be the same for two recordings. */

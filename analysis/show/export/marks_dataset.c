@@ -43,8 +43,8 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
 
 static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
 {
-    return reader_each(source->curve->reader, visit_frame,
-                       &(struct walk){source, visit, context, 0}, error);
+    return curve_each_frame(source->curve, visit_frame, &(struct walk){source, visit, context, 0},
+                            error);
 }
 
 const struct dataset MARKS_DATASET = {

@@ -46,7 +46,9 @@
     X(target_bytes_low, INTEGER, "Lower end of its 95% interval", value_whole(held.low_bytes)) \
     X(target_bytes_high, INTEGER, "Upper end of its 95% interval", value_whole(held.high_bytes)) \
     X(figure, REAL, "The program's own figure; a time that had a unit is in nanoseconds", \
-      value_real(frame->has_figure ? frame->figure : NAN))
+      value_real(frame->has_figure ? frame->figure : NAN)) \
+    X(socket_bytes, INTEGER, "Bytes received from clients", OPTIONAL(socket_bytes)) \
+    X(requests, INTEGER, "Logged requests that ended in it", OPTIONAL(requests_ended))
 
 #define PRESSURE_COLUMNS(X) \
     X(pressure, TEXT, "bandwidth, neighbour or clock-test", value_text(pressure_name(condition.kind))) \
@@ -144,15 +146,15 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
 
 static bool rows(const struct source *source, row_visitor visit, void *context, GError **error)
 {
-    return reader_each(source->curve->reader, visit_frame,
-                       &(struct walk){source, visit, context, true}, error);
+    return curve_each_frame(source->curve, visit_frame,
+                            &(struct walk){source, visit, context, true}, error);
 }
 
 static bool pressure_rows(const struct source *source, row_visitor visit, void *context,
                           GError **error)
 {
-    return reader_each(source->curve->reader, visit_frame,
-                       &(struct walk){source, visit, context, false}, error);
+    return curve_each_frame(source->curve, visit_frame,
+                            &(struct walk){source, visit, context, false}, error);
 }
 
 const struct dataset SAMPLES_DATASET = {

@@ -97,7 +97,9 @@ static char *point_tip(const struct point *point, const char *metric, double val
     else
         g_string_append_printf(tip, "%s GB/s taken", text_number(point->gb_per_s).text);
     if (!METRIC_IS(metric_named(metric), slowdown.value) && !is_in_bytes(metric_named(metric)))
-        g_string_append_printf(tip, "\n%s %s", name, text_number(value).text);
+        g_string_append_printf(
+            tip, "\n%s %s", name,
+            (is_of_response(metric_named(metric)) ? text_duration : text_number)(value).text);
     if (isfinite(point->target.bytes))
         g_string_append_printf(tip, "\ntarget held %s to %s",
                                text_bytes(point->target.low_bytes).text,
@@ -113,7 +115,7 @@ static char *point_tip(const struct point *point, const char *metric, double val
 struct plan {
     const char *metric;
     enum axis_subject axis;
-    double unit_bytes;
+    double unit_bytes, unit_ns;
 };
 
 static double place_along(const Curve *curve, const struct point *point, const struct plan *plan)
@@ -151,6 +153,11 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
         } else if (METRIC_IS(metric, work_per_second)) {
             dot.low = value * point->slowdown.value / point->slowdown_high;
             dot.high = value * point->slowdown.value / point->slowdown_low;
+        } else if (is_of_response(metric)) {
+            /* Its bounds are the next two metrics. */
+            dot.y = value / plan->unit_ns;
+            dot.low = metric_number(metric + 1, point) / plan->unit_ns;
+            dot.high = metric_number(metric + 2, point) / plan->unit_ns;
         } else if (METRIC_IS(metric, held_bytes)) {
             dot.x = point->requested_bytes / plan->unit_bytes;
             dot.y = value / plan->unit_bytes;
@@ -250,6 +257,9 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
     } else if (METRIC_IS(metric, work_per_second)) {
         chart->y.title =
             g_strdup_printf("%s%ss per CPU second", work, g_str_has_suffix(work, "s") ? "e" : "");
+    } else if (is_of_response(metric)) {
+        chart->y.title =
+            g_strdup_printf("%s (%s)", metric->plot.axis, plan->unit_ns > 1e3 ? "ms" : "µs");
     } else if (is_in_bytes(metric)) {
         chart->y.title = g_strdup_printf("%s (%s)", metric->plot.axis, unit);
         chart->y.binary = true;
@@ -296,7 +306,7 @@ static bool settle_axis(const GPtrArray *assessments, struct plan *plan, GError 
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,
                    GError **error)
 {
-    struct plan plan = {request->metric, request->axis, 1024};
+    struct plan plan = {request->metric, request->axis, 1024, 1e3};
     if (assessments->len > MAX_TRACES) {
         fail(error, "one plot holds %d curves at most; `pirate report` ranks more", MAX_TRACES);
         return NULL;
@@ -319,6 +329,10 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
         if (curve_in(assessments, i)->header->p_setup->cache_size > 2 << 20)
             plan.unit_bytes = 1 << 20;
 
+    for (size_t i = 0; i < assessments->len; i++)
+        EACH_OF (point, curve_all_points(curve_in(assessments, i)))
+            if (plotted_value(curve_in(assessments, i), point, plan.metric) > 2e6)
+                plan.unit_ns = 1e6;
     Chart *chart = chart_new();
     title_chart(chart, assessments, kind_along(plan.axis));
     title_axes(chart, assessments, &plan);

@@ -91,6 +91,8 @@ static bool print_curves(FILE *out, const GPtrArray *assessments,
     for (size_t i = !has_slowdown; i < G_N_ELEMENTS(axes); i++)
         drawn |= print_figure(
             out, curve_chart(assessments, &(struct chart_request){.axis = axes[i]}, NULL));
+    for (size_t i = 1; has_metric(assessments, "p99") && i < G_N_ELEMENTS(axes); i++)
+        print_figure(out, curve_chart(assessments, &(struct chart_request){"p99", axes[i]}, NULL));
     return drawn || print_figure(out, curve_chart(assessments, request, error));
 }
 
@@ -205,6 +207,9 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
         if (table)
             table_print_html(table, out);
     }
+    g_autoptr(Table) response = response_table(curve);
+    if (response)
+        table_print_html(response, out);
     bool has_occupancy = has_metric(alone, "occupancy");
     if (has_occupancy) {
         print_data(out, curve);

@@ -165,10 +165,10 @@ Chart *timeline_chart(const Curve *curve, enum timeline_subject subject, GError 
     timeline->timed = !header_is_original(curve->header);
     timeline->by_work = curve->work != WORK_NONE && curve->has_cost;
     timeline->first = timeline->last = NAN;
-    if (!reader_each(curve->reader, find_span, timeline, error))
+    if (!curve_each_frame(curve, find_span, timeline, error))
         return NULL;
     timeline->samples = 0;
-    if (!reader_each(curve->reader, add_frame, timeline, error))
+    if (!curve_each_frame(curve, add_frame, timeline, error))
         return NULL;
     (subject == TIMELINE_HELD ? add_held_traces : add_cost_traces)(timeline);
     chart->x.title = g_strdup(timeline->timed ? "time (s)" : "sample");

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 5 + MAX_COUNTERS };
+enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 7 + MAX_COUNTERS };
 
 static const char *const SIDE_NAMES[] = {"baseline", "candidate"};
 static const char *const FINDINGS[] = {[CHANGE_NONE] = "",
@@ -54,6 +54,16 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
         "peak_rss_bytes", "peak memory", {a->peak_rss_bytes, b->peak_rss_bytes}, text_bytes};
     shifts[count++] =
         (struct shift){"energy_j", "joules per run", {a->energy_j, b->energy_j}, text_number};
+    const struct change *p99 = &comparison->p99;
+    shifts[count++] = (struct shift){"baseline_p99_ns",
+                                     "p99 at the baseline",
+                                     {base_a->response.p99.value, base_b->response.p99.value},
+                                     text_duration};
+    shifts[count++] =
+        (struct shift){"pressed_p99_ns",
+                       "p99 where it rose most",
+                       {p99->point ? p99->slowdown[0] : NAN, p99->point ? p99->slowdown[1] : NAN},
+                       text_duration};
     for (size_t i = 0; i < a->header->t_setup->n_ctr; i++) {
         const PerfCtrInfo *counter = a->header->t_setup->ctr[i];
         int other = counter->name && counter->role != ROLE__TASK_CLOCK

@@ -42,6 +42,18 @@ static char *describe_bandits(const PerfHeader__PirateSetup *pirates)
                : NULL;
 }
 
+static char *describe_client(const PerfHeader__TargetSetup *target)
+{
+    if (!target->has_client)
+        return NULL;
+    g_autofree char *command = text_from_bytes(target->client);
+    g_autofree char *short_command = text_shortened(command, COMMAND_CHARACTERS);
+    g_autofree char *cpus = cpu_list_text(target->client_cpus, target->n_client_cpus);
+    bool shared = target->n_client_cpus && target->client_cpus[0] == target->cpu;
+    return g_strdup_printf("on CPU %s%s: %s", cpus,
+                           shared ? ", which it shares with the target" : "", short_command);
+}
+
 static char *describe_work(const Curve *curve)
 {
     const Tally *tally = curve->tally;
@@ -151,6 +163,7 @@ GPtrArray *report_facts(const Curve *curve)
     GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
     add_fact(facts, "cache", describe_setup(curve));
     add_fact(facts, "bandits", describe_bandits(curve->header->p_setup));
+    add_fact(facts, "client", describe_client(curve->header->t_setup));
     add_fact(facts, "work", describe_work(curve));
     add_fact(facts, "misses", describe_misses(curve));
     add_fact(facts, "baseline", describe_baseline(curve));
@@ -188,8 +201,10 @@ void report_print(const Assessment *assessment, FILE *out, enum style style)
         fputc('\n', out);
         print_styled(out, style, TONE_STRONG, "", assessment->paragraphs->pdata[i]);
     }
-    for (enum pressure_kind kind = 0; kind < PRESSURE_KINDS; kind++) {
-        g_autoptr(Table) table = points_table(curve, kind, style != STYLE_MARKDOWN);
+    for (enum pressure_kind kind = 0; kind <= PRESSURE_KINDS; kind++) {
+        g_autoptr(Table) table = kind < PRESSURE_KINDS
+                                     ? points_table(curve, kind, style != STYLE_MARKDOWN)
+                                     : response_table(curve);
         if (!table)
             continue;
         fputc('\n', out);

@@ -39,16 +39,20 @@ json_t *labels_json(const PerfHeader *header)
 
 static json_t *point_json(const Curve *curve, const struct point *point)
 {
-    json_t *json = json_object(), *counters = json_object();
+    json_t *json = json_object(), *counters = json_object(), *latency = json_object();
     for (size_t i = point->condition.kind == PRESSURE_CACHE ? 0 : METRICS_OF_SIZE; i < METRIC_COUNT;
          i++)
-        json_object_set_new(json, METRICS[i].column.name,
+        json_object_set_new(is_of_response(&METRICS[i]) ? latency : json,
+                            METRIC_IS(&METRICS[i], response.count) ? "count"
+                                                                   : METRICS[i].column.name,
                             value_json(metric_value(&METRICS[i], point)));
     for (size_t i = 0; i < curve->header->t_setup->n_ctr; i++) {
         g_autofree char *name = text_valid(curve->header->t_setup->ctr[i]->name);
         json_object_set_new(counters, name, json_measure(point->counter_per_work[i]));
     }
     json_object_set_new(json, "counters_per_work", counters);
+    json_object_set(json, "latency", curve->requests ? latency : json_null());
+    json_decref(latency);
     return json;
 }
 

@@ -91,3 +91,11 @@ struct conditions conditions_of_sizes(const struct sizes *sizes)
         conditions.at[i] = cache_taken(sizes->bytes[i]);
     return conditions;
 }
+
+struct sizes every_other_size(const struct sizes *sizes)
+{
+    struct sizes kept = {.count = 1};
+    for (size_t i = 1 + sizes->count % 2; i < sizes->count; i += 2)
+        kept.bytes[kept.count++] = sizes->bytes[i];
+    return kept;
+}

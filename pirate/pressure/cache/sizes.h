@@ -23,6 +23,9 @@ bool plan_sizes(const struct size_request *request, const struct geometry *cache
 /* About ten even steps, of whole ways or simple parts of one. */
 struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes);
 
+/* With the baseline and the largest. */
+struct sizes every_other_size(const struct sizes *sizes);
+
 struct conditions conditions_of_sizes(const struct sizes *sizes);
 
 static inline uint32_t largest_size(const struct sizes *sizes)

@@ -1,0 +1,28 @@
+/* Moments and durations, as logs write them. */
+#pragma once
+
+#include "analysis/requests/options.h"
+
+#include <stdint.h>
+
+/* A reading is malformed where it sets no error; an error says which option settles it. */
+struct time_reader {
+    const struct log_options *options;
+    double reference_ns; /* a moment of the recording, by the log's clock */
+    double unit_ns;      /* of a duration that names none; 0 where that is unknown */
+    bool decimal_commas; /* so that 1,234 is no thousand */
+    /* The finest steps that were written. */
+    double moment_step_ns, duration_step_ns;
+    /* Most lines are in the same second as the one before. */
+    char second[48];
+    int64_t second_ns;
+};
+
+bool read_moment(struct time_reader *reader, const char *text, int64_t *ns, GError **error);
+bool read_duration(struct time_reader *reader, const char *text, double *ns, GError **error);
+
+/* "ms", "usec" or "seconds", in any case; 0 for anything else. */
+double time_unit_ns(const char *name);
+
+/* NULL for a name that is none. */
+GTimeZone *zone_of_clock(const char *clock);

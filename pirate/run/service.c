@@ -1,0 +1,95 @@
+#include "pirate/run/service.h"
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "pirate/run/launching.h"
+#include "proto/command_line.h"
+#include "target/process/sockets.h"
+
+/* A server may listen before it can answer, so it must also have gone quiet. One that never does,
+ * or that listens in some other way, is given time. */
+static bool is_ready(bool launched, uint64_t listening_ns, uint64_t quiet_ns, uint64_t waited_ns)
+{
+    const uint64_t SETTLED_NS = 200000000, UNHEARD_NS = 3000000000, BUSY_NS = 5000000000,
+                   LONGEST_NS = 120000000000;
+    return (listening_ns > 0 && (!launched || quiet_ns >= SETTLED_NS)) || listening_ns >= BUSY_NS ||
+           quiet_ns >= UNHEARD_NS || waited_ns >= (launched ? LONGEST_NS : BUSY_NS);
+}
+
+static bool wait_until_ready(Job *job, Target *service)
+{
+    const uint64_t LOOK_NS = 50000000;
+    struct waiter waiter = job_waiter(job, service);
+    uint64_t listening_ns = 0, quiet_ns = 0;
+    for (uint64_t waited_ns = 0; !is_ready(service->launched, listening_ns, quiet_ns, waited_ns);
+         waited_ns += LOOK_NS) {
+        uint64_t cpu_ns = service->tree->usage.cpu_ns;
+        if (!waiter_sleep(&waiter, LOOK_NS) || job->rig->signals.interrupted)
+            return false;
+        target_update(service);
+        bool quiet = (double)(service->tree->usage.cpu_ns - cpu_ns) < IDLE_SHARE * (double)LOOK_NS;
+        quiet_ns = quiet ? quiet_ns + LOOK_NS : 0;
+        listening_ns = socket_use_of(service->tree).listens ? listening_ns + LOOK_NS : 0;
+    }
+    return true;
+}
+
+Target *service_get(Job *job)
+{
+    GError *error = NULL;
+    if (job->service)
+        return job->service;
+    job->service = job->argv ? launch_service(job, &error) : attach_to_process(job, &error);
+    if (job->service && release_command(job, job->service) && wait_until_ready(job, job->service))
+        return job->service;
+    if (job->rig->signals.interrupted)
+        job_stop(job, END__CAUSE__INTERRUPTED, 128 + job->rig->signals.interrupted);
+    if (!error && !job->stopped)
+        fail(&error,
+             "the service ended before its client began; keep it in the foreground, as with "
+             "nginx -g 'daemon off;', or attach to it with -p");
+    if (error)
+        job_fail(job, error, EXIT_OWN_ERROR);
+    return NULL;
+}
+
+void service_end(Job *job)
+{
+    struct waiter waiter = job_waiter(job, job->service);
+    if (job->service && job->service->launched)
+        waiter_end_tree(&waiter, SIGTERM);
+    g_clear_pointer(&job->service, target_free);
+}
+
+void hint_at_server(Job *job, const Target *target, uint64_t elapsed_ns)
+{
+    const double WAITS_PER_S = 50;
+    struct socket_use use = socket_use_of(target->tree);
+    if (!use.holds || use.listens || !job->argv || job->service ||
+        (double)tree_waits(target->tree) < WAITS_PER_S * (double)elapsed_ns / 1e9)
+        return;
+    g_autofree char *client = command_as_typed(job->recording->tally->header);
+    g_autofree char *quoted = g_shell_quote(client);
+    g_autofree char *advice = g_strconcat(
+        "To measure the server, put its process number for PID in: pirate -p PID --client=", quoted,
+        NULL);
+    recording_notice(job->recording, "client-measured", advice,
+                     "The target seems to be a client: it waits on sockets, and listens on none.");
+}
+
+void give_up_on_work(Job *job, const Target *target, bool idle)
+{
+    g_autofree char *advice = g_strdup_printf(
+        "%s For what it holds in the cache, which needs no work: pirate -p %d -s 0 --duration=10s",
+        socket_use_of(target->tree).listens
+            ? "Give the log of its requests with --requests=FILE, or have its clients keep TCP "
+              "connections open."
+            : "Count calls with --work=function:SYMBOL, or start it with PIRATE_PROGRESS set and a "
+              "progress point in it.",
+        target->pid);
+    recording_notice(job->recording, "no-work",
+                     idle ? "Put it under load, as with --client='COMMAND', and attach again."
+                          : advice,
+                     "Stopped early: the process %s.", idle ? "is idle" : "shows no steady work");
+    job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
+}
