@@ -34,10 +34,16 @@ pfm = cc.find_library('pfm', has_headers: 'perfmon/pfmlib_perf_event.h')
 math = cc.find_library('m')
 cairo = dependency('cairo', required: get_option('cairo'), include_type: 'system')
 elfutils = dependency('libdw', required: get_option('elfutils'))
+iberty = cc.find_library(
+  'iberty',
+  has_headers: 'libiberty/demangle.h',
+  required: get_option('libiberty'),
+)
 cunit = dependency('cunit', required: get_option('tests'))
 
 add_project_arguments(
   '-DHAVE_CAIRO=@0@'.format(cairo.found().to_int()),
+  '-DHAVE_LIBIBERTY=@0@'.format(iberty.found().to_int()),
   '-DHAVE_ELFUTILS=@0@'.format(elfutils.found().to_int()),
   language: 'c',
 )
@@ -54,6 +60,11 @@ if cunit.found()
 endif
 
 summary(
-  {'PNG and PDF': cairo.found(), 'symbols': elfutils.found(), 'tests': cunit.found()},
+  {
+    'PNG and PDF': cairo.found(),
+    'symbols': elfutils.found(),
+    'demangling': iberty.found(),
+    'tests': cunit.found(),
+  },
   bool_yn: true,
 )

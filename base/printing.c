@@ -76,11 +76,16 @@ void print_line(FILE *out, bool colour, enum tone tone, GString *line)
     g_string_truncate(line, 0);
 }
 
-int terminal_columns(FILE *out)
+int terminal_width(FILE *out)
 {
     struct winsize size = {0};
     ioctl(fileno(out), TIOCGWINSZ, &size);
-    return size.ws_col ? CLAMP(size.ws_col, 40, 110) : 80;
+    return size.ws_col ? MAX(size.ws_col, 40) : 80;
+}
+
+int terminal_columns(FILE *out)
+{
+    return MIN(terminal_width(out), 110);
 }
 
 void print_paragraph(FILE *out, bool colour, enum tone tone, const char *lead, const char *text)

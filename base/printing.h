@@ -21,7 +21,10 @@ void print_for_locale(FILE *out, const char *text);
 /* Prints a printable line without its trailing spaces, and empties it. */
 void print_line(FILE *out, bool colour, enum tone tone, GString *line);
 
-/* Within what reads well; 80 for what is no terminal. */
+/* 80 for what is no terminal. */
+int terminal_width(FILE *out);
+
+/* The same, within what reads well. */
 int terminal_columns(FILE *out);
 
 /* Prints a paragraph folded to the width of a terminal, after a lead such as "warning: ". */

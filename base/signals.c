@@ -26,18 +26,32 @@ bool ending_signal_is_pending(void)
     return found;
 }
 
-void signals_block(struct signals *signals)
+static sigset_t heeded_ending_signals(void)
 {
-    *signals = (struct signals){0};
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&signals->awaited);
-    sigaddset(&signals->awaited, SIGCHLD);
+    sigset_t heeded;
+    sigemptyset(&heeded);
     for (size_t i = 0; i < G_N_ELEMENTS(ENDING); i++) {
         struct sigaction action;
         sigaction(ENDING[i], NULL, &action);
         if (action.sa_handler != SIG_IGN) /* as under nohup */
-            sigaddset(&signals->awaited, ENDING[i]);
+            sigaddset(&heeded, ENDING[i]);
     }
+    return heeded;
+}
+
+sigset_t hold_ending_signals(void)
+{
+    sigset_t heeded = heeded_ending_signals(), earlier;
+    pthread_sigmask(SIG_BLOCK, &heeded, &earlier);
+    return earlier;
+}
+
+void signals_block(struct signals *signals)
+{
+    *signals = (struct signals){0};
+    signal(SIGCHLD, SIG_DFL);
+    signals->awaited = heeded_ending_signals();
+    sigaddset(&signals->awaited, SIGCHLD);
     sigset_t blocked = signals->awaited;
     for (size_t i = 0; i < G_N_ELEMENTS(SILENCED); i++)
         sigaddset(&blocked, SILENCED[i]);

@@ -32,3 +32,6 @@ bool signal_asks_to_end(int signal);
 
 /* Whether such a signal is waiting to be taken. */
 bool ending_signal_is_pending(void);
+
+/* Keeps such signals waiting, unless they are ignored. Returns the mask to go back to. */
+sigset_t hold_ending_signals(void);

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LENGTH_BYTES = 4, READ_BYTES = 256 << 10 };
@@ -16,6 +17,7 @@ struct reader {
     char *name;
     unsigned shares;
     int fd;
+    struct stat file; /* that the name led to; all zeros for standard input */
     off_t origin;     /* where the stream begins in fd */
     FILE *spool;      /* what a pipe has given so far */
     uint64_t spooled; /* bytes in the spool */
@@ -25,7 +27,7 @@ struct reader {
     uint64_t position; /* of buffer[begin] in the stream */
 
     uint64_t frame_offset, first_frame_offset;
-    bool truncated;
+    bool truncated, rests;
     const PerfHeader *header;
     struct arena header_arena, frame_arena;
 };
@@ -93,6 +95,11 @@ static void *next_message(Reader *reader, const ProtobufCMessageDescriptor *type
     uint32_t length;
     memcpy(&length, reader->buffer + reader->begin, LENGTH_BYTES);
     length = GUINT32_FROM_LE(length);
+    if (memcmp(reader->buffer + reader->begin, STREAM_MAGIC, LENGTH_BYTES) == 0)
+        return refuse(
+            reader,
+            "a second recording begins here, as if two were joined; name the files one by one",
+            error);
     if (length > limit) {
         g_autofree char *problem = g_strdup_printf(
             "a frame of %u bytes is over the limit of %u; the file is damaged, so copy it again",
@@ -182,6 +189,8 @@ Reader *reader_open(const char *path, GError **error)
         fail(error, "%s: cannot open: %s", reader->name, g_strerror(errno));
         return NULL;
     }
+    if (!standard_input)
+        fstat(reader->fd, &reader->file);
     reader->origin = lseek(reader->fd, 0, SEEK_CUR);
     if (reader->origin < 0 && !(reader->spool = tmpfile())) {
         fail(error, "%s: no temporary file to keep it in: %s; name a file instead of a pipe",
@@ -191,6 +200,30 @@ Reader *reader_open(const char *path, GError **error)
     if (!has_magic(reader, error) || !read_header(reader, error))
         return NULL;
     return g_steal_pointer(&reader);
+}
+
+/* Between passes a reader holds next to nothing, so that hundreds can wait their turn. */
+static void rest(Reader *reader)
+{
+    enum { MANY_FILES = 64 };
+    if (S_ISREG(reader->file.st_mode) && reader->fd >= MANY_FILES)
+        close_kept_file(&reader->fd);
+    arena_clear(&reader->frame_arena);
+    g_clear_pointer(&reader->buffer, g_free);
+    reader->capacity = reader->begin = reader->end = 0;
+    reader->rests = true;
+}
+
+static bool wake(Reader *reader, GError **error)
+{
+    struct stat now;
+    reader->buffer = g_malloc(reader->capacity = READ_BYTES);
+    if (reader->fd >= 0)
+        return true;
+    reader->fd = open(reader->name, O_RDONLY | O_CLOEXEC);
+    return (fstat(reader->fd, &now) == 0 && now.st_dev == reader->file.st_dev &&
+            now.st_ino == reader->file.st_ino) ||
+           fail(error, "%s was moved or replaced while it was being read; try again", reader->name);
 }
 
 void reader_close(Reader *reader)
@@ -224,7 +257,7 @@ static bool has_declared_shape(const PerfHeader *header, const PerfCtrDump *fram
            frame->n_function_ids == frame->n_function_samples;
 }
 
-bool reader_each(Reader *reader, frame_visitor visit, void *context, GError **error)
+static bool read_frames(Reader *reader, frame_visitor visit, void *context, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     PerfCtrDump *frame;
@@ -240,6 +273,14 @@ bool reader_each(Reader *reader, frame_visitor visit, void *context, GError **er
             return refuse(reader, problem->message, error);
     }
     return !problem || fail(error, "%s", problem->message);
+}
+
+bool reader_each(Reader *reader, frame_visitor visit, void *context, GError **error)
+{
+    bool well =
+        (!reader->rests || wake(reader, error)) && read_frames(reader, visit, context, error);
+    rest(reader);
+    return well;
 }
 
 Reader *reader_share(Reader *reader)

@@ -79,9 +79,15 @@ const char *progress_create_file(Progress *progress, GError **error)
     return progress->path;
 }
 
+int progress_fd(const Progress *progress)
+{
+    return progress->fd;
+}
+
 void progress_find_file(Progress *progress, pid_t pid)
 {
     static const char prefix[] = PIRATE_FILE_VARIABLE "=";
+    pid = living_thread(pid);
     g_autofree char *environ_path = g_strdup_printf("/proc/%d/environ", pid);
     g_autofree char *entries = NULL;
     size_t length = 0;

@@ -34,6 +34,7 @@ void progress_free(Progress *progress);
 
 /* Starts on a fresh file; returns its path, for the target's environment. */
 const char *progress_create_file(Progress *progress, GError **error);
+int progress_fd(const Progress *progress);
 
 /* Starts on the file that a running process's environment names, if it names one. */
 void progress_find_file(Progress *progress, pid_t pid);

@@ -27,4 +27,4 @@ quietly meson setup dist-build clone
 quietly meson dist -C dist-build --no-tests
 tar -xf dist-build/meson-dist/pirate-*.tar.xz
 try pirate-*/ full
-try clone bare -Dcairo=disabled -Delfutils=disabled
+try clone bare -Dcairo=disabled -Delfutils=disabled -Dlibiberty=disabled

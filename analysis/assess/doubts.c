@@ -150,6 +150,9 @@ static void ask_for_proof(const Curve *curve, GArray *doubts)
         doubt(doubts, DOUBT_NO_PROOF, "settling-unknown",
               "the target was not seen to settle between sizes; measure a longer run, or give a "
               "longer -h");
+    if (curve->header->p_setup->size_in_doubt)
+        doubt(doubts, DOUBT_NO_PROOF, "size-in-doubt",
+              "the cache may be far larger than this virtual machine says; give its real size with --cache-size");
     if (curve_may_miss_a_thread(curve))
         doubt(doubts, DOUBT_NO_PROOF, "other-threads",
               "several of its threads were busy, and one with no %s may have been slowed unseen; "

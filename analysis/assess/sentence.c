@@ -75,7 +75,7 @@ static void say_insensitive(GString *text, const Assessment *assessment)
     const PerfHeader__PirateSetup *pirates = assessment->curve->header->p_setup;
     if (may_need_more(assessment) ||
         (!need_known && pirates->has_capacity_bytes &&
-         (double)pirates->capacity_bytes < LITTLE_ROOM * pirates->cache_size))
+         assessment->safe_bytes < LITTLE_ROOM * pirates->cache_size))
         g_string_append(text,
                         " It may have been short of cache already, and run faster with more.");
 }

@@ -46,7 +46,7 @@ static void measure_by(Curve *curve, enum work kind)
     if (kind != WORK_NONE)
         blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
     if (kind == WORK_RUN)
-        blocks_take_out(&blocks, &curve->series->spared);
+        blocks_take_out(&blocks, curve->series->spared);
     estimate_slowdowns(&blocks, kind, &curve->estimate);
     blocks_clear(&blocks);
     struct point_source source = {tally,          curve->series,      &curve->estimate,

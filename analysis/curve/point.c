@@ -262,7 +262,9 @@ char *point_name(const PerfHeader *header, const struct point *point)
 
 char *point_circumstance(const PerfHeader *header, const struct point *point)
 {
-    g_autofree char *name = point_name(header, point);
+    g_autofree char *name = point->condition.kind == PRESSURE_CACHE
+                                ? g_strdup(text_bytes(point_taken_bytes(point)).text)
+                                : point_name(header, point);
     return g_strdup_printf(
         point->condition.kind == PRESSURE_NEIGHBOUR ? "beside `%s`" : "with %s taken", name);
 }

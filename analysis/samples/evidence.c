@@ -4,8 +4,7 @@
 
 #include <math.h>
 
-/* Shares of a sample. A whole run is checked many times, and may fail a few of them. */
-static const double MOST_FAILED_CHECKS = 0.1;
+/* Shares of a sample. */
 static const double MOST_LOST_TIME = 0.1;
 static const double MOST_SPARED = 0.4;
 static const double LEAST_BUSY = 0.01;
@@ -65,7 +64,8 @@ enum fault sample_fault(const PerfHeader *header, const struct counter_roles *ro
         apart = frame->cache_apart > 0 && spared_share(frame) > MOST_SPARED;
     if (apart)
         return FAULT_APART;
-    if (frame->same_core > MOST_FAILED_CHECKS * checks && !header->p_setup->sibling)
+    /* One pirate is enough to take the target's private caches. */
+    if (frame->same_core > MOST_FAILED_CHECKS * checks / MAX(frame->n_p_sample, 1) && !header->p_setup->sibling)
         return FAULT_SAME_CORE;
     if ((double)frame->pirate_lost_ns - (double)frame->out_of_reach_ns >
         MOST_LOST_TIME * elapsed_ns)

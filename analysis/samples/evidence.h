@@ -9,6 +9,8 @@
 /* And one that uses less of its time than this is idle. */
 #define IDLE_SHARE 0.1
 
+/* Of a sample's checks, of which each pirate gets its own. Now and then one fails by chance. */
+#define MOST_FAILED_CHECKS 0.1
 /* A pirate that misses a tenth of the time takes memory bandwidth too. */
 #define LEAST_HELD_SHARE 0.9
 

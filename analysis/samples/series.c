@@ -6,8 +6,22 @@ struct series *series_new(bool whole_runs)
 {
     struct series *series = g_new0(struct series, 1);
     series->whole_runs = whole_runs;
+    series->blocks = g_new0(struct blocks, WORK_COUNT);
+    series->spared = g_new0(struct blocks, 1);
+    series->settling = whole_runs ? NULL : g_new0(struct settling_test, WORK_RUN);
     series->at[series->conditions++] = g_new0(struct condition_tally, 1);
     return series;
+}
+
+void series_drop_workings(struct series *series)
+{
+    for (enum work kind = 0; series->blocks && kind < WORK_COUNT; kind++)
+        blocks_clear(&series->blocks[kind]);
+    if (series->spared)
+        blocks_clear(series->spared);
+    g_clear_pointer(&series->blocks, g_free);
+    g_clear_pointer(&series->spared, g_free);
+    g_clear_pointer(&series->settling, g_free);
 }
 
 void series_free(struct series *series)
@@ -19,9 +33,7 @@ void series_free(struct series *series)
         data_hits_clear(&series->at[i]->later.data);
         g_free(series->at[i]);
     }
-    for (enum work kind = 0; kind < WORK_COUNT; kind++)
-        blocks_clear(&series->blocks[kind]);
-    blocks_clear(&series->spared);
+    series_drop_workings(series);
     g_free(series);
 }
 
@@ -115,7 +127,7 @@ static void add_work(const struct work_scope *scope, struct series *series,
         return;
     blocks_add(&series->blocks[kind], entry->condition, (struct cell){cost, work});
     if (kind == WORK_RUN && spared_share(entry->frame) > 0)
-        blocks_add(&series->spared, entry->condition,
+        blocks_add(series->spared, entry->condition,
                    (struct cell){cost * spared_share(entry->frame)});
     if (of_the_job && entry->frame->has_previous_bytes && kind < WORK_RUN && cost > 0 && work > 0) {
         settling_add_visit(&series->settling[kind], entry->condition,
@@ -129,7 +141,7 @@ static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
     if (series->sweep_key == key)
         return;
     series->sweep_key = key;
-    blocks_begin_sweep(&series->spared, settle_ns);
+    blocks_begin_sweep(series->spared, settle_ns);
     for (enum work kind = 0; kind < WORK_COUNT; kind++)
         blocks_begin_sweep(&series->blocks[kind], settle_ns);
 }

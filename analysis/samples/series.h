@@ -57,9 +57,10 @@ struct series {
     double cost_at_work[WORK_COUNT]; /* of those that had some of that work */
     struct cell start_up[WORK_COUNT], later[WORK_COUNT];
     uint64_t without_figure;
-    struct blocks blocks[WORK_COUNT];
-    struct blocks spared; /* of whole runs: the cost that was spent out of the pressure's reach */
-    struct settling_test settling[WORK_RUN]; /* of visits */
+    /* These three are large, and NULL once the workings are dropped. */
+    struct blocks *blocks; /* by kind of work */
+    struct blocks *spared; /* of whole runs: the cost that was spent out of the pressure's reach */
+    struct settling_test *settling; /* of visits, by kind of work */
     bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
     struct stretches baseline_held;
@@ -68,6 +69,9 @@ struct series {
 
 struct series *series_new(bool whole_runs);
 void series_free(struct series *series);
+
+/* Frees what only adding to it, estimating and assessing need. */
+void series_drop_workings(struct series *series);
 
 static inline bool regions_share_their_cost(const struct series *series)
 {

@@ -1,7 +1,7 @@
 #include "analysis/assess/budget.h"
 #include "analysis/show/report/report.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/units.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #include "base/printing.h"
 #include "base/staged_file.h"
 #include "base/text.h"
-#include "pirate/cli/log_options.h"
+#include "pirate/options/log_options.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -23,11 +23,6 @@ int misuse(GError **error, const char *message)
 {
     fail(error, "%s", message);
     return EXIT_BAD_INPUT;
-}
-
-error_t parsed(bool well)
-{
-    return well ? 0 : EINVAL;
 }
 
 bool wants_colour(FILE *stream)
@@ -164,8 +159,15 @@ GPtrArray *assess_inputs(const struct inputs *inputs, bool warn_of_cuts, GError 
         if (!curve || (inputs->each_region && !add_regions(curve, inputs, assessments, error)))
             return NULL;
         warn_if_cut(curve->name, warn_of_cuts && !curve->complete);
-        if (!inputs->each_region)
-            g_ptr_array_add(assessments, assess(g_steal_pointer(&curve)));
+        Tally *tally = curve->owned_tally;
+        if (inputs->each_region)
+            continue;
+        g_ptr_array_add(assessments, assess(g_steal_pointer(&curve)));
+        /* Hundreds of recordings may follow. Ranking functions estimates once more. */
+        if (!tally->header->t_setup->profile_hz) {
+            series_drop_workings(tally->visits);
+            series_drop_workings(tally->whole_runs);
+        }
     }
     return g_steal_pointer(&assessments);
 }

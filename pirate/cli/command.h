@@ -4,6 +4,7 @@
 #include "analysis/assess/assessment.h"
 #include "analysis/requests/options.h"
 #include "base/printing.h"
+#include "pirate/options/units.h"
 
 #include <argp.h>
 #include <stdio.h>
@@ -25,9 +26,6 @@ int complain(const GError *error, int status);
 
 /* Sets the error, and returns EXIT_BAD_INPUT. */
 int misuse(GError **error, const char *message);
-
-/* For argp parsers: what to return once an option has been read, well or badly. */
-error_t parsed(bool well);
 
 bool wants_colour(FILE *stream);
 enum style style_of(FILE *stream);

@@ -5,9 +5,9 @@
 #include "base/staged_file.h"
 #include "pirate/cli/command.h"
 #include "pirate/cli/record.h"
-#include "pirate/cli/record_options.h"
 #include "pirate/cli/shell_jobs.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/record_options.h"
+#include "pirate/options/units.h"
 #include "pirate/run/driver.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/units.h"
 #include "pirate/machine/host.h"
+#include "pirate/options/units.h"
 #include "pirate/run/machine_trial.h"
 
 #include <math.h>
@@ -170,6 +170,9 @@ static json_t *examine(const struct settings *settings)
     if (started) {
         about_counters(document, &rig->plan);
         about_pirates(document, rig);
+        struct caveat caveats[MAX_CAVEATS];
+        for (size_t i = 0, count = rig_caveats(rig, caveats); i < count; i++)
+            find(document, "plan", caveats[i].advice, "%s", caveats[i].text);
     } else {
         find(document, "topology", error->message, "nothing can be measured here");
     }

@@ -1,8 +1,10 @@
 #include "analysis/show/export/export.h"
 
+#include "base/error.h"
+#include "base/small_file.h"
 #include "base/staged_file.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/units.h"
 
 #include <string.h>
 
@@ -97,6 +99,20 @@ static bool write_legacy(const struct arguments *arguments, const GPtrArray *ass
     return file && staged_commit(file, error);
 }
 
+static bool check_manifest_place(const char *csv_path, GError **error)
+{
+    g_autofree char *path = g_strconcat(csv_path, ".json", NULL);
+    json_auto_t *old =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? json_load_file(path, 0, NULL) : NULL;
+    bool is_ours = json_object_get(old, "schema") && json_object_get(old, "tool_version") &&
+                   json_object_get(old, "columns");
+    return is_ours || file_kind(path) == FILE_EMPTY ||
+           fail(error,
+                "the export's description would replace %s, which is something else; move it, or "
+                "choose another name",
+                path);
+}
+
 static bool write_manifest(const char *csv_path, const struct dataset *dataset,
                            struct sources sources, GError **error)
 {
@@ -116,10 +132,10 @@ static bool write_dataset(const struct arguments *arguments, struct sources sour
         return write_sqlite(arguments->table == UNSAID ? NULL : dataset, sources, arguments->output,
                             error);
     g_autoptr(StagedFile) file = staged_open(arguments->output, error);
-    if (!file ||
+    bool described = file && format == CSV && file->temporary;
+    if (!file || (described && !check_manifest_place(arguments->output, error)) ||
         !(format == CSV ? print_csv : print_json_lines)(dataset, sources, file->stream, error))
         return false;
-    bool described = format == CSV && file->temporary;
     return staged_commit(file, error) &&
            (!described || write_manifest(arguments->output, dataset, sources, error));
 }

@@ -4,9 +4,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/record_options.h"
-#include "pirate/cli/record_values.h"
 #include "pirate/cli/shell_jobs.h"
+#include "pirate/options/record_options.h"
+#include "pirate/options/record_values.h"
 #include "pirate/run/driver.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #include "analysis/show/draw/canvas.h"
 #include "analysis/show/table.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/units.h"
 
 enum { KEY_METRIC = 0x100, KEY_AXIS };
 

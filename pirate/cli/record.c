@@ -5,7 +5,8 @@
 #include "base/staged_file.h"
 #include "base/text.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/record_options.h"
+#include "pirate/cli/lookup.h"
+#include "pirate/options/record_options.h"
 #include "pirate/run/driver.h"
 
 #include <string.h>
@@ -20,8 +21,8 @@ struct arguments {
 };
 
 static const struct argp_option OPTIONS[] = {
-    {"dry-run", KEY_DRY_RUN, NULL, 0, "Print the plan, and run nothing", 8},
-    {"json", KEY_JSON, NULL, 0, "With --dry-run: as JSON", 8},
+    {"dry-run", KEY_DRY_RUN, NULL, 0, "Print the plan, and run nothing", 9},
+    {"json", KEY_JSON, NULL, 0, "With --dry-run: as JSON", 9},
     {0},
 };
 
@@ -118,10 +119,21 @@ static char *describe_plan(const Rig *rig)
     return g_string_free(text, false);
 }
 
+static void print_caveats(const Rig *rig)
+{
+    struct caveat caveats[MAX_CAVEATS];
+    for (size_t i = 0, count = rig_caveats(rig, caveats); i < count; i++) {
+        g_autofree char *text = g_strconcat(caveats[i].text, " ", caveats[i].advice, NULL);
+        print_paragraph(stderr, wants_colour(stderr), TONE_DOUBT, "warning: ", text);
+    }
+}
+
 void announce(const Job *job)
 {
     g_autofree char *plan = describe_plan(job->rig);
     job_say(job, "%s", plan);
+    if (!job->rig->settings->quiet)
+        print_caveats(job->rig);
 }
 
 static json_t *numbers_json(const uint32_t *numbers, size_t count)
@@ -142,6 +154,7 @@ static int dry_run(const Rig *rig, bool json)
 {
     const struct placement *placement = &rig->placement;
     const struct geometry *cache = &placement->cache;
+    print_caveats(rig);
     if (json) {
         json_print(stdout,
                    json_pack("{so so so so so sb}", "target_cpus", cpus_json(&placement->target),
@@ -230,6 +243,9 @@ static int record(struct arguments *arguments)
     job_close(job);
     if (!settings->quiet && (job->recording->tally->measurements || !job->error))
         print_results(job);
+    else if (job->cause == END__CAUSE__FAILED && !job->error && job_last_notice(job) &&
+             job->runs <= settings->warmups)
+        print_paragraph(stderr, false, TONE_PLAIN, "pirate: ", job_last_notice(job));
     return job->error ? complain(job->error, job->status) : job->status;
 }
 

@@ -27,14 +27,13 @@ bool shell_job_open(struct shell_job *job, Rig *rig, char *command, const char *
 
 static bool check_job(const Job *job, const char *command, GError **error)
 {
-    const GPtrArray *notices = job->recording->tally->notices;
     if (job->error)
         return fail(error, "%s", job->error->message);
     if (job->cause == END__CAUSE__INTERRUPTED)
         return fail(error, "interrupted; the recordings so far are kept");
     return job->cause != END__CAUSE__FAILED ||
            fail(error, "`%s`: %s Nothing is compared; the recordings so far are kept.", command,
-                notices->len ? ((const Notice *)notices->pdata[notices->len - 1])->text : "");
+                job_last_notice(job) ? job_last_notice(job) : "");
 }
 
 bool shell_job_close(struct shell_job *job, GError **error)

@@ -57,6 +57,26 @@ struct event event_of(const struct pmu *pmu, const char *name, Role role, uint32
     return event;
 }
 
+/* As in syscalls:sys_enter_sendto. libpfm4 knows them only where it was built to, and by debugfs. */
+static bool parse_tracepoint(const struct pmu *pmu, const char *name, struct event *event, GError **error)
+{
+    static const char *const folders[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
+    g_autofree char *path = g_strdelimit(g_strdup(name), ":", '/');
+    char id[32];
+    bool listed = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *events = g_strconcat(folders[i], "/events", NULL);
+        listed |= access(events, X_OK) == 0;
+        if (!read_small_file(id, sizeof id, "%s/%s/id", events, path))
+            continue;
+        *event = event_of(pmu, name, ROLE__OTHER, PERF_TYPE_TRACEPOINT, number_after(id, ""));
+        event->attr.exclude_kernel = 0; /* where it fires */
+        return true;
+    }
+    return listed ? fail(error, "unknown event `%s`; `perf list` has the tracepoints, and other events go by their libpfm4 names", name)
+                  : fail(error, "`%s` is no event that libpfm4 knows, and tracepoints cannot be looked up here: that takes root, and tracefs mounted at /sys/kernel/tracing", name);
+}
+
 bool event_parse(const struct pmu *pmu, const char *name, struct event *event, GError **error)
 {
     name = g_intern_string(name);
@@ -78,6 +98,8 @@ bool event_parse(const struct pmu *pmu, const char *name, struct event *event, G
         result = pfm_get_os_event_encoding(name, PFM_PLM3 | (pmu->counts_kernel ? PFM_PLM0 : 0),
                                            PFM_OS_PERF_EVENT, &encoding);
     aim_at_pmu(pmu, &event->attr);
+    if (result != PFM_SUCCESS && g_regex_match_simple("^[a-z0-9_-]+:\\w+$", name, G_REGEX_RAW, 0))
+        return parse_tracepoint(pmu, name, event, error);
     return result == PFM_SUCCESS ||
            fail(error,
                 "unknown event `%s` (%s); use a libpfm4 name such as branch-misses or "

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum hypervisor { HYPERVISOR_UNKNOWN, HYPERVISOR_ABSENT, HYPERVISOR_PRESENT };
+
 #if defined(__x86_64__)
 
 #include <cpuid.h>
@@ -42,6 +44,13 @@ static inline uintptr_t load_as_zero(const void *line)
 static inline void prefetch_line(const void *line)
 {
     __asm__ volatile("prefetcht1 %0" : : "m"(*(const char *)line));
+}
+
+static inline enum hypervisor cpu_says_hypervisor(void)
+{
+    unsigned a, b, features, d;
+    __cpuid(1, a, b, features, d);
+    return features >> 31 ? HYPERVISOR_PRESENT : HYPERVISOR_ABSENT;
 }
 
 static inline bool can_evict_freely(void)
@@ -96,6 +105,11 @@ static inline uintptr_t load_as_zero(const void *line)
 static inline void prefetch_line(const void *line)
 {
     __asm__ volatile("prfm pldl2keep, %0" : : "Q"(*(const char *)line));
+}
+
+static inline enum hypervisor cpu_says_hypervisor(void)
+{
+    return HYPERVISOR_UNKNOWN;
 }
 
 static inline bool can_evict_freely(void)

@@ -100,6 +100,28 @@ double host_cpu_quota(const char *root)
     return least;
 }
 
+enum hypervisor host_hypervisor(const char *root, enum hypervisor by_cpu)
+{
+    static const char GUESTS[] = "kvm|qemu|virt|vmware|xen|bochs|parallels|bhyve|openstack|"
+                                 "amazon ec2|google|alibaba|cloud|droplet|hetzner|scaleway";
+    char vendor[128], product[128], board[128], text[16];
+    if (by_cpu != HYPERVISOR_UNKNOWN)
+        return by_cpu;
+    if (read_small_file(text, sizeof text, "%s/sys/hypervisor/type", root) ||
+        read_small_file(text, sizeof text, "%s/proc/device-tree/hypervisor/compatible", root))
+        return HYPERVISOR_PRESENT;
+    read_small_file(vendor, sizeof vendor, "%s/sys/class/dmi/id/sys_vendor", root);
+    read_small_file(product, sizeof product, "%s/sys/class/dmi/id/product_name", root);
+    read_small_file(board, sizeof board, "%s/proc/device-tree/compatible", root);
+    g_autofree char *names = g_strconcat(vendor, product, board, NULL);
+    if (!*names)
+        return HYPERVISOR_UNKNOWN;
+    /* Clouds that rent whole machines keep their own name on them. */
+    return !strstr(product, "metal") && g_regex_match_simple(GUESTS, names, G_REGEX_CASELESS | G_REGEX_RAW, 0)
+               ? HYPERVISOR_PRESENT
+               : HYPERVISOR_ABSENT;
+}
+
 static bool read_zone(const char *root, int zone, const char *name, char *text, size_t room)
 {
     return read_small_file(text, room, "%s/sys/class/powercap/intel-rapl:%d/%s", root, zone, name);

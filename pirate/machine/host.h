@@ -3,12 +3,16 @@
 
 #include "base/cpus.h"
 #include "proto/stream.h"
+#include "pirate/machine/cpu.h"
 
 /* Steal time is summed over `cpus`; the frequency is that of `target_cpu`. */
 HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu);
 
 /* The CPUs' worth of time that our cgroups allow; INFINITY when there is no quota. */
 double host_cpu_quota(const char *root);
+
+/* By the CPU or, where that does not say, by the firmware. */
+enum hypervisor host_hypervisor(const char *root, enum hypervisor by_cpu);
 
 enum { MAX_PACKAGES = 16 };
 

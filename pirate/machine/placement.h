@@ -8,6 +8,7 @@ struct placement_request {
     size_t pirate_count;       /* 0 to choose */
     bool allow_sibling;
     struct geometry geometry; /* overrides */
+    double cpu_quota; /* 0 for none */
 };
 
 struct placement {
@@ -16,6 +17,8 @@ struct placement {
     uint64_t private_bytes; /* of one pirate's largest private cache */
     uint64_t extra_bytes;   /* that the pirates walk, together, beside each request */
     bool sibling;
+    bool mixed_cores; /* the target's are of more than one kind */
+    bool size_is_generic; /* the cache is one that a hypervisor makes up */
 };
 
 /* Chooses the target's CPU, and with it the cache. `within` limits the choice, or is NULL. */
@@ -33,3 +36,9 @@ void place_client(const Topology *topology, bool shares_room, struct placement *
 /* Gives the target every other CPU of `within` under its cache, and of its kind, that is clear of
  * the pirates and the client. */
 void widen_target(const Topology *topology, const cpu_set_t *within, struct placement *placement);
+
+/* Clearly more than the cache is said to hold. */
+static inline uint64_t most_to_try(const struct placement *placement)
+{
+    return placement->cache.size_bytes / 4 * 5;
+}

@@ -75,6 +75,30 @@ const cpu_set_t *topology_available(const Topology *topology)
     return &topology->available;
 }
 
+/* Whether it is what a CPU's loads look in, and not a cache in front of one memory. */
+static bool is_cpu_cache(hwloc_obj_t object)
+{
+    return hwloc_obj_type_is_dcache(object->type) && g_strcmp0(object->subtype, "MemorySideCache") != 0;
+}
+
+/* With sub-NUMA clusters, a node's own memory is cached only in its part of the last level. */
+static hwloc_obj_t cluster_within(hwloc_obj_t unit, hwloc_obj_t cache)
+{
+    for (hwloc_obj_t object = unit; object != cache; object = object->parent)
+        if (object->memory_arity > 0 && !hwloc_bitmap_isequal(object->cpuset, cache->cpuset))
+            return object;
+    return NULL;
+}
+
+/* The smallest part of the machine that has other cores too. */
+static hwloc_obj_t surroundings_of(hwloc_obj_t core, hwloc_obj_t package)
+{
+    hwloc_obj_t object = package;
+    while (object->parent && hwloc_bitmap_isequal(object->cpuset, core->cpuset))
+        object = object->parent;
+    return object;
+}
+
 struct neighbourhood topology_around(const Topology *topology, int cpu)
 {
     hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(topology->hwloc, cpu);
@@ -85,18 +109,25 @@ struct neighbourhood topology_around(const Topology *topology, int cpu)
             core = object;
         if (!package && (object->type == HWLOC_OBJ_PACKAGE || !object->parent))
             package = object;
-        if (hwloc_obj_type_is_dcache(object->type)) {
+        if (is_cpu_cache(object)) {
             below = last;
             last = object;
         }
     }
-    /* Without firmware tables an Arm kernel lists each core's own levels, with no sizes. */
-    if (last && last->attr->cache.size == 0 && hwloc_bitmap_isincluded(last->cpuset, core->cpuset))
-        last = below = NULL;
+    g_assert(package);
+    /* A cache of one core is no shared cache. Behind it there may be one that is not listed, as on
+     * an Altra; and without firmware tables an Arm kernel lists such levels with no sizes. */
+    hwloc_obj_t sharing = surroundings_of(core, package);
+    if (last && hwloc_bitmap_isincluded(last->cpuset, core->cpuset) &&
+        (last->attr->cache.size == 0 || !hwloc_bitmap_isequal(sharing->cpuset, core->cpuset))) {
+        below = last;
+        last = NULL;
+    }
+    hwloc_obj_t cluster = last ? cluster_within(unit, last) : NULL;
     struct neighbourhood around = {
         .private_bytes = below ? below->attr->cache.size : 0,
         .speed = MAX(hwloc_cpukinds_get_by_cpuset(topology->hwloc, unit->cpuset, 0), 0),
-        .sharing = cpus_of(topology, (last ? last : package)->cpuset),
+        .sharing = cpus_of(topology, (cluster ? cluster : last ? last : sharing)->cpuset),
         .close = cpus_of(topology, (below ? below : core)->cpuset),
         .core = cpus_of(topology, core->cpuset),
     };
@@ -107,6 +138,8 @@ struct neighbourhood topology_around(const Topology *topology, int cpu)
                               last->attr->cache.linesize};
         around.inclusive = g_strcmp0(hwloc_obj_get_info_by_name(last, "Inclusive"), "1") == 0;
     }
+    if (cluster)
+        around.cache.size_bytes /= MAX(hwloc_get_nbobjs_inside_cpuset_by_depth(topology->hwloc, last->cpuset, cluster->depth), 1);
     return around;
 }
 

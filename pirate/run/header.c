@@ -6,9 +6,6 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 enum { COMMAND_CHARACTERS = 4096 };
 
@@ -51,7 +48,7 @@ static ProtobufCBinaryData *words_as_bytes(GPtrArray *pool, char *const *words, 
 
 static char **attached_argv(GPtrArray *pool, pid_t pid)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid);
+    g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", living_thread(pid));
     char *text = NULL;
     size_t length = 0, count = 0;
     g_file_get_contents(path, &text, &length, NULL);
@@ -118,6 +115,7 @@ static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__Pirate
     pirates->kernel = (char *)crew_kernel(rig->crew)->name;
     FIELD_SET(pirates, never_waits, crew_kernel(rig->crew)->never_waits);
     FIELD_SET(pirates, private_bytes, rig->placement.extra_bytes);
+    FIELD_SET(pirates, size_in_doubt, rig->size_in_doubt);
     FIELD_SET(pirates, huge_pages, rig->huge_pages);
     FIELD_SET(pirates, sibling, rig->placement.sibling);
     pirates->n_neighbours = rig->settings->neighbour_count;
@@ -143,11 +141,8 @@ static void describe_machine(GPtrArray *pool, const Rig *rig, Machine *machine)
     machine->architecture = keep(pool, text_valid(names.machine));
     machine->kernel = keep(pool, text_valid(names.release));
     machine->cpu = model ? g_strstrip(keep(pool, text_valid(model))) : NULL;
-#ifdef __x86_64__
-    unsigned a, b, features, d;
-    __cpuid(1, a, b, features, d);
-    FIELD_SET(machine, under_hypervisor, features >> 31);
-#endif
+    if (rig->under_hypervisor != HYPERVISOR_UNKNOWN)
+        FIELD_SET(machine, under_hypervisor, rig->under_hypervisor == HYPERVISOR_PRESENT);
     FIELD_SET(machine, cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
 

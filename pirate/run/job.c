@@ -11,26 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-int check_command(const struct settings *settings, char *const *argv, GError **error)
-{
-    g_autofree char *found = g_find_program_in_path(argv[0]);
-    if (found || settings->setup || settings->prepare) /* a hook may yet build it */
-        return 0;
-    bool exists = g_file_test(argv[0], G_FILE_TEST_EXISTS);
-    if (exists && strchr(argv[0], '/')) {
-        fail(error, "cannot run %s: it is not an executable file; check its permissions", argv[0]);
-        return EXIT_CANNOT_RUN;
-    }
-    if (g_file_test(argv[0], G_FILE_TEST_IS_EXECUTABLE))
-        fail(error, "%s: command not found; for the file in this folder, write ./%s", argv[0],
-             argv[0]);
-    else if (strchr(argv[0], ' '))
-        fail(error, "%s: command not found; leave out the quotes, or run it with sh -c", argv[0]);
-    else
-        fail(error, "%s: command not found; check its name, or see `pirate --help`", argv[0]);
-    return EXIT_NOT_FOUND;
-}
-
 static bool check_files(const struct settings *settings, GError **error)
 {
     if (settings->input && !settings->setup && !settings->prepare &&
@@ -49,6 +29,9 @@ static void note_shortfalls(const Job *job)
         recording_notice(job->recording, "sampled-by-time",
                          "Give --sample-period a time, such as 20ms.",
                          "Instructions cannot be counted here, so samples were taken by time.");
+    struct caveat caveats[MAX_CAVEATS];
+    for (size_t i = 0, count = rig_caveats(rig, caveats); i < count; i++)
+        recording_notice(job->recording, caveats[i].code, caveats[i].advice, "%s", caveats[i].text);
     if (rig->plan.dropped)
         recording_notice(job->recording, "no-miss-counter", "Its columns are left out.",
                          "A default event cannot be counted (%s).", rig->plan.dropped);
@@ -133,6 +116,12 @@ void job_fail(Job *job, GError *error, int status)
         g_error_free(error);
     else
         job->error = error;
+}
+
+const char *job_last_notice(const Job *job)
+{
+    const GPtrArray *notices = job->recording->tally->notices;
+    return notices->len ? ((const Notice *)notices->pdata[notices->len - 1])->text : NULL;
 }
 
 static void put_requests(Requests *part, void *recording)

@@ -37,8 +37,6 @@ typedef struct job {
     GError *error; /* of our own, which stopped it */
 } Job;
 
-/* 0, or the status for a command that cannot be run. */
-int check_command(const struct settings *settings, char *const *argv, GError **error);
 
 Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
 
@@ -56,6 +54,9 @@ void job_stop(Job *job, End__Cause cause, int status);
 
 /* Stops it for an error of our own, which it takes over. */
 void job_fail(Job *job, GError *error, int status);
+
+/* The text of the notice that says why it stopped; NULL for none. */
+const char *job_last_notice(const Job *job);
 
 /* Writes the last frame. */
 void job_close(Job *job);

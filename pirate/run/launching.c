@@ -48,15 +48,21 @@ static bool capture_streams(Job *job, struct launch *launch, GError **error)
     return true;
 }
 
-static char **sampled_environment(const Job *job, GError **error)
+static char **sampled_environment(const Job *job, struct launch *launch, GError **error)
 {
     const char *progress_path = progress_create_file(job->relay.progress, error);
     if (!progress_path)
         return NULL;
     char **environment =
         g_environ_setenv(g_get_environ(), PIRATE_FILE_VARIABLE, progress_path, true);
+    launch->inherited_fd = progress_fd(job->relay.progress);
+    g_autofree char *inherited = g_strdup_printf("/proc/self/fd/%d", launch->inherited_fd);
+    environment = g_environ_setenv(environment, PIRATE_INHERITED_VARIABLE, inherited, true);
     if (!job->coz_library)
         return environment;
+    /* AddressSanitizer insists on coming first, in case malloc is replaced. Ours replaces nothing. */
+    g_autofree char *sanitizer = g_strjoin(":", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"), NULL);
+    environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer, true);
     g_autofree char *preloads = g_strjoin(":", job->coz_library, getenv("LD_PRELOAD"), NULL);
     return g_environ_setenv(environment, "LD_PRELOAD", preloads, true);
 }
@@ -91,7 +97,7 @@ Target *attach_to_process(Job *job, GError **error)
 Target *launch_command(Job *job, bool sampled, GError **error)
 {
     struct launch launch = plain_launch(job, job->argv);
-    g_auto(GStrv) environment = sampled ? sampled_environment(job, error) : g_get_environ();
+    g_auto(GStrv) environment = sampled ? sampled_environment(job, &launch, error) : g_get_environ();
     launch.environment = environment;
     launch.cpus = &job->rig->placement.target;
     bool ready = environment && open_streams(job, &launch, error) &&
@@ -102,7 +108,7 @@ Target *launch_command(Job *job, bool sampled, GError **error)
 Target *launch_service(Job *job, GError **error)
 {
     struct launch launch = plain_launch(job, job->argv);
-    g_auto(GStrv) environment = sampled_environment(job, error);
+    g_auto(GStrv) environment = sampled_environment(job, &launch, error);
     launch.environment = environment;
     launch.cpus = &job->rig->placement.target;
     bool ready = environment &&

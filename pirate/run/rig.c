@@ -7,8 +7,10 @@
 #include "pirate/pressure/neighbour/neighbours.h"
 #include "target/process/streams.h"
 #include "target/process/target.h"
+#include "pirate/machine/cpu.h"
 
 #include <errno.h>
+#include <math.h>
 
 static bool attached_cpus(pid_t pid, cpu_set_t *cpus, GError **error)
 {
@@ -49,11 +51,13 @@ static bool choose_sizes(Rig *rig, GError **error)
 Rig *rig_plan(const struct settings *settings, GError **error)
 {
     g_autoptr(Rig) rig = g_new0(Rig, 1);
-    const struct placement_request *request = &settings->placement;
+    struct placement_request with_quota = settings->placement, *request = &with_quota;
     cpu_set_t own_cpus;
     rig->settings = settings;
-    if (!(rig->topology = topology_load(error)) ||
-        (settings->pid && !attached_cpus(settings->pid, &own_cpus, error)) ||
+    if (!(rig->topology = topology_load(error)))
+        return NULL;
+    request->cpu_quota = rig->cpu_quota = topology_is_this_machine(rig->topology) ? host_cpu_quota("") : INFINITY;
+    if ((settings->pid && !attached_cpus(settings->pid, &own_cpus, error)) ||
         !place_target(rig->topology, request, settings->pid ? &own_cpus : NULL, &rig->placement,
                       error) ||
         !choose_sizes(rig, error) ||
@@ -68,6 +72,29 @@ Rig *rig_plan(const struct settings *settings, GError **error)
     if (widens && !check_not_squeezed(rig, error))
         return NULL;
     return g_steal_pointer(&rig);
+}
+
+size_t rig_caveats(const Rig *rig, struct caveat caveats[MAX_CAVEATS])
+{
+    const struct placement *placement = &rig->placement;
+    size_t count = 0;
+    if (rig->cpu_quota < 1 + CPU_COUNT(&placement->pirates))
+        caveats[count++] = (struct caveat){
+            "small-quota", "The CPU quota cannot run both the target and a pirate, so most samples will be rejected.",
+            "Raise it to 2 CPUs, as with `docker run --cpus=2`."};
+    if (placement->mixed_cores)
+        caveats[count++] = (struct caveat){
+            "mixed-cores", "The target's CPUs are of different kinds, so its speed will change as it moves, and counters count on one kind only.",
+            "Give -c CPUs of one kind."};
+    if (placement->size_is_generic || rig->size_in_doubt)
+        caveats[count++] = (struct caveat){
+            "size-in-doubt", "The cache's size seems to be made up by the hypervisor, so there will be no all-clear.",
+            "Give the real size with --cache-size."};
+    if (access("/proc/thread-self/children", R_OK) != 0)
+        caveats[count++] = (struct caveat){
+            "no-children", "This kernel does not list a process's children (CONFIG_PROC_CHILDREN), so they are neither followed nor counted until they end.",
+            "Measure a single process, with no shell around it."};
+    return count;
 }
 
 static bool check_needs(const Rig *rig, GError **error)
@@ -89,21 +116,22 @@ static bool check_needs(const Rig *rig, GError **error)
 static void tune(Rig *rig)
 {
     const struct settings *settings = rig->settings;
-    uint64_t largest_bytes = largest_size(&rig->sizes);
-    if (settings->kernel)
+    const struct placement *placement = &rig->placement;
+    uint64_t largest_bytes = largest_size(&rig->sizes), held_bytes;
+    /* A hypervisor may make the size up. Pirates that can hold more than it show that. */
+    bool checks_size = largest_bytes > 0 && rig->under_hypervisor != HYPERVISOR_ABSENT &&
+                       !settings->placement.geometry.size_bytes;
+    uint64_t most_bytes = checks_size ? most_to_try(placement) : largest_bytes;
+    if (settings->kernel) {
         crew_use_kernel(rig->crew, settings->kernel);
-    else
-        choose_kernel(rig->crew, &rig->placement, largest_bytes,
-                      first_kernel(topology_cpu_identity(rig->topology,
-                                                         cpus_first(&rig->placement.pirates))));
-    if (settings->sizes.kind == SIZES_DEFAULT && largest_bytes > 0) {
-        rig->capacity_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
-        /* A neighbour's burst lasts longer than one search, and would narrow the whole run. */
-        if (rig->capacity_bytes < rig->placement.cache.size_bytes / 2) {
-            uint64_t again_bytes = measure_capacity(rig->crew, &rig->placement, largest_bytes);
-            rig->capacity_bytes = MAX(rig->capacity_bytes, again_bytes);
-        }
-        if (rig->capacity_bytes)
+        held_bytes = measure_capacity(rig->crew, placement, most_bytes);
+    } else {
+        struct cpu_identity cpu = topology_cpu_identity(rig->topology, cpus_first(&placement->pirates));
+        held_bytes = choose_kernel(rig->crew, placement, most_bytes, first_kernel(cpu));
+    }
+    rig->size_in_doubt = placement->size_is_generic || held_bytes >= most_to_try(placement);
+    if (settings->sizes.kind == SIZES_DEFAULT && held_bytes > 0) {
+        rig->capacity_bytes = held_bytes;
             rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
         /* A tail takes many requests, so few sizes are better than many. */
         if (settings->logs.count > 0)
@@ -199,11 +227,12 @@ bool rig_start(Rig *rig, GError **error)
     if (!(rig->guardian =
               guardian_start(TREES_BESIDE_NEIGHBOURS + settings->neighbour_count, error)))
         return false;
+    rig->under_hypervisor = host_hypervisor("", cpu_says_hypervisor());
     signals_block(&rig->signals);
     if (!pin_to_cpu(cpu))
         return system_error(error, "cannot run on CPU %d", cpu);
     rig->crew =
-        crew_start(rig->topology, placement, tuning_bytes(placement, largest_size(&rig->sizes)),
+        crew_start(rig->topology, placement, first_trial_bytes(placement, largest_size(&rig->sizes)),
                    &CPU_TIMER, settings->timing, error);
     if (!rig->crew ||
         !plan_counters(rig->topology, &settings->counters, cpu, cpus_first(&placement->pirates),

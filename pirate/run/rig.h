@@ -8,12 +8,14 @@
 #include "pirate/run/settings.h"
 #include "target/process/guardian.h"
 #include "target/process/target.h"
+#include "pirate/machine/host.h"
 
 typedef struct rig {
     const struct settings *settings;
     Topology *topology;
     struct placement placement;
     struct sizes sizes;
+    double cpu_quota;
 
     /* From rig_start on. */
     struct signals signals;
@@ -25,7 +27,8 @@ typedef struct rig {
     struct counter_plan plan;
     struct sampling sampling; /* with nothing left to choose */
     uint64_t capacity_bytes, seed;
-    bool huge_pages;
+    enum hypervisor under_hypervisor;
+    bool huge_pages, size_in_doubt;
     PerfCtrSample reference;
     uint64_t reference_counts[MAX_COUNTERS];
     GRand *random;
@@ -33,6 +36,14 @@ typedef struct rig {
 
 /* Chooses CPUs and sizes, and touches nothing. */
 Rig *rig_plan(const struct settings *settings, GError **error);
+
+/* What the user should know of the plan before anything runs. */
+struct caveat {
+    const char *code, *text, *advice;
+};
+
+enum { MAX_CAVEATS = 4 };
+size_t rig_caveats(const Rig *rig, struct caveat caveats[MAX_CAVEATS]);
 
 /* Pins this thread to the target's CPU, and starts and tunes the pirates. */
 bool rig_start(Rig *rig, GError **error);

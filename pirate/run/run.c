@@ -14,7 +14,7 @@
 static const uint64_t REGROUP_BEFORE_RUN_NS = 1000000000;
 
 /* Most programs are past their start-up by then. */
-static const uint64_t WORK_PATIENCE_NS = 3000000000, CLIENT_PATIENCE_NS = 500000000;
+static const uint64_t WORK_PATIENCE_NS = 3000000000, HINTS_AFTER_NS = 500000000;
 
 struct execution {
     Job *job;
@@ -25,7 +25,7 @@ struct execution {
     struct behaviour behaviour;
     uint64_t began_ns;
     uint64_t look_for_work_ns, out_of_reach_ns;
-    bool timed_out, looked_for_server;
+    bool timed_out, hinted;
 };
 
 static bool is_sampled(Run__Kind kind)
@@ -110,9 +110,10 @@ static bool goes_on(void *context)
         run->look_for_work_ns = UINT64_MAX;
         look_for_work(run->job, target);
     }
-    if (run->job->runs == 1 && !run->looked_for_server && elapsed_ns > CLIENT_PATIENCE_NS) {
-        run->looked_for_server = true;
+    if (run->job->runs == 1 && !run->hinted && elapsed_ns > HINTS_AFTER_NS) {
+        run->hinted = true;
         hint_at_server(run->job, target, elapsed_ns);
+        hint_at_lost_progress(run->job, target);
     }
     return !run->job->stopped;
 }

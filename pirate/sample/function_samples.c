@@ -1,5 +1,7 @@
 #include "pirate/sample/function_samples.h"
 
+#include "target/symbols/demangle.h"
+
 #include <string.h>
 
 struct function_samples {
@@ -40,9 +42,9 @@ static uint32_t id_of(FunctionSamples *samples, struct location location)
         id = MAX_FUNCTIONS - 1;
     }
     const char *unnamed = *location.object == '/' ? "[no symbol]" : location.object;
+    g_autofree char *name = demangle(location.symbol ? location.symbol->name : unnamed);
     if (g_hash_table_insert(samples->ids, (void *)key, GSIZE_TO_POINTER(id + 1)))
-        recording_name(samples->recording, NAME__KIND__FUNCTION, id,
-                       location.symbol ? location.symbol->name : unnamed, location.object);
+        recording_name(samples->recording, NAME__KIND__FUNCTION, id, name, location.object);
     return id;
 }
 

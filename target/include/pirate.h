@@ -31,6 +31,8 @@ extern "C" {
 
 /* The progress file, version 1. The manual's page on progress has the rules for other languages. */
 #define PIRATE_FILE_VARIABLE "PIRATE_PROGRESS"
+/* The same file by a descriptor that was inherited, for another user or PID namespace. */
+#define PIRATE_INHERITED_VARIABLE "PIRATE_PROGRESS_INHERITED"
 #define PIRATE_FILE_MAGIC "PIRATEp1"
 
 enum { PIRATE_SLOTS = 256, PIRATE_MARKS = 1024, PIRATE_DEPTH = 64, PIRATE_OPEN_BITS = 16 };
@@ -104,11 +106,14 @@ static inline struct pirate_file *pirate_map_(void)
     const off_t bytes = sizeof(struct pirate_file);
     const char *path = getenv(PIRATE_FILE_VARIABLE);
     int fd = path ? open(path, O_RDWR | O_CREAT, 0600) : -1;
+    const char *inherited = path && fd < 0 ? getenv(PIRATE_INHERITED_VARIABLE) : NULL;
+    if (inherited)
+        fd = open(inherited, O_RDWR | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return NULL;
     /* An empty file is ours to shape. Any other size is some other file, and is left alone. */
     off_t size = lseek(fd, 0, SEEK_END);
-    if (size == 0 && lseek(fd, bytes - 1, SEEK_SET) >= 0 && write(fd, "", 1) == 1)
+    if (size == 0 && !inherited && lseek(fd, bytes - 1, SEEK_SET) >= 0 && write(fd, "", 1) == 1)
         size = bytes;
     void *memory = size == bytes
                        ? mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)

@@ -1,5 +1,7 @@
 #include "target/memory/peephole.h"
 
+#include "target/process/procfs.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -16,8 +18,9 @@ static int open_part(pid_t pid, const char *part)
 bool peephole_open(struct peephole *peephole, pid_t pid)
 {
     peephole_close(peephole);
-    int memory_fd = open_part(pid, "mem"),
-        pagemap_fd = memory_fd < 0 ? -1 : open_part(pid, "pagemap");
+    pid_t thread = living_thread(pid);
+    int memory_fd = open_part(thread, "mem"),
+        pagemap_fd = memory_fd < 0 ? -1 : open_part(thread, "pagemap");
     int cause = errno;
     if (pagemap_fd >= 0)
         *peephole = (struct peephole){pid, memory_fd, pagemap_fd};

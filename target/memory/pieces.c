@@ -1,6 +1,7 @@
 #include "target/memory/pieces.h"
 
 #include "base/text.h"
+#include "target/symbols/demangle.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -69,13 +70,15 @@ static const char *place_of(const struct mapping *mapping, GStringChunk *texts)
 }
 
 static void name_variables(GArray *pieces, size_t first, const struct mapping *loaded,
-                           const GArray *variables)
+                           const GArray *variables, GStringChunk *texts)
 {
     for (size_t i = 0; i < variables->len; i++) {
         const struct symbol *variable = &g_array_index(variables, struct symbol, i);
-        if (variable->size >= SMALLEST_VARIABLE_BYTES)
-            name_range(pieces, first, loaded->start + variable->offset, variable->size,
-                       variable->name, true);
+        if (variable->size < SMALLEST_VARIABLE_BYTES)
+            continue;
+        g_autofree char *name = demangle(variable->name);
+        name_range(pieces, first, loaded->start + variable->offset, variable->size,
+                   g_string_chunk_insert_const(texts, name), true);
     }
 }
 
@@ -102,7 +105,7 @@ GArray *read_pieces(pid_t pid, const GArray *named_ranges, Symbols *symbols, GSt
         if (loaded && has_code && !mapping->executable &&
             mapping->end - mapping->start >= SMALLEST_WITH_SYMBOLS_BYTES)
             name_variables(pieces, pieces->len - 1, loaded,
-                           symbols_of_object(symbols, pid, loaded->name, SYMBOL_VARIABLE));
+                           symbols_of_object(symbols, pid, loaded->name, SYMBOL_VARIABLE), texts);
     }
     for (size_t i = 0; i < named_ranges->len; i++) {
         const struct named_range *range = &g_array_index(named_ranges, struct named_range, i);

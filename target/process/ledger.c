@@ -118,12 +118,24 @@ int ledger_pin(Ledger *ledger, const Tree *tree, bool first_time)
     return moved;
 }
 
-/* A thread born pinned gets the CPUs of its process's first thread, or else the root's. */
-static const cpu_set_t *own_cpus(const Ledger *ledger, pid_t pid, pid_t tid)
+/* 0 for a root. */
+static pid_t parent_in(const Tree *tree, pid_t pid)
+{
+    for (size_t i = 1; i < tree->members->len; i++)
+        if (tree_member(tree, i)->pid == pid)
+            return tree_member(tree, i)->status.parent;
+    return 0;
+}
+
+/* A thread born pinned gets the CPUs of its process's first thread, or else of the nearest process
+ * above it that had its own. */
+static const cpu_set_t *own_cpus(const Ledger *ledger, const Tree *tree, pid_t pid, pid_t tid)
 {
     size_t entry = thread_entry(ledger, tid);
-    if (entry == ledger->thread_count)
+    for (size_t depth = 0; entry == ledger->thread_count && pid && depth < MOST_PASSES; depth++) {
         entry = thread_entry(ledger, pid);
+        pid = parent_in(tree, pid);
+    }
     return entry < ledger->thread_count ? &ledger->threads[entry].own : &ledger->inherited;
 }
 
@@ -135,7 +147,7 @@ static size_t unpin_member(const Ledger *ledger, const Tree *tree, const struct 
         cpu_set_t now;
         if (sched_getaffinity(tid, sizeof now, &now) != 0 || !CPU_EQUAL(&now, &ledger->pinned))
             continue;
-        const cpu_set_t *own = own_cpus(ledger, member->pid, tid);
+        const cpu_set_t *own = own_cpus(ledger, tree, member->pid, tid);
         freed += !CPU_EQUAL(own, &now) && sched_setaffinity(tid, sizeof *own, own) == 0;
     }
     return freed;

@@ -1,5 +1,7 @@
 #include "target/process/mappings.h"
 
+#include "target/process/procfs.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +28,7 @@ static void add_mapping(GArray *mappings, GStringChunk *texts, char *line)
 GArray *read_mappings(pid_t pid, GStringChunk *texts)
 {
     GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *line = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", living_thread(pid)), *line = NULL;
     size_t room = 0;
     FILE *file = fopen(path, "re");
     while (file && getline(&line, &room, file) > 0)

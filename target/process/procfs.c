@@ -66,3 +66,24 @@ void thread_children(pid_t pid, pid_t thread, GArray *children)
         append_pid(children, word);
     fclose(file);
 }
+
+pid_t living_thread(pid_t pid)
+{
+    struct process_status status;
+    if (!process_status(pid, &status) || status.state != 'Z')
+        return pid;
+    g_autoptr(GArray) threads = pids_new();
+    process_threads(pid, threads);
+    return threads->len > 1 ? pid_at(threads, 1) : pid;
+}
+
+bool process_is_foreign(pid_t pid)
+{
+    char own[4096], text[4096];
+    read_small_file(own, sizeof own, "/proc/self/status");
+    read_small_file(text, sizeof text, "/proc/%d/status", pid);
+    const char *numbers = strstr(text, "\nNSpid:\t");
+    numbers = numbers ? numbers + strlen("\nNSpid:\t") : "";
+    bool nested = numbers[strcspn(numbers, "\t\n")] == '\t';
+    return *text && (nested || number_after(text, "\nUid:") != number_after(own, "\nUid:"));
+}

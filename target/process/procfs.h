@@ -22,6 +22,13 @@ static inline bool process_has_ended(const struct process_status *status)
     return (status->state == 'Z' || status->state == 'X') && status->threads <= 1;
 }
 
+/* The process's own number or, once its first thread has ended, another thread's. Only under such a
+ * number does /proc show its memory, command and environment. */
+pid_t living_thread(pid_t pid);
+
+/* Whether it is another user's, or in another PID namespace. */
+bool process_is_foreign(pid_t pid);
+
 /* Append pid_t values. */
 void process_threads(pid_t pid, GArray *threads);
 void thread_children(pid_t pid, pid_t thread, GArray *children);

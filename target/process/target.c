@@ -1,10 +1,14 @@
 #include "target/process/target.h"
 
+#include "target/process/claim.h"
+#include "base/small_file.h"
+
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <fcntl.h>
 
 enum { MOST_PINNING_PASSES = 20 };
 
@@ -14,7 +18,7 @@ static Target *target_new(Guardian *guardian, bool launched)
     *target = (Target){.tree = tree_new(),
                        .outcome = {.status = -1},
                        .ledger = guardian_spare_ledger(guardian),
-                       .gate = -1,
+                       .gate = -1, .claim = -1,
                        .launched = launched};
     return target;
 }
@@ -30,6 +34,8 @@ static void become_target(const struct launch *launch, int gate)
     for (int stream = 0; stream < 3; stream++)
         ready =
             ready && (launch->streams[stream] < 0 || dup2(launch->streams[stream], stream) >= 0);
+    if (launch->inherited_fd > STDERR_FILENO)
+        fcntl(launch->inherited_fd, F_SETFD, 0);
     sigprocmask(SIG_SETMASK, launch->signal_mask, NULL);
     if (ready && launch->keeping)
         become_keeper(launch->keeping, launch->argv, launch->environment);
@@ -64,6 +70,8 @@ Target *target_launch(const struct launch *launch, Guardian *guardian, GError **
     if (target->pid < 0)
         return NULL;
     tree_add(target->tree, target->pid);
+    if (launch->cpus && !launch->keeping)
+        target->claim = claim_process(target->pid);
     reaper_admit((struct ward){target->pid, target->tree, &target->outcome});
     tree_scan(target->tree, true);
     ledger_note_processes(target->ledger, target->tree);
@@ -88,6 +96,14 @@ Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GErr
     if (sched_getaffinity(pid, sizeof own, &own) != 0 || !tree_add(target->tree, pid)) {
         errno = ESRCH;
         system_error(error, "cannot attach to process %d", pid);
+        return NULL;
+    }
+    target->claim = claim_process(pid);
+    bool taken = target->claim < 0 && errno == EADDRINUSE;
+    tree_scan(target->tree, true);
+    pid_t rival = taken ? pid : claimed_relative(target->tree);
+    if (rival) {
+        fail(error, "another pirate is measuring process %d; wait until it has ended", rival);
         return NULL;
     }
     ledger_open(target->ledger, false, cpus, &own);
@@ -166,8 +182,10 @@ void target_free(Target *target)
         if (target->pid > 0)
             waitpid(target->pid, NULL, 0);
     }
+    if (ledger_is_open(target->ledger))
     target_unpin(target);
     ledger_close(target->ledger);
+    close_kept_file(&target->claim);
     reaper_dismiss(target->tree);
     tree_free(target->tree);
     g_free(target);

@@ -15,6 +15,7 @@ struct launch {
     const sigset_t *signal_mask;
     bool adopts; /* orphans that come to this process are its own; for one command at a time */
     struct keeping *keeping; /* NULL unless a keeper is to run it */
+    int inherited_fd; /* one more file that it keeps; 0 for none */
 };
 
 typedef struct target {
@@ -26,6 +27,7 @@ typedef struct target {
     uint64_t walk_due_ns; /* when the memory of several processes may next be summed with care */
     Ledger *ledger;
     int gate; /* a launched child waits on it, and answers with exec's errno */
+    int claim;
     bool launched;
 } Target;
 

@@ -2,15 +2,14 @@
 
 #if HAVE_ELFUTILS
 
+#include "base/small_file.h"
+
+#include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <string.h>
 
-/* Only installed debug files: the library's own search would also ask servers. */
-static int find_debug_file(Dwfl_Module *module, G_GNUC_UNUSED void **data,
-                           G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr base,
-                           G_GNUC_UNUSED const char *file, G_GNUC_UNUSED const char *link,
-                           G_GNUC_UNUSED GElf_Word checksum, G_GNUC_UNUSED char **found)
+static int open_by_build_id(Dwfl_Module *module)
 {
     const unsigned char *id;
     GElf_Addr address;
@@ -20,6 +19,40 @@ static int find_debug_file(Dwfl_Module *module, G_GNUC_UNUSED void **data,
         g_string_append_printf(path, i ? "%02x" : "%02x/", id[i]);
     g_string_append(path, ".debug");
     return open(path->str, O_RDONLY | O_CLOEXEC);
+}
+
+/* A debug file of another build would give wrong names. */
+static bool is_of_the_same_build(Dwfl_Module *module, int fd)
+{
+    const unsigned char *id;
+    const void *other_id;
+    GElf_Addr address;
+    int length = dwfl_module_build_id(module, &id, &address);
+    Elf *other = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool same = length <= 0 || (other && dwelf_elf_gnu_build_id(other, &other_id) == length &&
+                                memcmp(id, other_id, length) == 0);
+    elf_end(other);
+    return same;
+}
+
+/* Only files on this machine: the library's own search would also ask servers. */
+static int find_debug_file(Dwfl_Module *module, G_GNUC_UNUSED void **data, const char *name,
+                           G_GNUC_UNUSED Dwarf_Addr base, G_GNUC_UNUSED const char *file,
+                           const char *link, G_GNUC_UNUSED GElf_Word checksum,
+                           G_GNUC_UNUSED char **found)
+{
+    static const char *const places[][2] = {{"", ""}, {"", ".debug"}, {"/usr/lib/debug", ""}};
+    g_autofree char *folder = g_path_get_dirname(name);
+    const char *own_root = g_str_has_prefix(folder, "/proc/") ? strstr(folder, "/root/") : NULL;
+    int fd = open_by_build_id(module);
+    for (size_t i = 0; fd < 0 && link && i < G_N_ELEMENTS(places); i++) {
+        const char *within = *places[i][0] && own_root ? own_root + strlen("/root") : folder;
+        g_autofree char *path = g_build_filename("/", places[i][0], within, places[i][1], link, NULL);
+        fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+        if (fd >= 0 && !is_of_the_same_build(module, fd))
+            close_kept_file(&fd);
+    }
+    return fd;
 }
 
 static bool file_offset(Elf *elf, GElf_Addr address, uint64_t *offset)

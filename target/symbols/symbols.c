@@ -1,12 +1,14 @@
 #include "target/symbols/symbols.h"
 
 #include "target/process/mappings.h"
+#include "target/symbols/perf_map.h"
 
 enum { MOST_REMEMBERED_PROCESSES = 1024 };
 
 struct symbols {
     GStringChunk *texts;
     GHashTable *mappings;             /* by pid: an array of struct mapping */
+    GHashTable *perf_maps; /* by pid */
     GHashTable *tables[SYMBOL_KINDS]; /* by object: an array of struct symbol, in order of offset */
 };
 
@@ -19,6 +21,7 @@ Symbols *symbols_new(void)
 {
     Symbols *symbols = g_new(Symbols, 1);
     symbols->texts = g_string_chunk_new(1 << 16);
+    symbols->perf_maps = g_hash_table_new_full(NULL, NULL, NULL, perf_map_free);
     symbols->mappings = g_hash_table_new_full(NULL, NULL, NULL, free_array);
     for (enum symbol_kind kind = 0; kind < SYMBOL_KINDS; kind++)
         symbols->tables[kind] = g_hash_table_new_full(NULL, NULL, NULL, free_array);
@@ -30,6 +33,7 @@ void symbols_free(Symbols *symbols)
     if (!symbols)
         return;
     g_hash_table_unref(symbols->mappings);
+    g_hash_table_unref(symbols->perf_maps);
     for (enum symbol_kind kind = 0; kind < SYMBOL_KINDS; kind++)
         g_hash_table_unref(symbols->tables[kind]);
     g_string_chunk_free(symbols->texts);
@@ -84,17 +88,27 @@ static const struct symbol *function_at(const GArray *functions, uint64_t offset
     return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
 }
 
-struct location symbols_locate(Symbols *symbols, pid_t pid, uint64_t address)
+static struct location locate_generated(Symbols *symbols, pid_t pid, uint64_t address)
 {
     static const char GENERATED[] = "[generated code]";
+    PerfMap *map = g_hash_table_lookup(symbols->perf_maps, GINT_TO_POINTER(pid));
+    if (!map && g_hash_table_size(symbols->perf_maps) < MOST_REMEMBERED_PROCESSES)
+        g_hash_table_insert(symbols->perf_maps, GINT_TO_POINTER(pid), map = perf_map_new(pid));
+    return (struct location){GENERATED, map ? perf_map_locate(map, address, symbols->texts) : NULL};
+}
+
+struct location symbols_locate(Symbols *symbols, pid_t pid, uint64_t address)
+{
     const GArray *mappings = symbols_mappings(symbols, pid);
     for (size_t i = 0; i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        if (mapping->executable && address >= mapping->start && address < mapping->end)
-            return (struct location){
-                *mapping->name ? mapping->name : GENERATED,
-                function_at(symbols_of_object(symbols, pid, mapping->name, SYMBOL_FUNCTION),
-                            address - mapping->start + mapping->offset)};
+        if (!mapping->executable || address < mapping->start || address >= mapping->end)
+            continue;
+        if (!*mapping->name || g_str_has_prefix(mapping->name, "[anon:"))
+            return locate_generated(symbols, pid, address);
+        return (struct location){
+            mapping->name, function_at(symbols_of_object(symbols, pid, mapping->name, SYMBOL_FUNCTION),
+                                       address - mapping->start + mapping->offset)};
     }
     return (struct location){0};
 }

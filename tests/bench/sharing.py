@@ -68,7 +68,9 @@ def neighbours() -> None:
 
 
 def pairs() -> None:
-    victim, bully = f"pirate-bench random -s{fitting(3 / 8)}", "pirate-bench scan -s64M"
+    # A scan is a poor bully where the cache does not keep lines that are read once.
+    victim, bully = (f"pirate-bench random -s{fitting(3 / 8)}",
+                     f"pirate-bench random -s{plan()['cache']['size_bytes']}")
     began = time.monotonic()
     found = json.loads(run("pirate", "pairs", "-q", "--json", "pirate-bench compute", victim,
                            bully).stdout)

@@ -18,7 +18,8 @@ def pinned():
     time.sleep(600)
 signal.signal(signal.SIGUSR1, lambda *_: threading.Thread(target=time.sleep, args=[600]).start())
 threading.Thread(target=pinned).start()
-time.sleep(600)
+while True:  # a signal that another thread took is handled only when this one wakes
+    time.sleep(0.01)
 """
 
 

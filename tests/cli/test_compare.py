@@ -32,7 +32,7 @@ class Compare(Case):
     def test_markdown_keeps_text_as_text(self):
         self.simulate("c.pb", slowdown=1.2, command=HOSTILE)
         shown = self.pirate("compare", "a.pb", "c.pb", "--markdown").stdout
-        self.assertIn("| taken | baseline | candidate |", shown)
+        self.assertIn("| asked | baseline | candidate |", shown)
         self.assertIn("cmd\\|", shown)
         self.assertNotIn("<script>", shown)
 

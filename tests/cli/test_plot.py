@@ -47,7 +47,8 @@ class Plot(Case):
 
     def test_the_knee_and_untrusted_points_are_marked(self):
         texts = self.texts(self.simulate("a.pb", slowdown=1.16, most_held_bytes=6 * MIB))
-        self.assertLessEqual({"knee at 2.5 MiB", "not trusted", "ways", "slowdown"}, set(texts))
+        self.assertLessEqual({"knee at 2.5 MiB", "not trusted", "ways taken", "slowdown"},
+                             set(texts))
         self.assertIn("shared cache nominally left (MiB)", self.texts("a.pb", "--axis=left"))
 
     def test_eight_long_commands_fit_the_legend(self):

@@ -1,7 +1,7 @@
 /* Any command line, one word a line, through the option parsers to a plan of sizes. */
 #include "base/text.h"
-#include "pirate/cli/record_options.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/record_options.h"
+#include "pirate/options/units.h"
 #include "pirate/recording/output.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -118,7 +118,7 @@ static void each_loading_kernel_touches_every_line(void)
         loading += !kernel->never_waits;
         munmap(data, PAGES * page);
     }
-    CHECK_EQUAL(loading, 3);
+    CHECK_EQUAL(loading, 4);
 }
 
 static void what_is_held_is_found_by_single_loads_and_by_batches(void)
@@ -176,7 +176,7 @@ static void tuning_takes_a_kernel_that_holds_clearly_more(void)
     CHECK_HAS(crew_kernel(crew)->name, "mixed");
     CHECK_NEAR((double)measure_capacity(crew, &placement, CACHE_BYTES) / KIB, 700, 60);
     crew_stop(crew);
-    CHECK_EQUAL(first_kernel((struct cpu_identity){"GenuineIntel"}), KERNEL_MIXED);
+    CHECK_EQUAL(first_kernel((struct cpu_identity){"GenuineIntel"}), KERNEL_STREAMS);
 }
 
 CU_TestInfo TESTS[] = {TEST(each_loading_kernel_touches_every_line),

@@ -1,4 +1,4 @@
-#include "pirate/cli/units.h"
+#include "pirate/options/units.h"
 
 #include "analysis/show/draw/ticks.h"
 #include "pirate/recording/output.h"

@@ -74,7 +74,7 @@ static void draw_ways(const struct layout *layout)
                      (struct pen){FAINT_INK, 1});
     }
     put_text(layout, (layout->left + layout->right) / 2, layout->top - line * 1.65, ANCHOR_MIDDLE,
-             FAINT_INK, "ways");
+             FAINT_INK, layout->chart->ways_title);
 }
 
 static void draw_axes(const struct layout *layout)

@@ -1,5 +1,6 @@
 #include "analysis/show/export/export.h"
 #include "base/staged_file.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -167,6 +168,8 @@ static bool insert_row(const struct row *row, void *context, GError **error)
 {
     struct insertion *insertion = context;
     const struct dataset *dataset = insertion->dataset;
+    if (ending_signal_is_pending())
+        return fail(error, "interrupted; %s is as it was", insertion->database->path);
     if (!insertion->cleared &&
         (!clear_scope(insertion, dataset->name, row->values, error) ||
          (dataset->counters_table &&
@@ -211,6 +214,13 @@ static bool insert_source(const struct database *database, const struct dataset 
     return inserted;
 }
 
+static int wait_for_turn(G_GNUC_UNUSED void *context, int tries)
+{
+    enum { NAP_MS = 10 };
+    sqlite3_sleep(NAP_MS);
+    return tries < PATIENCE_MS / NAP_MS && !ending_signal_is_pending();
+}
+
 static bool fill(const char *file, const char *path, const struct dataset *only,
                  struct sources sources, GError **error)
 {
@@ -221,7 +231,7 @@ static bool fill(const char *file, const char *path, const struct dataset *only,
     struct database database = {handle, path};
     if (opened != SQLITE_OK)
         return database_error(&database, error);
-    sqlite3_busy_timeout(handle, PATIENCE_MS);
+    sqlite3_busy_handler(handle, wait_for_turn, NULL);
     /* A staged file needs no journal, which an interrupt would leave behind. */
     if ((file != path && !execute(&database, "PRAGMA journal_mode = MEMORY", error)) ||
         !open_schema(&database, error))
@@ -243,17 +253,26 @@ static bool fill(const char *file, const char *path, const struct dataset *only,
     return execute(&database, "COMMIT", error);
 }
 
+/* An interrupt waits for the rollback, or it would leave a journal that only a writer can undo. */
+static bool add_to(const char *path, const struct dataset *only, struct sources sources, GError **error)
+{
+    sigset_t earlier = hold_ending_signals();
+    bool added = fill(path, path, only, sources, error);
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    return added;
+}
+
 bool write_sqlite(const struct dataset *dataset, struct sources sources, const char *path,
                   GError **error)
 {
     /* One transaction makes adding to a database as safe as a rename. */
     if (g_file_test(path, G_FILE_TEST_EXISTS))
-        return fill(path, path, dataset, sources, error);
+        return add_to(path, dataset, sources, error);
     g_autoptr(StagedFile) file = staged_open(path, error);
     if (!file || !fill(file->temporary, path, dataset, sources, error))
         return false;
     /* Another export may have made it meanwhile. */
     if (link(file->temporary, path) == 0)
         return true;
-    return errno == EEXIST ? fill(path, path, dataset, sources, error) : staged_commit(file, error);
+    return errno == EEXIST ? add_to(path, dataset, sources, error) : staged_commit(file, error);
 }

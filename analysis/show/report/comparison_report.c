@@ -89,7 +89,7 @@ static Table *changes_table(const Comparison *comparison)
                          : change->finding > CHANGE_RISE ? TONE_DOUBT
                                                          : TONE_PLAIN);
         g_autofree char *name = point_name(header, change->point);
-        table_cell(table, header->p_setup->n_neighbours ? "taken, or beside" : "taken", ALIGN_RIGHT,
+        table_cell(table, header->p_setup->n_neighbours ? "asked, or beside" : "asked", ALIGN_RIGHT,
                    "%s", name);
         for (enum side side = 0; side < SIDE_COUNT; side++)
             table_number(table, SIDE_NAMES[side], 2, change->slowdown[side]);

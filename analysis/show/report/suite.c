@@ -164,7 +164,7 @@ char *suite_caption(const GArray *suite)
     if (suite->len && isfinite(ENTRY(suite, 0)->common_bytes))
         g_string_printf(
             text,
-            "Ranked by slowdown with %s taken, the largest size that the most of them trust. ",
+            "Ranked by slowdown with %s asked for, the largest size that the most of them trust. ",
             text_bytes(ENTRY(suite, 0)->common_bytes).text);
     g_string_append(text,
                     "Time is one run's CPU time; time lost is what its worst trusted size adds.");

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/scheduling.h"
 #include "pirate/machine/cpu.h"
+#include "analysis/samples/evidence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,7 @@ struct crew {
     double duty_load;
     struct latency latency;
     unsigned inspections, parkings;
+    int home_cpu; /* of the thread that inspects, which someone may move; -1 for none */
     bool sibling;
 };
 
@@ -30,7 +32,7 @@ static bool equip(struct pirate *pirate, const Topology *topology,
                   const struct placement *placement, GError **error)
 {
     size_t most_bytes =
-        (placement->cache.size_bytes + placement->extra_bytes) / CPU_COUNT(&placement->pirates);
+        (most_to_try(placement) + placement->extra_bytes) / CPU_COUNT(&placement->pirates);
     pirate->line_bytes = placement->cache.line_bytes;
     pirate->kernel = &KERNELS[KERNEL_LOADS];
     if (!memory_map(&pirate->memory, most_bytes, error) ||
@@ -73,6 +75,7 @@ Crew *crew_start(const Topology *topology, const struct placement *placement, ui
     crew->count = cpus_list(&placement->pirates, cpus);
     crew->extra_bytes = placement->extra_bytes;
     crew->sibling = placement->sibling;
+    crew->home_cpu = cpus_first(&placement->target);
     crew->pirates = aligned_alloc(alignof(struct pirate), crew->count * sizeof(struct pirate));
     g_assert(crew->pirates);
     memset(crew->pirates, 0, crew->count * sizeof(struct pirate));
@@ -241,7 +244,9 @@ static bool await_answer(const struct pirate *pirate, unsigned number, uint64_t 
 struct inspection crew_inspect(Crew *crew)
 {
     const struct latency *latency = &crew->latency;
-    struct inspection found = {.checked = latency->batch > 0};
+    struct inspection found = {.checked = latency->batch > 0 ? crew->count : 0};
+    if (sched_getcpu() != crew->home_cpu && crew->home_cpu >= 0)
+        pin_to_cpu(crew->home_cpu);
     unsigned number = ++crew->inspections;
     for (size_t i = 0; i < crew->count; i++)
         crew->pirates[i].asked = number;
@@ -251,8 +256,8 @@ struct inspection crew_inspect(Crew *crew)
         found.walked_bytes += pirate->walk_bytes;
         if (!await_answer(pirate, number, asked_ns) || !found.checked)
             continue;
-        found.same_core |= latency_from_own_core(latency, pirate->tokens.in_private);
-        found.apart |=
+        found.same_core += latency_from_own_core(latency, pirate->tokens.in_private);
+        found.apart +=
             latency_count_hits(latency, pirate->tokens.in_shared, TOKEN_COUNT) < TOKENS_TO_FIND;
         pirate->heard = number;
         found.probes += pirate->probes;
@@ -263,7 +268,8 @@ struct inspection crew_inspect(Crew *crew)
 
 bool crew_in_place(const Crew *crew, const struct inspection *inspection)
 {
-    return !inspection->apart && (!inspection->same_core || crew->sibling);
+    return inspection->apart <= MOST_FAILED_CHECKS * inspection->checked &&
+ (!inspection->same_core || crew->sibling);
 }
 
 void crew_accept_sibling(Crew *crew)

@@ -7,9 +7,9 @@
 struct inspection {
     unsigned probes, hits;
     uint64_t walked_bytes;
-    bool checked;   /* whether the next two could be told */
-    bool apart;     /* some pirate is under another physical cache */
-    bool same_core; /* some pirate is on a hyperthread of this core */
+    unsigned checked;   /* pirates of which the next two could be told */
+    unsigned apart;     /* are under another physical cache */
+    unsigned same_core; /* are on a hyperthread of this core */
 };
 
 /* Since the pirate began. */

@@ -26,19 +26,46 @@ UNINSTRUMENTED static void walk_prefetch(const char *from, size_t lines, size_t 
 /* A CPU drops the prefetches that come faster than its cache can serve them, at best 32 bytes a
  * cycle, and a line whose turn is dropped ages twice as long. A chain of one-cycle steps that each
  * address waits for holds the loop just under that rate, whatever the clock. */
-UNINSTRUMENTED static void walk_paced(const char *from, size_t lines, size_t line_bytes)
+UNINSTRUMENTED __attribute__((always_inline)) static inline void walk_at_pace(const char *from, size_t lines, size_t line_bytes, int burst_cycles)
 {
-    enum { BURST_LINES = 4, BURST_CYCLES = 9 };
+    enum { BURST_LINES = 4 };
     size_t i = 0, zero = 0;
     for (; i + BURST_LINES <= lines; i += BURST_LINES) {
 #pragma GCC unroll 16
-        for (int cycle = 0; cycle < BURST_CYCLES; cycle++) {
+        for (int cycle = 0; cycle < burst_cycles; cycle++) {
             __asm__ volatile("" : "+r"(zero));
             zero >>= 1;
         }
         walk_prefetch(from + i * line_bytes + zero, BURST_LINES, line_bytes);
     }
     walk_prefetch(from + i * line_bytes, lines - i, line_bytes);
+}
+
+UNINSTRUMENTED static void walk_paced(const char *from, size_t lines, size_t line_bytes)
+{
+    walk_at_pace(from, lines, line_bytes, 9);
+}
+
+UNINSTRUMENTED static void walk_brisk(const char *from, size_t lines, size_t line_bytes)
+{
+    walk_at_pace(from, lines, line_bytes, 5);
+}
+
+UNINSTRUMENTED static void walk_gentle(const char *from, size_t lines, size_t line_bytes)
+{
+    walk_at_pace(from, lines, line_bytes, 16);
+}
+
+/* A prefetcher follows each stream, so more lost lines are on their way back at once. */
+UNINSTRUMENTED static void walk_streams(const char *from, size_t lines, size_t line_bytes)
+{
+    enum { STREAMS = 8 };
+    size_t each = lines / STREAMS;
+    for (size_t i = 0; i < each; i++)
+#pragma GCC unroll 8
+        for (size_t stream = 0; stream < STREAMS; stream++)
+            TOUCH(from + (stream * each + i) * line_bytes);
+    walk_loads(from + STREAMS * each * line_bytes, lines % STREAMS, line_bytes);
 }
 
 /* For CPUs that do not count a prefetch as a use of the line. */
@@ -54,7 +81,10 @@ UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t lin
 
 const struct kernel KERNELS[KERNEL_COUNT] = {
     [KERNEL_PACED] = {"paced", walk_paced, true},
+    [KERNEL_GENTLE] = {"gentle", walk_gentle, true},
+    [KERNEL_BRISK] = {"brisk", walk_brisk, true},
     [KERNEL_PREFETCH] = {"prefetch", walk_prefetch, true},
+    [KERNEL_STREAMS] = {"streams", walk_streams},
     [KERNEL_MIXED] = {"mixed", walk_mixed},
     [KERNEL_LOADS] = {"loads", walk_loads},
     [KERNEL_PLAIN] = {"plain", walk_plain},
@@ -67,6 +97,6 @@ bool kernel_parse(const char *name, const struct kernel **kernel, GError **error
         if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0)
             *kernel = &KERNELS[i];
     return *kernel || g_ascii_strcasecmp(name, "auto") == 0 ||
-           fail(error, "unknown kernel `%s`; use auto, paced, prefetch, mixed, loads or plain",
+           fail(error, "unknown kernel `%s`; use " KERNEL_CHOICES,
                 name);
 }

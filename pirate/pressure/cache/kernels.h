@@ -13,7 +13,10 @@ struct kernel {
 /* Best first: where they hold the same, the earlier one is taken. */
 enum kernel_id {
     KERNEL_PACED,
+    KERNEL_GENTLE,
+    KERNEL_BRISK,
     KERNEL_PREFETCH,
+    KERNEL_STREAMS,
     KERNEL_MIXED,
     KERNEL_LOADS,
     KERNEL_PLAIN,
@@ -21,6 +24,8 @@ enum kernel_id {
 };
 
 extern const struct kernel KERNELS[KERNEL_COUNT];
+
+#define KERNEL_CHOICES "auto, paced, gentle, brisk, prefetch, streams, mixed, loads or plain"
 
 /* "auto" gives NULL. */
 bool kernel_parse(const char *name, const struct kernel **kernel, GError **error);

@@ -14,6 +14,11 @@ bool memory_map(struct memory *memory, size_t bytes, GError **error)
     *memory = (struct memory){.bytes = bytes, .mapped_bytes = bytes, .reserved = true};
     char *mapping =
         mmap(NULL, bytes, access, flags | MAP_HUGETLB | HUGE_SHIFT << MAP_HUGE_SHIFT, -1, 0);
+    /* Under a cgroup's limit on such pages the mapping succeeds, and a touch would be a SIGBUS. */
+    if (mapping != MAP_FAILED && madvise(mapping, bytes, MADV_POPULATE_WRITE) != 0) {
+        munmap(mapping, bytes);
+        mapping = MAP_FAILED;
+    }
     if (mapping == MAP_FAILED) {
         memory->reserved = false;
         memory->mapped_bytes += HUGE_BYTES;

@@ -32,6 +32,8 @@ static void answer(struct pirate *self, unsigned asked, uint64_t *random)
 {
     const struct latency *latency = self->latency;
     size_t bytes = self->walk_bytes;
+    if (sched_getcpu() != self->cpu) /* as after taskset -a */
+        pin_to_cpu(self->cpu);
     memory_touch(&self->memory, bytes);
     self->probes = 0;
     self->hits = 0;

@@ -3,24 +3,22 @@
 #include <math.h>
 #include <string.h>
 
-enum { KERNEL_ROUNDS = 5, CAPACITY_TRIALS = 6, INSPECTIONS = 4 };
+enum { INSPECTIONS = 3 };
+/* Of the sizes that are tried, from one to the next. */
+static const double STEP_UP = 1.3;
 
-/* By less than this, one trial cannot tell two kernels apart. */
-static const double CLEARLY_MORE = 1.06;
-
-uint64_t tuning_bytes(const struct placement *placement, uint64_t largest_bytes)
+uint64_t first_trial_bytes(const struct placement *placement, uint64_t largest_bytes)
 {
-    /* Hard enough for kernels to differ, and no more than one core could keep. */
-    const uint64_t MOST_PER_PIRATE = 24 << 20;
-    uint64_t hard_bytes =
-        MIN(placement->cache.size_bytes / 8 * 5, MOST_PER_PIRATE * CPU_COUNT(&placement->pirates));
-    return MIN(largest_bytes, hard_bytes);
+    const uint64_t MOST_PER_PIRATE = 4 << 20;
+    uint64_t easy_bytes =
+        MIN(placement->cache.size_bytes / 8, MOST_PER_PIRATE * CPU_COUNT(&placement->pirates));
+    return MIN(largest_bytes, easy_bytes);
 }
 
 void wait_until_filled(uint64_t bytes)
 {
     /* A pass from memory, and several more from the cache. */
-    const uint64_t BYTES_PER_US = 10000;
+    const uint64_t BYTES_PER_US = 6000;
     g_usleep(bytes / BYTES_PER_US);
 }
 
@@ -38,53 +36,79 @@ static double held_in_trial(Crew *crew, const struct placement *placement, uint6
     return probes > 0 ? fmax(0, cached / probes - (double)placement->extra_bytes) : 0;
 }
 
-static double held_by(Crew *crew, const struct placement *placement, uint64_t bytes,
-                      enum kernel_id id)
-{
-    crew_use_kernel(crew, &KERNELS[id]);
-    return held_in_trial(crew, placement, bytes);
-}
-
 enum kernel_id first_kernel(struct cpu_identity cpu)
 {
     /* A Xeon drops lines that were prefetched and never loaded, at any size, and too fitfully for
      * a short trial to show. */
-    return strcmp(cpu.vendor, "GenuineIntel") == 0 ? KERNEL_MIXED : KERNEL_PACED;
+    return strcmp(cpu.vendor, "GenuineIntel") == 0 ? KERNEL_STREAMS : KERNEL_PACED;
 }
 
-void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
-                   enum kernel_id first)
+
+static bool holds(Crew *crew, const struct placement *placement, double bytes)
 {
-    uint64_t bytes = tuning_bytes(placement, largest_bytes);
-    enum kernel_id best = crew_latency(crew)->batch ? first : KERNEL_LOADS;
-    double held = best == first ? held_by(crew, placement, bytes, best) : 0;
-    for (enum kernel_id id = best + 1; id < KERNEL_PLAIN; id++) {
-        /* Neighbours make any one trial noisy, so a challenger must win every round. */
-        int wins = 0;
-        while (wins < KERNEL_ROUNDS && CLEARLY_MORE * held <= (double)bytes &&
-               held_by(crew, placement, bytes, id) > CLEARLY_MORE * held) {
-            best = ++wins == KERNEL_ROUNDS ? id : best;
-            held = held_by(crew, placement, bytes, best);
-        }
-    }
-    crew_use_kernel(crew, &KERNELS[best]);
+    const double NEARLY_ALL = 0.92;
+    return held_in_trial(crew, placement, (uint64_t)bytes) >= NEARLY_ALL * bytes;
+}
+
+/* Other tenants spoil any one trial. */
+static bool can_hold(Crew *crew, const struct placement *placement, double bytes)
+{
+    enum { TRIES = 3 };
+    for (int try = 0; try < TRIES; try++)
+        if (holds(crew, placement, bytes))
+            return true;
+    return false;
+}
+
+/* From below: past its limit a pirate holds far less than it could, and a cache that it has
+ * thrashed is slow to trust it again. */
+static double climb(Crew *crew, const struct placement *placement, double held, double most)
+{
+    while (held < most && can_hold(crew, placement, fmin(held * STEP_UP, most)))
+        held = fmin(held * STEP_UP, most);
+    double between = fmin(held * sqrt(STEP_UP), most);
+    return held < most && can_hold(crew, placement, between) ? between : held;
 }
 
 uint64_t measure_capacity(Crew *crew, const struct placement *placement, uint64_t largest_bytes)
 {
-    const double ALL = 0.97, MOST = 0.85, STEP_UP = 1.25,
-                 SAME = 0.05; /* shares of what was asked */
-    double asked = (double)tuning_bytes(placement, largest_bytes), most = 0;
-    for (int trial = 0; crew_latency(crew)->batch && trial < CAPACITY_TRIALS; trial++) {
-        double held = held_in_trial(crew, placement, (uint64_t)asked);
-        most = fmax(most, held);
-        /* Past its limit a pirate holds less than it could, so the search comes back down. */
-        double next = held > ALL * asked    ? fmin(asked * STEP_UP, (double)largest_bytes)
-                      : held > MOST * asked ? asked
-                                            : (asked + most) / 2;
-        if (fabs(next - asked) < SAME * asked)
-            break;
-        asked = next;
+    double bytes = (double)first_trial_bytes(placement, largest_bytes),
+           least = (double)placement->cache.size_bytes / 64;
+    if (!crew_latency(crew)->batch || largest_bytes == 0)
+        return 0;
+    while (bytes > least && !can_hold(crew, placement, bytes))
+        bytes /= STEP_UP * STEP_UP;
+    return (uint64_t)climb(crew, placement, bytes, (double)largest_bytes);
+}
+
+/* It must hold, again and again, a size at which the kernel in use goes on failing. */
+static bool wins(Crew *crew, const struct placement *placement, double bytes,
+                 const struct kernel *challenger)
+{
+    enum { ROUNDS = 3 };
+    const struct kernel *holder = crew_kernel(crew);
+    bool ahead = true;
+    for (int round = 0; ahead && round < ROUNDS; round++) {
+        crew_use_kernel(crew, challenger);
+        ahead = holds(crew, placement, bytes);
+        crew_use_kernel(crew, holder);
+        ahead = ahead && !holds(crew, placement, bytes);
     }
-    return (uint64_t)most;
+    return ahead;
+}
+
+uint64_t choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
+                       enum kernel_id first)
+{
+    crew_use_kernel(crew, &KERNELS[crew_latency(crew)->batch ? first : KERNEL_LOADS]);
+    double held = (double)measure_capacity(crew, placement, largest_bytes),
+           most = (double)largest_bytes;
+    for (enum kernel_id id = first + 1; id < KERNEL_PLAIN && held > 0 && held < most; id++) {
+        double harder = fmin(held * sqrt(STEP_UP), most);
+        if (!wins(crew, placement, harder, &KERNELS[id]))
+            continue;
+        crew_use_kernel(crew, &KERNELS[id]);
+        held = climb(crew, placement, harder, most);
+    }
+    return (uint64_t)held;
 }

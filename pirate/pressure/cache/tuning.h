@@ -3,15 +3,15 @@
 
 #include "pirate/pressure/cache/crew.h"
 
-/* The size at which kernels are compared, for a sweep up to largest_bytes. */
-uint64_t tuning_bytes(const struct placement *placement, uint64_t largest_bytes);
+/* Where the search begins. */
+uint64_t first_trial_bytes(const struct placement *placement, uint64_t largest_bytes);
 
 /* The kernel that the others have to beat on this CPU. */
 enum kernel_id first_kernel(struct cpu_identity cpu);
 
 /* Leaves the crew on the best kernel. Where loads cannot be timed, that is one whose CPI shows
- * its misses. */
-void choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
+ * its misses. Returns what measure_capacity would. */
+uint64_t choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
                    enum kernel_id first);
 
 /* The most that the crew holds, up to largest_bytes; 0 where loads cannot be timed. */

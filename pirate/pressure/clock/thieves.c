@@ -25,6 +25,7 @@ struct thieves {
         struct thieves *gang;
         pthread_t thread;
         sem_t wake;
+        int cpu;
     } thieves[];
 };
 
@@ -54,8 +55,11 @@ static void *thief_main(void *argument)
 {
     struct thief *self = argument;
     wake_promptly(true);
-    while (sem_wait(&self->wake) != 0 || !self->gang->dismissed)
+    while (sem_wait(&self->wake) != 0 || !self->gang->dismissed) {
+        if (sched_getcpu() != self->cpu)
+            pin_to_cpu(self->cpu);
         steal(self->gang);
+}
     return NULL;
 }
 
@@ -124,6 +128,7 @@ Pressure *thieves_start(const cpu_set_t *cpus, GError **error)
     for (; gang->count < count; gang->count++) {
         struct thief *thief = &gang->thieves[gang->count];
         thief->gang = gang;
+        thief->cpu = (int)list[gang->count];
         sem_init(&thief->wake, 0, 0);
         if (!start_pinned_thread(&thief->thread, (int)list[gang->count], thief_main, thief)) {
             system_error(error, "cannot start a thread on CPU %u", list[gang->count]);

@@ -1,9 +1,8 @@
-#include "pirate/cli/log_options.h"
+#include "pirate/options/log_options.h"
 
 #include "analysis/requests/times.h"
 #include "base/error.h"
-#include "pirate/cli/command.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/units.h"
 
 #include <string.h>
 

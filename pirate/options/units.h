@@ -3,6 +3,14 @@
 
 #include "pirate/pressure/cache/sizes.h"
 
+#include <errno.h>
+
+/* For argp parsers: what to return once an option has been read, well or badly. */
+static inline error_t parsed(bool well)
+{
+    return well ? 0 : EINVAL;
+}
+
 /* 4M, 4m, 4MiB, 4MB, 1.5M, "4 MB" or bytes; all binary. */
 bool parse_size(const char *option, const char *text, uint64_t *bytes, GError **error);
 

@@ -1,11 +1,11 @@
-#include "pirate/cli/units.h"
+#include "pirate/options/units.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 struct unit {
-    const char *name;
+    const char *name; /* a pattern, for any case */
     double factor;
 };
 
@@ -27,9 +27,12 @@ static double in_units(const char *text, const struct unit *units)
 {
     g_autofree char *unit = NULL;
     double value = split_number(text, &unit);
-    for (; units->name; units++)
-        if (g_ascii_strcasecmp(unit, units->name) == 0 && value * units->factor <= LARGEST)
+    for (; units->name; units++) {
+        g_autofree char *whole = g_strdup_printf("^(%s)\\z", units->name);
+        if (g_regex_match_simple(whole, unit, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+            value * units->factor <= LARGEST)
             return value * units->factor;
+    }
     return NAN;
 }
 
@@ -41,10 +44,8 @@ static bool refuse(const char *option, const char *text, const char *wanted, GEr
 
 bool parse_size(const char *option, const char *text, uint64_t *bytes, GError **error)
 {
-    static const struct unit units[] = {
-        {"", 1},         {"B", 1},       {"K", 0x1p10},   {"KB", 0x1p10},  {"KiB", 0x1p10},
-        {"M", 0x1p20},   {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30},   {"GB", 0x1p30},
-        {"GiB", 0x1p30}, {"T", 0x1p40},  {"TB", 0x1p40},  {"TiB", 0x1p40}, {NULL, 0}};
+    static const struct unit units[] = {{"(b|bytes?)?", 1}, {"ki?b?", 0x1p10}, {"mi?b?", 0x1p20},
+                                        {"gi?b?", 0x1p30},  {"ti?b?", 0x1p40}, {NULL, 0}};
     double value = in_units(text, units);
     if (isnan(value))
         return refuse(option, text, "a size, such as 4M, 1.5MiB or 512K", error);
@@ -55,10 +56,22 @@ bool parse_size(const char *option, const char *text, uint64_t *bytes, GError **
 bool parse_duration(const char *option, const char *text, double bare_ns, uint64_t *ns,
                     GError **error)
 {
-    const struct unit units[] = {{"", bare_ns}, {"ns", 1},    {"us", 1e3},  {"µs", 1e3},
-                                 {"ms", 1e6},   {"s", 1e9},   {"sec", 1e9}, {"m", 60e9},
-                                 {"min", 60e9}, {"h", 36e11}, {NULL, 0}};
-    double value = in_units(text, units);
+    struct unit units[] = {{"", bare_ns},
+                           {"ns(ecs?)?", 1},
+                           {"(u|µ|μ)s(ecs?)?", 1e3},
+                           {"ms(ecs?)?", 1e6},
+                           {"s(ec(ond)?s?)?", 1e9},
+                           {"m(in(ute)?s?)?", 60e9},
+                           {"h(rs?|ours?)?", 36e11},
+                           {NULL, 0}};
+    /* In 1m30s, each part has its unit. */
+    g_auto(GStrv) parts = g_regex_split_simple("(?<=[a-zA-Z]) *(?=[0-9])", text, G_REGEX_RAW, 0);
+    double value = *parts ? 0 : NAN;
+    for (char **part = parts; *part; part++) {
+        value += in_units(*part, units);
+        units[0].factor = NAN;
+    }
+    value = value <= LARGEST ? value : NAN;
     if (isnan(value))
         return refuse(option, text, "a time, such as 30s, 20ms or 2min", error);
     *ns = llround(value);
@@ -152,7 +165,7 @@ bool parse_ways(const char *text, struct size_request *request, GError **error)
         uint64_t range[2] = {0};
         if (!parse_range("-w", *item, UINT32_MAX, range, error))
             return false;
-        if (!strpbrk(text, ",-"))
+        if (!items[1] && !strchr(text, '-'))
             range[0] = 0;
         /* No cache has so many; the planner says how many this one has. */
         if (range[1] - range[0] >= MAX_SIZES)

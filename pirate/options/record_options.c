@@ -1,22 +1,29 @@
-#include "pirate/cli/record_options.h"
+#include "pirate/options/record_options.h"
 
 #include "base/text.h"
-#include "pirate/cli/command.h"
-#include "pirate/cli/log_options.h"
-#include "pirate/cli/record_values.h"
+#include "pirate/options/log_options.h"
+#include "pirate/options/record_values.h"
+#include "pirate/options/units.h"
 
 #include <string.h>
 
 static const uint64_t USUAL_BUDGET_NS = 60000000000;
 
 static const struct argp_option OPTIONS[] = {
-    {NULL, 0, NULL, 0, "What to take (default: cache, up to what the pirates can hold):", 1},
+    {NULL, 0, NULL, 0, "Most measurements need none of these, and few need more:", 1},
     {"ways", 'w', "WAYS", 0, "Sweep 0 to WAYS ways; also 2-6 and 1,2,8", 0},
-    {"sizes", SIZES, "LIST", 0, "Sweep these sizes, as in 2M,4M", 0},
-    {"pirate-size", 's', "SIZE", 0, "One fixed size, with no sweep", 0},
     {"pressure", PRESSURE, "LIST", 0, "What to take: cache (default), bandwidth or both", 0},
     {"with", WITH, "CMD", 0, "Measure beside this real program; repeatable", 0},
-    {NULL, 0, NULL, 0, "Placement (default: chosen):", 2},
+    {"pid", 'p', "PID", 0, "Attach to a running process", 0},
+    {"duration", DURATION, "TIME", 0, "Stop after so long, and end a launched command", 0},
+    {"client", CLIENT, "CMD", 0, "Load the service with this; the recording ends with it", 0},
+    {"runs", RUNS, "N|auto", 0, "Measured runs in all; 1 never repeats, auto goes on until sure",
+     0},
+    {"output", 'o', "FILE", 0, "Default pirate.pb; %d or %03d takes the next free number", 0},
+    {NULL, 0, NULL, 0, "Sizes (default: up to what the pirates can hold):", 2},
+    {"sizes", SIZES, "LIST", 0, "Sweep these sizes, as in 2M,4M", 0},
+    {"pirate-size", 's', "SIZE", 0, "One fixed size, with no sweep", 0},
+    {NULL, 0, NULL, 0, "Placement (default: chosen):", 3},
     {"target-cpu", 'c', "LIST", 0, "Where the target runs", 0},
     {"pirate-cpu", 'C', "LIST", 0, "Where pirates run; repeatable", 0},
     {"pirates", 'j', "N", 0, "How many pirates, or bandits", 0},
@@ -24,7 +31,7 @@ static const struct argp_option OPTIONS[] = {
     {"cache-size", CACHE_SIZE, "SIZE", 0, "Override or supply the last-level cache's size", 0},
     {"cache-ways", CACHE_WAYS, "N", 0, "Override or supply its ways", 0},
     {"line-size", LINE_SIZE, "SIZE", 0, "Override or supply its line size", 0},
-    {NULL, 0, NULL, 0, "What to count:", 3},
+    {NULL, 0, NULL, 0, "What to count:", 4},
     {"work", WORK, "KIND", 0, WORK_CHOICES, 0},
     {"functions", FUNCTIONS, NULL, 0, "Also sample where the target spends its time", 0},
     {"no-occupancy", NO_OCCUPANCY, NULL, 0, "Do not look into the target's memory", 0},
@@ -33,29 +40,23 @@ static const struct argp_option OPTIONS[] = {
     {"target-event", 'e', "EVENT", 0, "Also count this for the target; repeatable", 0},
     {"pirate-event", 'E', "EVENT", 0, "Also count this for the pirates; repeatable", 0},
     {"target-raw-event", 'r', "raw:CODE", 0, "Also count this raw event for the target", 0},
-    {NULL, 0, NULL, 0, "Sampling:", 4},
+    {NULL, 0, NULL, 0, "Sampling:", 5},
     {"sample-period", SAMPLE_PERIOD, "PERIOD", 0,
      "A time (default 20ms, later 40ms), or a number of instructions; 0 is one sample for the run",
      0},
     {"sample-freq", SAMPLE_FREQ, "HZ", 0, "The same, as samples a second", 0},
     {"target-heat-time", 'h', "USEC", OPTION_ARG_OPTIONAL,
      "Time to settle at each size (default: as long as needed); a bare -h prints help", 0},
-    {"kernel", KERNEL, "NAME", 0, "The pirates' loop: auto, paced, prefetch, mixed, loads or plain",
-     0},
+    {"kernel", KERNEL, "NAME", 0, "The pirates' loop: " KERNEL_CHOICES, 0},
     {"load-timing", LOAD_TIMING, "HOW", 0, "Time loads for evidence: auto, single, batch or off",
      0},
     {"no-reference", NO_REFERENCE, NULL, 0, "Skip the reference sample", 0},
     {"seed", SEED, "N", 0, "For the order of sizes", 0},
-    {NULL, 0, NULL, 0, "Running services and long jobs:", 5},
-    {"pid", 'p', "PID", 0, "Attach to a running process", 0},
-    {"client", CLIENT, "CMD", 0, "Load the service with this; the recording ends with it", 0},
+    {NULL, 0, NULL, 0, "Running services and long jobs:", 6},
     LOG_OPTIONS,
     {"delay", DELAY, "TIME", 0, "Wait before measuring", 0},
-    {"duration", DURATION, "TIME", 0, "Stop after so long, and end a launched command", 0},
     {"detach", DETACH, NULL, 0, "After --duration, let a launched command finish", 0},
-    {NULL, 0, NULL, 0, "Repeated runs:", 6},
-    {"runs", RUNS, "N|auto", 0, "Measured runs in all; 1 never repeats, auto goes on until sure",
-     0},
+    {NULL, 0, NULL, 0, "Repeated runs:", 7},
     {"budget", BUDGET, "TIME", 0, "The most time for automatic runs (default 60s)", 0},
     {"warmup", WARMUP, "N", 0, "Unmeasured runs first", 0},
     {"setup", SETUP, "CMD", 0, "Run once before the first run", 0},
@@ -65,8 +66,7 @@ static const struct argp_option OPTIONS[] = {
     {"ignore-failure", IGNORE_FAILURE, NULL, 0, "Go on after a run that fails", 0},
     {"log-dir", LOG_DIR, "DIR", 0, "Keep each run's output there", 0},
     {"control", CONTROL, NULL, 0, "Add runs that show what measuring costs", 0},
-    {NULL, 0, NULL, 0, "Output:", 7},
-    {"output", 'o', "FILE", 0, "Default pirate.pb; %d or %03d takes the next free number", 0},
+    {NULL, 0, NULL, 0, "Output:", 8},
     {"label", LABEL, "KEY=VALUE", 0, "Store a label; repeatable", 0},
     {"quiet", 'q', NULL, 0, "Print only errors, and that a command is being repeated", 0},
     {0},

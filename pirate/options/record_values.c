@@ -1,8 +1,7 @@
-#include "pirate/cli/record_values.h"
+#include "pirate/options/record_values.h"
 
-#include "pirate/cli/command.h"
-#include "pirate/cli/log_options.h"
-#include "pirate/cli/units.h"
+#include "pirate/options/log_options.h"
+#include "pirate/options/units.h"
 
 #include <math.h>
 #include <string.h>

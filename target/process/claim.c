@@ -1,0 +1,44 @@
+#include "target/process/claim.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* An abstract socket's name is in no folder, and goes with the last process that has it open. */
+int claim_process(pid_t pid)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    struct process_status status = {0};
+    process_status(pid, &status);
+    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "pirate-target-%d-%llu", pid,
+             (unsigned long long)status.start_ticks);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || bind(fd, (struct sockaddr *)&name, sizeof name) == 0)
+        return fd;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+static bool is_claimed(pid_t pid)
+{
+    int fd = claim_process(pid);
+    if (fd >= 0)
+        close(fd);
+    return fd < 0 && errno == EADDRINUSE;
+}
+
+pid_t claimed_relative(const Tree *tree)
+{
+    struct process_status status = tree_member(tree, 0)->status;
+    for (size_t i = 1; i < tree->members->len; i++)
+        if (is_claimed(tree_member(tree, i)->pid))
+            return tree_member(tree, i)->pid;
+    for (pid_t pid = status.parent; pid > 0 && process_status(pid, &status); pid = status.parent)
+        if (is_claimed(pid))
+            return pid;
+    return 0;
+}
