@@ -21,9 +21,12 @@ int main(int argc, char **argv)
     static char title[32] = "pirate";
     const struct command *command = &COMMANDS[0];
     if (argc > 1 && strcmp(argv[1], "help") == 0) {
-        argv[1] = argc > 2 ? argv[2] : "--help";
-        if (argc > 2)
-            argv[2] = "--help";
+        argv[1] = "--help";
+        for (size_t i = 0; argc > 2 && i < G_N_ELEMENTS(COMMANDS); i++)
+            if (strcmp(argv[2], COMMANDS[i].name) == 0) {
+                argv[1] = argv[2];
+                argv[2] = "--help";
+            }
     }
     for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS(COMMANDS); i++)
         if (strcmp(argv[1], COMMANDS[i].name) == 0) {

@@ -5,7 +5,7 @@ tests=$(dirname "$(realpath "$0")")
 cd "$1"
 seconds=$2
 export LSAN_OPTIONS=suppressions=$tests/leaks.supp
-mkdir -p corpus/stream corpus/options corpus/figures
+mkdir -p corpus/stream corpus/options corpus/figures corpus/logs
 
 seed() {
     rm -f "corpus/stream/$1"
@@ -17,6 +17,12 @@ seed whole whole_runs=1 most_held_bytes=1000000
 seed io by_io=1 apart=0.2
 seed held working_set=2000000
 seed figure whole_runs=1 figure=1
+seed others bandit=1.2 neighbour=1.5 no_sizes=1
+install -m 644 "$tests/data/revision-1-service.pb" corpus/stream/
+printf '0 1 125 0 1700000000 375000\n0 2 failed 0 1700000001 5\n' >corpus/logs/pgbench
+printf '[14/Nov/2023:22:13:20 +0000] "GET / HTTP/1.1" 1700000000.375 rt=0.125\n' >corpus/logs/nginx
+printf 'timeStamp;elapsed;label\r\n2023/11/14 22:13:20,250;"1,5e2";a\r\n' >corpus/logs/jmeter
+printf '{"metric":"http_req_duration","type":"Point","data":{"time":1.7e9,"value":"1ms"}}\n' >corpus/logs/k6
 printf 'ops: 1,234,567.5 /s\ntook 12 us, 3.4M or 1.2e6\n' >corpus/figures/seed
 if [ -n "${PIRATE_OUTSIDE_FILES:-}" ]; then
     install -m 644 "$PIRATE_OUTSIDE_FILES"/recordings/published-table.pb corpus/stream/
@@ -36,6 +42,6 @@ run() {
 { run options 256 && run figures 512; } &
 small=$!
 status=0
-run stream 8192 || status=1
+{ run stream 16384 && run logs 1024; } || status=1
 wait "$small" || status=1
 exit "$status"

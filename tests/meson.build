@@ -37,7 +37,7 @@ endforeach
 # Run in the emulated machine by tests/pmu/run.sh.
 executable('pmu-counters', 'pmu/counters.c', dependencies: check)
 
-foreach name : ['figures', 'options', 'stream']
+foreach name : ['figures', 'logs', 'options', 'stream']
   source = 'fuzz' / name + '.c'
   if get_option('fuzzers')
     executable('fuzz-' + name, source, dependencies: program, link_args: '-fsanitize=fuzzer')
@@ -51,6 +51,7 @@ settings = environment(
     'PIRATE_BUILD': meson.project_build_root(),
     'PIRATE_SANITIZER': get_option('b_sanitize'),
     'PIRATE_CAIRO': cairo.found().to_string(),
+    'PIRATE_LIBIBERTY': iberty.found().to_string(),
     'PIRATE_ELFUTILS': elfutils.found().to_string(),
     'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp:print_suppressions=0',
     'TSAN_OPTIONS': 'halt_on_error=1',
@@ -64,12 +65,16 @@ units = [
   'curve',
   'figures',
   'gates',
+  'logs',
   'machine',
   'next_step',
   'pirates',
   'probing',
   'progress',
+  'response',
+  'rounds',
   'settling',
+  'sharing',
   'stream',
   'units',
   'working_set',
@@ -80,8 +85,20 @@ foreach name : units
 endforeach
 
 python = find_program('python3', native: true)
-offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'report']
-live = ['attach', 'faults', 'figures', 'occupancy', 'record', 'runs', 'work']
+offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'report', 'words']
+live = [
+  'attach',
+  'faults',
+  'figures',
+  'machines',
+  'occupancy',
+  'programs',
+  'record',
+  'runs',
+  'services',
+  'sharing',
+  'work',
+]
 foreach name : offline + live
   test(
     'cli-' + name,

@@ -22,6 +22,12 @@ static struct budget_result unless_doubted(const Assessment *assessment, enum do
         "the figure may be understated: %s; or accept it with --allow-untrusted", doubt->text));
 }
 
+/* Whatever it lost to the bandits, it was really slowed so much beside them. */
+static bool is_sound(const struct point *point)
+{
+    return point_counts(point) || (point->trust == TRUST_LOST_CACHE && isfinite(point->slowdown.value));
+}
+
 static double judged_slowdown(const struct point *point, struct budget_rules rules)
 {
     return rules.strict ? point->slowdown_high : point->slowdown.value;
@@ -38,7 +44,7 @@ static const struct point *worst_of(struct points points, struct budget_rules ru
             return point;
         bool counts = rules.allow_untrusted
                           ? !is_baseline(point->condition) && isfinite(point->slowdown.value)
-                          : point_counts(point);
+                          : is_sound(point);
         if (counts && (!worst || judged_slowdown(point, rules) > judged_slowdown(worst, rules)))
             worst = point;
     }
@@ -52,7 +58,7 @@ static const struct point *worst_point(const Curve *curve, struct budget_rules r
     const struct point *worst = NULL;
     for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
         const struct point *point = worst_of(groups[i], rules);
-        if (!point || (!rules.allow_untrusted && !point_counts(point)))
+        if (!point || (!rules.allow_untrusted && !is_sound(point)))
             return point;
         if (!worst || judged_slowdown(point, rules) > judged_slowdown(worst, rules))
             worst = point;
@@ -88,7 +94,7 @@ struct budget_result check_slowdown(const Assessment *assessment, double most, d
         return not_met(g_strdup_printf(
             "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
             name));
-    if (point->trust != TRUST_YES && (!rules.allow_untrusted || isnan(point->slowdown.value)))
+    if (point->trust != TRUST_YES && !is_sound(point) && (!rules.allow_untrusted || isnan(point->slowdown.value)))
         return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
                                        "report`, or accept it with --allow-untrusted",
                                        name, trust_text(point->trust)));
@@ -160,7 +166,9 @@ static const struct point *worst_tail(const Curve *curve, struct budget_rules ru
         bool pressed = false;
         EACH_OF (point, groups[i]) {
             bool lost = point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES;
-            if (point->trust != TRUST_YES && !lost && !rules.allow_untrusted)
+            if (lost && !rules.allow_untrusted)
+                return NULL;
+            if (point->trust != TRUST_YES && !is_sound(point) && !rules.allow_untrusted)
                 continue;
             if (isnan(point->response.p99.value))
                 return point;
@@ -181,10 +189,12 @@ struct budget_result check_p99(const Assessment *assessment, double most_ns, dou
     const Curve *curve = assessment->curve;
     if (!curve->requests)
         return not_met(g_strdup("there is no response time; add --requests=FILE"));
+    if (!assessment->usable && !rules.allow_untrusted)
+        return not_met(g_strconcat("nothing trusted was measured. ", assessment->sentence, NULL));
     const struct point *point =
         isnan(at_bytes) ? worst_tail(curve, rules) : point_reaching(curve, at_bytes);
     if (!point || (!isnan(at_bytes) && point->trust != TRUST_YES && !rules.allow_untrusted))
-        return not_met(g_strdup("no trusted point has that pressure; see `pirate report`"));
+        return not_met(g_strdup("a point that it would go by is missing or not trusted; see `pirate report`"));
     const struct percentile *p99 = &point->response.at[P99];
     g_autofree char *when = point_circumstance(curve->header, point);
     if (isnan(p99->ns))
@@ -197,6 +207,6 @@ struct budget_result check_p99(const Assessment *assessment, double most_ns, dou
                                  : p99->ns <= most_ns ? "not surely within"
                                                       : "over",
                                  text_duration(most_ns).text);
-    return unless_doubted(assessment, DOUBT_FLAW, rules,
+    return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
                           (struct budget_result){met, p99->ns, text});
 }

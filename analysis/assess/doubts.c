@@ -38,11 +38,17 @@ static void doubt_the_file(const Curve *curve, GArray *doubts)
               "the job was interrupted; let it finish, or give --duration");
 }
 
-static void doubt_the_queue(const Curve *curve, GArray *doubts)
+static void doubt_the_requests(const Curve *curve, GArray *doubts)
 {
     bool drifts = false;
     EACH_OF (point, curve_all_points(curve))
         drifts |= point->trust == TRUST_YES && point->response.drifts;
+    const Joined *log = curve->requests;
+    const double MOST_MALFORMED = 0.001, MOST_MISSED = 0.2;
+    if (log && (double)log->malformed > 1 + MOST_MALFORMED * (double)log->logged)
+        doubt(doubts, DOUBT_FLAW, "log-incomplete", "%" PRIu64 " lines of the log could not be read, and may be the slow requests; mend them, or choose other fields with --request-fields", log->malformed);
+    else if (log && log->missed_share > MOST_MISSED)
+        doubt(doubts, DOUBT_FLAW, "log-incomplete", "the log misses %.0f%% of the recording; name all of its files, once they are flushed", 100 * log->missed_share);
     if (drifts)
         doubt(doubts, DOUBT_FLAW, "queue-unsettled",
               "its queue was still changing during the samples; record again with -h %.0fms",
@@ -176,7 +182,7 @@ GArray *find_doubts(const Curve *curve, bool shows_slowdown)
     GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
     g_array_set_clear_func(doubts, clear_doubt);
     doubt_the_file(curve, doubts);
-    doubt_the_queue(curve, doubts);
+    doubt_the_requests(curve, doubts);
     if (!curve->estimate.has_curve)
         return doubts;
     doubt_the_clock(curve, doubts);

@@ -88,6 +88,8 @@ static char *why_inconclusive(const Assessment *assessment, struct points points
     if (!assessment->usable || !hardest_point(points))
         return g_strdup_printf("nothing trusted was measured (%s)",
                                trust_text(points.end[-1].trust));
+    if (point && point->trust == TRUST_LOST_CACHE)
+        return g_strdup("it slowed at a rate at which it also lost cache, so either could be why");
     /* A longer run would not mend a flaw, so that comes first. */
     if (!point || (doubt && doubt->kind != DOUBT_NO_PROOF))
         return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", doubt->text,

@@ -57,8 +57,8 @@ const struct point *maybe_slowed_point(struct points points)
 {
     const struct point *largest = hardest_point(points);
     EACH_OF (point, points)
-        if (point_counts(point) && point->slowdown_high >= NOTICEABLE_SLOWDOWN &&
-            point->slowdown_low > largest->slowdown_high)
+        if ((point->trust == TRUST_LOST_CACHE && point->slowdown_low > NOTICEABLE_SLOWDOWN) || (point_counts(point) && point->slowdown_high >= NOTICEABLE_SLOWDOWN &&
+            point->slowdown_low > largest->slowdown_high))
             return point;
     return largest && largest->slowdown_high >= NOTICEABLE_SLOWDOWN ? largest : NULL;
 }
@@ -100,7 +100,7 @@ static enum traffic weigh_traffic(const Assessment *assessment, const struct poi
     const struct point *top = hardest_point(rates);
     if (!top)
         return reused_bytes < little_bytes ? TRAFFIC_LIKELY : TRAFFIC_POSSIBLE;
-    if (top->slowdown_high < slowed->slowdown_low || !maybe_slowed_point(rates))
+    if (rates.end[-1].slowdown_high < slowed->slowdown_low || !maybe_slowed_point(rates))
         return TRAFFIC_RULED_OUT;
     return surely_slowed_point(rates) ? TRAFFIC_LIKELY : TRAFFIC_POSSIBLE;
 }

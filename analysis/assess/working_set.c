@@ -7,9 +7,10 @@ static size_t find_unslowed(const Assessment *assessment, const struct point *un
 {
     /* A bound from above needs proof at each size. Past a knee, the best guess serves. */
     bool sensitive = assessment->verdict == VERDICT_SENSITIVE;
-    double most_bytes = first_doubt(assessment) ? 0
-                        : sensitive             ? assessment->knee_bytes
-                                                : assessment->safe_bytes;
+    const struct doubt *doubt = first_doubt(assessment);
+    double most_bytes = doubt && !(sensitive && doubt->kind == DOUBT_NO_PROOF) ? 0
+                        : sensitive ? assessment->knee_bytes
+                                    : assessment->safe_bytes;
     size_t count = 0;
     EACH_POINT (point, assessment->curve)
         if (isfinite(point->target.bytes) &&
@@ -67,7 +68,7 @@ static bool had_enough(const Assessment *assessment, struct occupancy least)
 struct working_set find_working_set(const Assessment *assessment)
 {
     const double ROUNDING = 0.97; /* a hair over a way asks for no further one */
-    const double WORTH_SAYING = 1.5;
+    const double WORTH_SAYING = 1.5, TELLING_BOUND = 0.25;
     const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *cache = curve->header->p_setup;
     const struct point *unslowed[MAX_SIZES];
@@ -80,7 +81,10 @@ struct working_set find_working_set(const Assessment *assessment)
         hungriest_phase(&curve->tally->visits->baseline_held, &curve->tally->occupancy);
     struct working_set need = {BOUND_AT_MOST, phase.bytes > mean.bytes ? phase : mean, NAN,
                                phase.bytes > WORTH_SAYING * mean.bytes};
-    if (!occupancy_is_useful(need.held, cache->cache_size))
+    /* An interval that is too wide for a figure still bounds the need from above. */
+    bool bounds = assessment->verdict != VERDICT_SENSITIVE &&
+                  need.held.high_bytes < TELLING_BOUND * cache->cache_size;
+    if (!bounds && !occupancy_is_useful(need.held, cache->cache_size))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
     need.held.bytes += need.held.unseen_bytes;
     if (assessment->verdict == VERDICT_SENSITIVE && !need.of_a_phase)
@@ -105,7 +109,8 @@ bool is_seen_to_fit(const Assessment *assessment)
     double private_bytes = curve->tally->occupancy.private_bytes;
     double little_bytes = fmin(NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size,
                                private_bytes > 0 ? FAR_FROM_FULL * private_bytes : INFINITY);
-    return baseline && assessment->working_set.bound != BOUND_UNKNOWN &&
+    return baseline &&
+           occupancy_is_useful(assessment->working_set.held, curve->header->p_setup->cache_size) &&
            (held_all_that_it_used(curve) ||
             baseline->target.high_bytes - baseline->target.unseen_bytes < little_bytes);
 }

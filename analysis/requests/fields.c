@@ -13,10 +13,10 @@ static char *close_quotes(char *opening)
     return at;
 }
 
-void split_delimited(char *line, char delimiter, size_t most, struct fields *fields)
+void split_delimited(char *line, char delimiter, struct fields *fields)
 {
     fields->count = 0;
-    for (bool more = true; more && fields->count < MIN(most, MAX_FIELDS); line++) {
+    for (bool more = true; more && fields->count < MAX_FIELDS; line++) {
         char *field = line + strspn(line, " ");
         line = strchrnul(*field == '"' ? close_quotes(field++) : field, delimiter);
         more = *line;
@@ -45,10 +45,11 @@ void split_words(char *line, struct fields *fields, struct fields *keys)
     }
 }
 
-bool has_odd_quotes(const char *line)
+bool ends_in_quotes(const char *line, char delimiter, bool begins_in_quotes)
 {
-    bool odd = false;
-    for (; (line = strchr(line, '"')); line++)
-        odd = !odd;
-    return odd;
+    bool inside = begins_in_quotes;
+    for (const char *at = line; (at = strchr(at, '"')); at++)
+        if (inside || at == line || at[-1] == delimiter || at[-1] == '"')
+            inside = !inside;
+    return inside;
 }

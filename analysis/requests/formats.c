@@ -41,9 +41,14 @@ static enum line_kind read_texts(struct log_format *format, const char *time, co
                                  struct request *request, GError **error)
 {
     const double LONGEST_NS = 1e15;
-    if (!read_moment(&format->times, time, &request->start_ns, error) ||
-        !read_duration(&format->times, duration, &request->duration_ns, error) ||
-        request->duration_ns > LONGEST_NS)
+    if (!read_moment(&format->times, time, &request->start_ns, error))
+        return LINE_MALFORMED;
+    /* With a time and a dash, a word or nothing for a duration, it was never answered. */
+    if (!strpbrk(duration, G_CSET_DIGITS)) {
+        request->duration_ns = INFINITY;
+        return LINE_REQUEST;
+    }
+    if (!read_duration(&format->times, duration, &request->duration_ns, error) || request->duration_ns > LONGEST_NS)
         return LINE_MALFORMED;
     if (format->chosen.stamp == STAMP_UNSAID) {
         fail(error,
@@ -57,27 +62,38 @@ static enum line_kind read_texts(struct log_format *format, const char *time, co
     return LINE_REQUEST;
 }
 
+static bool tells_of_failure(const struct chosen_fields *chosen, const struct fields *fields)
+{
+    return (chosen->success > 0 && (size_t)chosen->success < fields->count && g_ascii_strcasecmp(fields->at[chosen->success], "false") == 0) ||
+           (chosen->error > 0 && (size_t)chosen->error < fields->count && *fields->at[chosen->error]);
+}
+
 static enum line_kind read_fields(struct log_format *format, char *line, struct request *request,
                                   GError **error)
 {
+    enum { MOST_QUOTED_LINES = 100 }; /* past them, the quote was never to be closed */
     const struct chosen_fields *chosen = &format->chosen;
     size_t needed = MAX(MAX(chosen->time, chosen->duration), chosen->metric) + 1;
     struct fields fields, keys;
-    bool continues = format->in_quotes;
+    unsigned quoted_lines = format->quoted_lines;
     if (format->kind == LOG_WORDS) {
         split_words(line, &fields, &keys);
     } else {
-        format->in_quotes ^= has_odd_quotes(line);
-        split_delimited(line, format->delimiter, needed, &fields);
+        bool goes_on = quoted_lines < MOST_QUOTED_LINES && ends_in_quotes(line, format->delimiter, quoted_lines);
+        format->quoted_lines = goes_on ? quoted_lines + 1 : 0;
+        split_delimited(line, format->delimiter, &fields);
     }
-    if (continues)
-        return LINE_OTHER;
+    if (quoted_lines)
+        return quoted_lines < MOST_QUOTED_LINES ? LINE_OTHER : LINE_MALFORMED;
     if (fields.count < needed)
         return LINE_MALFORMED;
     if ((chosen->metric >= 0 && strcmp(fields.at[chosen->metric], K6_METRIC) != 0) ||
         (!*fields.at[chosen->time] && !*fields.at[chosen->duration]))
         return LINE_OTHER;
-    return read_texts(format, fields.at[chosen->time], fields.at[chosen->duration], request, error);
+    enum line_kind kind = read_texts(format, fields.at[chosen->time], fields.at[chosen->duration], request, error);
+    if (tells_of_failure(chosen, &fields))
+        request->duration_ns = INFINITY;
+    return kind;
 }
 
 static char *json_field(const json_t *object, const char *key)
@@ -102,9 +118,12 @@ static enum line_kind read_json(struct log_format *format, const char *line,
     g_autofree char *metric = json_field(object, format->metric_key);
     g_autofree char *time = json_field(object, format->time_key);
     g_autofree char *duration = json_field(object, format->duration_key);
-    return object && *format->metric_key && strcmp(metric, K6_METRIC) != 0
-               ? LINE_OTHER
-               : read_texts(format, time, duration, request, error);
+    if (object && *format->metric_key && strcmp(metric, K6_METRIC) != 0)
+        return LINE_OTHER;
+    enum line_kind kind = read_texts(format, time, duration, request, error);
+    if (*format->metric_key && strstr(line, "\"error_code\""))
+        request->duration_ns = INFINITY;
+    return kind;
 }
 
 static bool settle(struct log_format *format, unsigned kind, const struct fields *names,
@@ -179,7 +198,7 @@ static bool try_header(struct log_format *format, const char *line, GError **err
     for (const char *delimiter = ",;\t|"; *delimiter && !*error; delimiter++) {
         g_autofree char *copy = g_strdup(line);
         struct fields names;
-        split_delimited(copy, *delimiter, MAX_FIELDS, &names);
+        split_delimited(copy, *delimiter, &names);
         format->delimiter = *delimiter;
         format->times.decimal_commas = *delimiter == ';';
         if (settle(format, LOG_DELIMITED, &names, error))
@@ -209,7 +228,7 @@ enum line_kind read_log_line(struct log_format *format, char *line, struct reque
 {
     while (*line == ' ')
         line++;
-    if (!*line || (*line == '#' && !format->in_quotes) ||
+    if (!*line || (*line == '#' && !format->quoted_lines) ||
         (format->kind == LOG_UNKNOWN && !find_format(format, line, error)))
         return LINE_OTHER;
     return format->kind == LOG_PGBENCH ? read_pgbench(format, line, request)

@@ -14,7 +14,7 @@ struct request {
 struct log_format {
     enum { LOG_UNKNOWN, LOG_PGBENCH, LOG_WORDS, LOG_DELIMITED, LOG_JSON } kind;
     char delimiter;
-    bool in_quotes;
+    unsigned quoted_lines; /* that the field which is open has had; 0 for none */
     struct chosen_fields chosen;
     char time_key[64], duration_key[64], metric_key[64]; /* of JSON, as in data.time */
     struct time_reader times;

@@ -17,7 +17,7 @@ struct window {
     int64_t start_ns, end_ns;
     uint32_t sweep; /* among those of its series */
     int16_t row;    /* -1 where it says nothing of response time */
-    bool whole_run;
+    bool whole_run, busy;
 };
 
 struct join {
@@ -54,7 +54,7 @@ static bool add_window(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GE
         MIN(join->monotonic ? frame->monotonic_ns : frame->wall_clock_ns, 2 * LATEST_NS);
     struct window window = {(int64_t)start_ns,
                             (int64_t)(start_ns + MIN(frame->elapsed_ns, LATEST_NS)), .row = -1,
-                            .whole_run = whole};
+                            .whole_run = whole, .busy = (double)frame->cpu_ns > IDLE_SHARE * (double)frame->elapsed_ns};
     if (tells_response_time(join, frame)) {
         join->sweeps[whole] += join->sweep_keys[whole] != sweep_key(frame, frame->sweep);
         join->sweep_keys[whole] = sweep_key(frame, frame->sweep);
@@ -167,6 +167,11 @@ static bool join_logs(Reader *reader, const struct log_options *options, Joined 
         return false;
     joined->logged = summary.requests;
     joined->malformed = summary.malformed;
+    for (size_t i = 0; i < windows->len; i++) {
+        const struct window *window = &g_array_index(windows, struct window, i);
+        if (window->row >= 0 && window->busy && (window->end_ns < summary.first_ns || window->start_ns > summary.last_ns))
+            joined->missed_share += 1.0 / windows->len;
+    }
     joined->step_ns = summary.duration_step_ns;
     return check_overlap(&join, &summary, error);
 }

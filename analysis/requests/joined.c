@@ -123,6 +123,7 @@ void joined_store(const Joined *joined, void (*put)(Requests *part, void *contex
     FIELD_SET(&last, logged, joined->logged);
     FIELD_SET(&last, malformed, joined->malformed);
     FIELD_SET(&last, step_ns, joined->step_ns);
+    FIELD_SET(&last, missed_share, joined->missed_share);
     put(&last, context);
 }
 
@@ -132,6 +133,7 @@ void joined_load(Joined *joined, const Requests *part)
     g_array_append_vals(joined->ended, part->ended, part->n_ended);
     joined->logged += part->logged;
     joined->malformed += part->malformed;
+    joined->missed_share = fmax(joined->missed_share, part->missed_share);
     joined->step_ns = fmax(joined->step_ns, part->step_ns);
     if (!stored || !stored->condition || stored->block >= REQUEST_BLOCKS || !stored->n_counts ||
         stored->first_step + stored->n_counts > DURATION_STEPS)

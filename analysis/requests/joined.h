@@ -29,6 +29,7 @@ typedef struct joined {
     GArray *ended; /* uint32_t for each sample, in order: the requests that ended in it */
     GArray *rows;  /* struct request_row */
     uint64_t logged, malformed;
+    double missed_share; /* of the samples, which lie before or after the log */
     double step_ns; /* in which the log gives durations */
 } Joined;
 

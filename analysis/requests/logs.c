@@ -28,6 +28,9 @@ static bool judge_file(const char *path, const struct log_format *format, struct
                   "CSV or JSON Lines with a time and a duration; name those two with "
                   "--request-fields=TIME,DURATION",
             path);
+    const struct time_reader *times = &format->times;
+    if (times->decimal_commas && times->dotted_durations && times->other_durations && !times->sure_of_points)
+        return fail(error, "%s has durations such as 1.234, where the point may mark thousands; save it with plain numbers", path);
     return counts.malformed <= 1 + counts.requests / REQUESTS_PER_MALFORMED ||
            fail(error,
                 "%s: %" PRIu64 " lines have no time or no duration that can be read, the first at "
@@ -47,7 +50,7 @@ static bool read_log(const char *path, const struct log_reading *reading,
     struct counts counts = {0};
     bool has_text = false;
     for (char *line; !problem && (line = lines_next(lines, &problem));) {
-        struct request request;
+        struct request request = {0};
         bool was_unknown = format.kind == LOG_UNKNOWN;
         has_text |= *line != '\0';
         enum line_kind kind = read_log_line(&format, line, &request, &problem);

@@ -92,19 +92,18 @@ static double unit_in(const char *words)
 static bool choose_as_known(const GPtrArray *words, struct chosen_fields *chosen)
 {
     static const struct {
-        const char *time, *duration, *metric;
+        const char *time, *duration, *mark;
         enum stamp stamp;
-    } known[] = {{"timeStamp", "elapsed", NULL, STAMP_START},             /* JMeter */
+    } known[] = {{"timeStamp", "elapsed", "label", STAMP_START}, /* JMeter */
+                 {"timestamp", "elapsed", "label", STAMP_START}, /* the same, in another case */
                  {"timestamp", "metric_value", "metric_name", STAMP_END}, /* k6 */
                  {"data.time", "data.value", "metric", STAMP_END}};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
-        *chosen = (struct chosen_fields){
-            named(words, known[i].time), named(words, known[i].duration),
-            known[i].metric ? named(words, known[i].metric) : -1, 1e6, known[i].stamp};
-        /* Whatever has JMeter's other columns is JMeter's, in whatever case they were saved. */
-        if (i == 0 && chosen->time < 0 && named(words, "label") >= 0)
-            chosen->time = named(words, "timestamp");
-        if (chosen->time >= 0 && chosen->duration >= 0 && (!known[i].metric || chosen->metric >= 0))
+        int mark = named(words, known[i].mark);
+        *chosen = (struct chosen_fields){named(words, known[i].time), named(words, known[i].duration),
+                                         g_str_has_prefix(known[i].mark, "metric") ? mark : -1, 1e6,
+                                         known[i].stamp, named(words, "success"), named(words, "error_code")};
+        if (chosen->time >= 0 && chosen->duration >= 0 && mark >= 0)
             return true;
     }
     return false;

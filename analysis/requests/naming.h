@@ -9,6 +9,7 @@ struct chosen_fields {
     int metric;     /* of k6, whose lines are of many metrics; else -1 */
     double unit_ns; /* 0 where the name does not say */
     enum stamp stamp;
+    int success, error; /* of JMeter and of k6, which tell of a failure; never the first */
 };
 
 /* False with no error where the names are not those of a log's header. */

@@ -79,6 +79,11 @@ bool read_duration(struct time_reader *reader, const char *text, double *ns, GEr
                     "the unit of the duration `%s` is not known; give --request-unit=s, ms, "
                     "us or ns",
                     text);
+    const char *point = strchr(text, '.');
+    bool dotted = point && number.whole && is_group_of_three(point);
+    reader->dotted_durations += dotted;
+    reader->other_durations += !point;
+    reader->sure_of_points |= point && !dotted;
     *ns = ((double)number.whole + number.fraction) * unit_ns;
     reader->duration_step_ns = MIN(reader->duration_step_ns, number.step * unit_ns);
     return true;

@@ -13,6 +13,8 @@ struct time_reader {
     bool decimal_commas; /* so that 1,234 is no thousand */
     /* The finest steps that were written. */
     double moment_step_ns, duration_step_ns;
+    int64_t dotted_durations, other_durations; /* as 1.234 is, and with no point at all */
+    bool sure_of_points; /* some duration had one that can be no thousands mark */
     /* Most lines are in the same second as the one before. */
     char second[48];
     int64_t second_ns;

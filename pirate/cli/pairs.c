@@ -88,8 +88,9 @@ static void tell_progress(const Job *job, size_t index, size_t count, uint64_t b
 
 static GPtrArray *measure_all(struct settings *settings, GError **error)
 {
-    const uint64_t SWEEPING_BUDGET_NS = 18000000000;
+    const uint64_t SWEEPING_BUDGET_NS = 21000000000;
     settings->discard_output = true;
+    settings->neighbour_input = settings->input;
     settings->sweeping_budget_ns =
         settings->budget_given ? settings->budget_ns : SWEEPING_BUDGET_NS;
     if (settings->runs == RUNS_UNASKED)

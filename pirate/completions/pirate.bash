@@ -1,20 +1,22 @@
 # shellcheck shell=bash
 _pirate() {
-    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare check doctor'
-    local analysis='--work --region' options i
+    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare pairs check doctor'
+    local logs='--requests --request-fields --request-unit --request-time --request-clock'
+    local analysis="--work --region $logs" options i
     local recording='--ways --sizes --pirate-size --target-cpu --pirate-cpu --pirates
         --allow-sibling --cache-size --cache-ways --line-size --work --functions --coz --counters
         --target-event --pirate-event --target-raw-event --sample-period --sample-freq
         --target-heat-time --kernel --load-timing --no-reference --seed --pid --delay --duration
         --detach --runs --budget --warmup --setup --prepare --cleanup --input --ignore-failure
-        --log-dir --control --output --label --quiet --no-occupancy'
+        --log-dir --control --output --label --quiet --no-occupancy --pressure --with --client '$logs
     case ${COMP_WORDS[1]} in
-    report) options="$analysis --json --functions --data" ;;
+    report) options="$analysis --json --markdown --functions --data" ;;
     plot) options="$analysis --output --metric --axis" ;;
     export) options="$analysis --format --table --output --columns --fs --no-header --no-aggregate" ;;
     dump) options= ;;
     compare) options="$recording --record --threshold --gate --region --json --markdown --plot" ;;
-    check) options="$analysis --max-slowdown --at --max-working-set --max-rss --strict --allow-untrusted --json" ;;
+    pairs) options="$recording --json --markdown --plot" ;;
+    check) options="$analysis --max-p99 --max-slowdown --at --max-working-set --max-rss --strict --allow-untrusted --json" ;;
     doctor) options='--json --cache-size' ;;
     *) options="$recording --dry-run --json" ;;
     esac

@@ -34,6 +34,8 @@ Topology *topology_load(GError **error)
     /* Left to itself, hwloc loads the real machine when the file is bad. */
     if (!init_without_plugins(&topology->hwloc) ||
         (saved && hwloc_topology_set_xml(topology->hwloc, saved) != 0) ||
+        /* A cpuset must not hide how caches and nodes are shared. */
+        hwloc_topology_set_flags(topology->hwloc, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) != 0 ||
         hwloc_topology_load(topology->hwloc) != 0) {
         if (saved)
             fail(error, "cannot load the topology HWLOC_XMLFILE=%s; correct it or unset it", saved);
@@ -44,7 +46,7 @@ Topology *topology_load(GError **error)
     }
     topology->this_machine =
         !saved && !getenv("HWLOC_SYNTHETIC") && hwloc_topology_is_thissystem(topology->hwloc);
-    topology->available = cpus_of(topology, hwloc_topology_get_topology_cpuset(topology->hwloc));
+    topology->available = cpus_of(topology, hwloc_topology_get_allowed_cpuset(topology->hwloc));
 
     /* hwloc follows the cpuset, but not taskset. */
     cpu_set_t mask;

@@ -64,8 +64,11 @@ bool parse_duration(const char *option, const char *text, double bare_ns, uint64
                            {"m(in(ute)?s?)?", 60e9},
                            {"h(rs?|ours?)?", 36e11},
                            {NULL, 0}};
-    /* In 1m30s, each part has its unit. */
-    g_auto(GStrv) parts = g_regex_split_simple("(?<=[a-zA-Z]) *(?=[0-9])", text, G_REGEX_RAW, 0);
+    /* In 1m30s, each part has its unit. The e of 1e3 is none. */
+    g_autoptr(GRegex) joint =
+        g_regex_new("([a-df-z]) *([0-9])", G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *spaced = g_regex_replace(joint, text, -1, 0, "\\1\n\\2", 0, NULL);
+    g_auto(GStrv) parts = g_strsplit(spaced, "\n", -1);
     double value = *parts ? 0 : NAN;
     for (char **part = parts; *part; part++) {
         value += in_units(*part, units);

@@ -96,6 +96,7 @@ static void begin_round(struct campaign *campaign)
         turns_left(history)};
     campaign->round = plan_round(&request, &explores);
     history->of[0].tight &= !explores;
+    history->nothing_left = campaign->round.count == 1;
     if (tests_clock)
         campaign->round.at[campaign->round.count++] = clock_test();
     shuffle_conditions(&campaign->round, campaign->rig->random);
@@ -116,7 +117,8 @@ static void plan_whole_runs(struct campaign *campaign)
     for (size_t i = 0; i < history->jobs; i++)
         job_listen_for_figures(campaign->jobs[i], &history->of[i].behaviour);
     bool unasked = !repeats_were_asked_for(settings);
-    if (unasked)
+    /* A stopped neighbour may hold a lock that it wants. */
+    if (unasked || settings->neighbour_count)
         campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
     if (unasked || !settings->quiet)
         fprintf(stderr,
@@ -142,7 +144,9 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
     const double FEWEST_RUNS = 21, MOST_RUNS = 61;
     const struct settings *settings = campaign->history.settings;
     double turn_ns = campaign->history.turn_ns;
-    long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS));
+    const double RUNS_PER_OTHER = 5;
+    double others = (double)settings->neighbour_count + presses_on(settings, RESOURCE_BANDWIDTH);
+    long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS) + RUNS_PER_OTHER * others);
     struct short_text cost = text_span((double)runs * turn_ns);
     g_autofree char *question = g_strdup_printf(
         "One run gave no sure curve, and %s. Is it safe to run it %ld more times, for about %s?",
@@ -155,6 +159,8 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
         campaign->history.settings = &campaign->agreed;
         return true;
     }
+    if (job->rig->signals.interrupted)
+        job_stop(job, END__CAUSE__FINISHED, 128 + job->rig->signals.interrupted);
     g_autofree char *more = g_strdup_printf("--runs=%ld", runs);
     g_autofree char *command =
         repeat_command(job->recording->tally->header,

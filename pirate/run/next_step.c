@@ -46,7 +46,7 @@ static bool is_done(const struct history *history)
     for (size_t i = 0; i < history->jobs; i++)
         if (history->of[i].later_runs_did_less)
             return true;
-    return history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
+    return history->nothing_left || history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
            (history->settings->runs <= 0 && history->jobs == 1 && history->of[0].tight);
 }
 

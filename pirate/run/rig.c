@@ -194,7 +194,7 @@ static Companion *start_neighbour(const Rig *rig, size_t index, GError **error)
     struct launch launch = rig_launch(rig);
     launch.cpus = &rig->placement.pirates;
     Companion *companion =
-        open_stream(&launch, STDIN_FILENO, "/dev/null", error) &&
+        open_stream(&launch, STDIN_FILENO, rig->settings->neighbour_input ? rig->settings->neighbour_input : "/dev/null", error) &&
                 open_logs(&launch, rig->settings->log_folder, name, error)
             ? companion_start(rig->settings->neighbours[index], launch, true, rig->guardian, error)
             : NULL;

@@ -199,7 +199,7 @@ static void conclude(struct execution *run)
         job_stop(job, END__CAUSE__FAILED, status > 0 ? status : EXIT_OWN_ERROR);
     } else if (run->timed_out && run->order.limit_ns) {
         recording_notice(
-            job->recording, "repeat-hung", "It may have waited for input. --runs=1 never repeats.",
+            job->recording, "repeat-hung", "It may have waited for input, or for a neighbour's lock. --runs=1 never repeats.",
             "The command took far longer in %s than at first, and was ended.", run->name);
         job_stop(job, END__CAUSE__FINISHED, 0);
     } else if (run->timed_out && !job->stopped) {
@@ -314,9 +314,11 @@ static char *name_run(const Job *job, struct run_order order)
 /* A run that begins with the pirates elsewhere would only have to be made again. */
 static void get_ready(const struct pressures *pressures, struct condition condition)
 {
-    pressures_apply(pressures, condition);
+    pressures_apply(pressures, cache_taken(0));
     if (!pressures_inspect(pressures))
         pressures_regroup(pressures, REGROUP_BEFORE_RUN_NS);
+    pressures_apply(pressures, condition);
+    pressures_inspect(pressures); /* its answer waits for any new pages */
 }
 
 static Sampler *open_sampler(Job *job, Target *target, uint32_t round, GError **error)

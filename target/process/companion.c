@@ -33,7 +33,6 @@ Companion *companion_start(const char *command, struct launch launch, bool resta
     companion->keeping = keeping;
     if (!(companion->keeper = target_launch(&launch, guardian, error)))
         return NULL;
-    setpgid(companion->keeper->pid, 0);
     return g_steal_pointer(&companion);
 }
 
@@ -68,6 +67,13 @@ uint64_t companion_cpu_ns(Companion *companion)
     target_poll(companion->keeper);
     target_update(companion->keeper);
     return companion->keeper->tree->usage.cpu_ns;
+}
+
+bool companion_strayed(Companion *companion)
+{
+    bool strayed = companion->keeper->strayed;
+    companion->keeper->strayed = false;
+    return strayed;
 }
 
 int companion_status(const Companion *companion)

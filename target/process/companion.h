@@ -1,5 +1,5 @@
-/* A shell command that runs beside the target, and is never counted as part of it. It has a process
- * group of its own, and nothing of it outlives the recorder. */
+/* A shell command that runs beside the target, and is never counted as part of it. It has a session
+ * of its own, and nothing of it outlives the recorder. */
 #pragma once
 
 #include "target/process/target.h"
@@ -13,8 +13,11 @@ Companion *companion_start(const char *command, struct launch launch, bool resta
 void companion_resume(Companion *companion);
 void companion_pause(Companion *companion);
 
-/* The CPU time of all that it has started. */
+/* The CPU time of all that it has started. Any of that which has left its CPUs is put back. */
 uint64_t companion_cpu_ns(Companion *companion);
+
+/* Whether that was needed, since this was last asked. */
+bool companion_strayed(Companion *companion);
 
 /* As a shell gives it; -1 until it has ended for good. */
 int companion_status(const Companion *companion);

@@ -1,6 +1,8 @@
 #include "target/process/keeper.h"
 
 #include "target/process/reaper.h"
+#include "base/clock.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,11 +12,13 @@
 
 enum { CANNOT_RUN = 126 };
 
-static int run_command(char *const *argv, char *const *environment)
+static int run_command(char *const *argv, char *const *environment, const sigset_t *mask)
 {
     int status = 0;
+    lseek(STDIN_FILENO, 0, SEEK_SET);
     pid_t command = fork(), ended = 0;
     if (command == 0) {
+        sigprocmask(SIG_SETMASK, mask, NULL);
         execvpe(argv[0], argv, environment);
         _exit(CANNOT_RUN);
     }
@@ -31,13 +35,23 @@ static void outlast_children(void)
 
 void become_keeper(struct keeping *keeping, char *const *argv, char *const *environment)
 {
+    /* One that ends at once does no work, and must not look busy for being started again. */
+    const uint64_t INSTANT_NS = 15000000;
+    enum { REST_US = 300000 };
+    sigset_t mask = hold_ending_signals();
+    /* With no terminal, a command that would ask for a password fails, and does not hang. */
+    setsid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, "cpu-keeper");
     /* It does not exec, so it would keep the guardian's lifeline and the recording open. */
     closefrom(STDERR_FILENO + 1);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_NAME, "pirate-keeper");
     int status;
-    while ((status = run_command(argv, environment)) == 0 && keeping->restarts)
+    for (uint64_t began_ns = monotonic_ns();
+         (status = run_command(argv, environment, &mask)) == 0 && keeping->restarts; began_ns = monotonic_ns()) {
         outlast_children();
+        if (monotonic_ns() - began_ns < INSTANT_NS)
+            usleep(REST_US);
+    }
     keeping->status = status;
     kill(getppid(), SIGCHLD);
     outlast_children();

@@ -153,6 +153,7 @@ static void take_connection(Sockets *sockets, const struct nlmsghdr *answer)
 {
     const struct inet_diag_msg *found = NLMSG_DATA(answer);
     if (!g_hash_table_contains(sockets->ports, GUINT_TO_POINTER(found->id.idiag_sport)) ||
+ !g_hash_table_contains(sockets->inodes, GUINT_TO_POINTER(found->idiag_inode)) ||
         sockets->connections++ >= MOST_FOLLOWED)
         return;
     struct query *lookup = &sockets->lookups[sockets->followed++];
@@ -171,8 +172,7 @@ void sockets_follow(Sockets *sockets, const Tree *tree)
     if (began_ns < sockets->allowed_ns ||
         (began_ns < sockets->due_ns && !sockets->stale && !waits_for_clients))
         return;
-    if (g_hash_table_size(sockets->ports) == 0 || waits_for_clients)
-        find_listeners(sockets, tree);
+    find_listeners(sockets, tree);
     sockets->connections = sockets->followed = 0;
     sockets->stale = false;
     if (g_hash_table_size(sockets->ports) > 0)

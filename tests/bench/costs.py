@@ -32,10 +32,11 @@ def beside_stress_ng() -> float:
 
 def hold() -> None:
     """Alternated, since the neighbours change within seconds."""
-    sizes = share_of_cache(*(step / 32 for step in range(8, 29)))  # the last is 7/8
+    sizes = share_of_cache(*(step / 32 for step in range(2, 29)))  # the last is 7/8
     found: dict[str, list[Json]] = {"auto": [], "plain": []}
     for kernel in ("auto", "plain", "plain", "auto") * 10:
-        found[kernel].append(record(sizes, f"--kernel={kernel}", "pirate-bench", "random", "-t5"))
+        found[kernel].append(record(sizes, f"--kernel={kernel}", "--runs=1", "pirate-bench",
+                                    "random", "-t5"))
     held, cost, kept = {}, {}, {}
     for kernel, reports in found.items():
         tops = [trusted(one)[-1] for one in reports if trusted(one)]

@@ -65,8 +65,13 @@ class Export(Case):
         self.assertEqual(query("PRAGMA user_version"), [(1,)])
 
     def test_a_database_of_each_schema_takes_more_and_keeps_its_rows(self):
+        self.add_to_stored_database("schema-1.sql", tables=6)
+        Path("data.db").unlink()
+        self.add_to_stored_database("schema-1-pressures.sql", tables=10)
+
+    def add_to_stored_database(self, name, tables):
         with closing(sqlite3.connect("data.db")) as database:
-            database.executescript((ROOT / "tests/data/schema-1.sql").read_text())
+            database.executescript((ROOT / "tests/data" / name).read_text())
         columns = {table: ", ".join(row[1] for row in query(f"PRAGMA table_info({table})"))
                    for (table,) in query("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
@@ -75,8 +80,9 @@ class Export(Case):
                     for table, names in columns.items()}
 
         before = stored()
-        self.pirate("export", self.simulate("new.pb", seed=1, mark="new"), "-o", "data.db")
-        self.assertEqual(len(before), 6)
+        self.simulate("new.pb", seed=1, mark="new", bandit=1.1)
+        self.pirate("export", "new.pb", "-o", "data.db")
+        self.assertEqual(len(before), tables)
         for table, rows in stored().items():
             self.assertTrue(set() < before[table] < rows, table)
 

@@ -5,11 +5,11 @@ import unittest
 
 from harness import ROOT, Case
 
-COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "check", "doctor"]
+COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "pairs", "check", "doctor"]
 
 
 def long_options(text):
-    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text)) - {"--help", "--usage", "--version"}
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", text)) - {"--help", "--usage", "--version"}
 
 
 class Manual(Case):

@@ -66,6 +66,17 @@ class Outside(Case):
                                  (int(row["cache_bytes"]), int(row["ways"])))
                 self.refused("room for", *words, "-j", len(allowed) + 1, status=125, env=env)
 
+    def test_machines_that_are_not_what_they_say(self):
+        def machine(name):
+            return {"HWLOC_XMLFILE": str(OUTSIDE / "topologies" / f"Intel-{name}.xml")}
+
+        plan = self.json("--dry-run", "--json", "-c", 1, "-w", 4,
+                         env=machine("CascadeLake-2xXeon6230-SNC2"))
+        self.assertEqual((plan["pirate_cpus"], plan["cache"]["size_bytes"]), ([5], 14417920))
+        self.refused("made up", "--dry-run", status=0, env=machine("CPUID.1F-Qemu-2p3d3c2t"))
+        self.refused("different kinds", "--dry-run", "-c", "2,13", status=0,
+                     env=machine("RaptorLake-Corei7-1370P"))
+
     def test_a_hybrid_machine_gets_a_fast_core(self):
         env = {"HWLOC_XMLFILE": str(OUTSIDE / "topologies/Intel-RaptorLake-Corei7-1370P.xml")}
         self.assertEqual(self.json("--dry-run", "--json", env=env)["target_cpus"], [2])

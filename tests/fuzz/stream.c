@@ -36,6 +36,7 @@ static void draw_all(const GPtrArray *assessments, FILE *out, bool slow_ones)
 {
     const struct chart_request request = {0};
     g_autoptr(Chart) chart = curve_chart(assessments, &request, NULL);
+    g_assert(chart);
     chart_print_terminal(chart, out, 60, true);
     g_assert(print_html_report(assessments, &request, out, NULL));
     if (slow_ones)
@@ -48,15 +49,16 @@ static void judge_all(const GPtrArray *assessments, FILE *out)
     const Curve *curve = assessment->curve;
     const struct analysis_options options = {0};
     g_autoptr(GArray) suite = rank_suite(assessments);
-    suite_print(suite, out, false);
-    report_print(assessment, out, true);
+    suite_print(suite, out, STYLE_PLAIN);
+    report_print(assessment, out, STYLE_COLOUR);
     json_print(out, suite_json(suite), false);
     g_free(check_slowdown(assessment, 1.2, NAN, (struct budget_rules){true}).text);
+    g_free(check_p99(assessment, 1e6, NAN, (struct budget_rules){0}).text);
     g_free(check_working_set(assessment, 1 << 20, (struct budget_rules){0}).text);
     g_autoptr(Comparison) comparison =
         compare_curves(assess(curve_read(curve->reader, &options, NULL)),
                        assess(curve_read(curve->reader, &options, NULL)),
-                       (struct comparison_rules){0.05, 1}, NULL);
+                       (struct comparison_rules){0.05, 1, 1U << GATE_SENSITIVITY | 1U << GATE_P99}, NULL);
     g_assert(comparison && comparison->outcome != COMPARED_WORSE);
     comparison_print(comparison, out, STYLE_MARKDOWN);
     json_print(out, comparison_json(comparison), false);

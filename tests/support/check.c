@@ -28,8 +28,7 @@ const char *scratch_file(const char *name, const char *text)
 {
     g_autofree char *folder = g_path_get_dirname(scratch_path(name));
     g_mkdir_with_parents(folder, 0700);
-    CU_ASSERT(g_file_set_contents_full(scratch_path(name), text, -1, G_FILE_SET_CONTENTS_NONE, 0600,
-                                       NULL));
+    CU_ASSERT(g_file_set_contents(scratch_path(name), text, -1, NULL));
     return scratch_path(name);
 }
 

@@ -29,7 +29,7 @@ static bool set(struct simulation *is, const char *setting)
                    MEMBER(figure),         MEMBER(working_set),
                    MEMBER(cold_bytes),     MEMBER(false_hits),
                    MEMBER(uncached_share), MEMBER(outside_regions),
-                   MEMBER(lost_size),      MEMBER(queued_threads)};
+                   MEMBER(lost_size),      MEMBER(queued_threads), MEMBER(bandit), MEMBER(neighbour), MEMBER(no_sizes), MEMBER(bandit_evicts), MEMBER(neighbour_idles), MEMBER(neighbour_fails), MEMBER(size_in_doubt)};
     const struct {
         const char *prefix, **member;
     } texts[] = {MEMBER(command), MEMBER(label), MEMBER(mark)};

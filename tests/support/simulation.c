@@ -3,6 +3,7 @@
 #include "pirate/pressure/cache/sizes.h"
 #include "pirate/recording/recording.h"
 #include "tests/support/simulated_probes.h"
+#include "pirate/pressure/bandwidth/bandits.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -105,13 +106,62 @@ static void take_cpu(const struct simulation *is, PerfCtrDump *frame)
     frame->figure *= 1 - share * (1 - is->tied_to_clock);
 }
 
+static double slowdown_under(const struct world *world, struct condition condition)
+{
+    const struct simulation *is = &world->is;
+    switch (condition.kind) {
+    case PRESSURE_CACHE:
+        return slowdown_at(world, (double)condition.level);
+    case PRESSURE_BANDWIDTH:
+        return 1 + (is->bandit - 1) * (double)condition.level / TOP_RATE_PERCENT;
+    case PRESSURE_NEIGHBOUR:
+        return condition.level == 0 && is->neighbour_idles == 0 ? is->neighbour : 1;
+    default:
+        return 1;
+    }
+}
+
+static void add_pressure(const struct world *world, PerfCtrDump *frame)
+{
+    const struct simulation *is = &world->is;
+    struct condition condition = frame_condition(frame);
+    if (condition.kind == PRESSURE_CLOCK_TEST)
+        take_cpu(is, frame);
+    if (condition.kind == PRESSURE_BANDWIDTH)
+        FIELD_SET(frame, bandit_bytes, frame->elapsed_ns * condition.level / 10);
+    if (condition.kind != PRESSURE_NEIGHBOUR)
+        return;
+    bool loud = condition.level == 0;
+    FIELD_SET(frame, neighbour_cpu_ns, loud && is->neighbour_idles > 0 ? 0 : frame->elapsed_ns);
+    if (loud && is->neighbour_fails > 0 && world->sweep >= is->neighbour_fails)
+        FIELD_SET(frame, neighbour_status, 3);
+}
+
+/* Part of its work goes at the baseline's pace. */
+static void spare_part(const struct world *world, PerfCtrDump *frame, double slowdown)
+{
+    double part = g_rand_double(world->rounding) < world->is.spared ? g_rand_double(world->rounding) / 2 : 0;
+    double spared_ns = (double)frame->cpu_ns / slowdown * part;
+    frame->cpu_ns = frame->elapsed_ns = (uint64_t)(spared_ns + (double)frame->cpu_ns * (1 - part));
+    FIELD_SET(frame, out_of_reach_ns, (uint64_t)spared_ns);
+    frame->cache_apart = part > 0;
+}
+
+/* The slowdown that goes with what the target holds. */
+static double squeeze_of(const struct simulation *is, struct condition condition, double slowdown)
+{
+    if (condition.kind == PRESSURE_BANDWIDTH)
+        return is->bandit_evicts > 0 && condition.level == TOP_RATE_PERCENT ? 2 : 1;
+    return is->silent_thread > 0 && condition.kind == PRESSURE_CACHE && condition.level ? 2 : slowdown;
+}
+
 static void visit(struct world *world, struct condition condition)
 {
     const struct simulation *is = &world->is;
     uint32_t bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
     bool apart = g_rand_double(world->random)<is->apart, whole = is->whole_runs> 0;
     double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
-    double slowdown = apart ? 1 : slowdown_at(world, bytes),
+    double slowdown = apart ? 1 : slowdown_under(world, condition),
            noise = exp(is->noise * normal(world->random));
     slowdown = 1 + (slowdown - 1) * exp(world->lasting - pow(is->lasting_noise, 2) / 2);
     cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
@@ -144,19 +194,20 @@ static void visit(struct world *world, struct condition condition)
         FIELD_SET(frame, several_busy, true);
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
         FIELD_SET(frame, figure, is->figure / slowdown / noise);
-    if (frame->condition)
-        take_cpu(is, frame);
+    add_pressure(world, frame);
     struct simulated_probes probes;
     if (is->working_set > 0)
         frame->occupancy = simulate_probes(
             &probes, world->rounding,
-            simulated_held_bytes(is, is->silent_thread > 0 && bytes > 0 ? 2 : slowdown) *
+            simulated_held_bytes(is, squeeze_of(is, condition, slowdown)) *
                 (world->sweep < is->hungry_from ? 0.1 : 1),
             is->working_set, is->cold_bytes, is->false_hits);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame,
                  apart || (is->lost_size > 0 && bytes == is->lost_size && world->sweep > 2));
+    if (is->spared > 0 && condition.kind == PRESSURE_CACHE)
+        spare_part(world, frame, slowdown);
     add_counters(world, frame, (double)units, slowdown);
 
     /* Half of the baseline's time is arithmetic, which no cache changes. */
@@ -176,7 +227,7 @@ static void visit(struct world *world, struct condition condition)
     frame->n_region_ns = frame->n_region_ends = is->regions > 0 ? 3 : 0;
     recording_put(world->recording);
     world->previous_bytes = bytes;
-    if (condition.kind != PRESSURE_CACHE)
+    if (condition.kind == PRESSURE_CLOCK_TEST)
         return;
     world->work_done += work * VISIT_NS / WINDOW_NS;
     world->now_ns += window_ns + VISIT_NS - WINDOW_NS;
@@ -191,9 +242,13 @@ static void simulate_run(struct world *world)
         exp(is->run_noise * normal(world->random) + is->run_drift * sin(place / 5 + is->host_seed) +
             is->run_trend * place + is->second_place * second);
     double began_ns = world->now_ns = BEGINNING_NS + place * is->sweeps * is->sizes * VISIT_NS;
-    struct conditions order = {.count = (size_t)is->sizes};
+    struct conditions order = {.count = is->no_sizes > 0 ? 1 : (size_t)is->sizes};
     for (size_t i = 0; i < order.count; i++)
         order.at[i] = cache_taken(i * SIMULATED_STEP_BYTES);
+    if (is->bandit > 0)
+        add_bandit_conditions(&order);
+    for (size_t i = 0; is->neighbour > 0 && i < 2; i++)
+        order.at[order.count++] = beside_neighbour(i);
     if (is->mark)
         recording_mark(world->recording, (uint64_t)(began_ns + 1e9), is->mark);
     for (world->sweep = 0; world->sweep < is->sweeps; world->sweep++) {
@@ -265,6 +320,13 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, load_batch, is->untimed == 0);
     FIELD_SET(&pirates, never_waits, is->never_waits > 0);
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
+    FIELD_SET(&pirates, no_sweep, is->no_sizes > 0);
+    FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt > 0);
+    pirates.bandit_loop = is->bandit > 0 ? "simulated" : NULL;
+    if (is->bandit > 0)
+ FIELD_SET(&pirates, bandit_gb_per_s, 10);
+    pirates.neighbours = (ProtobufCBinaryData[]){bytes_of(is->mark ? is->mark : "./loud"), bytes_of("./quiet")};
+    pirates.n_neighbours = is->neighbour > 0 ? 2 : 0;
     pirates.cpu = (uint32_t[]){0};
     pirates.sizes_bytes = (uint64_t[]){0};
     FIELD_SET(&label, key, bytes_of("name"));
@@ -326,7 +388,7 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     static const char *const parts[] = {"hungry", "arithmetic"};
     g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)simulation->seed);
     g_autoptr(GRand) rounding =
-        g_rand_new_with_seed(simulation->working_set > 0 ? (uint32_t)simulation->seed + 2000 : 1);
+        g_rand_new_with_seed(simulation->working_set + simulation->spared > 0 ? (uint32_t)simulation->seed + 2000 : 1);
     g_autoptr(GRand) clock_random = g_rand_new_with_seed((uint32_t)simulation->seed + 1000);
     struct world world = {*simulation, .random = random, .rounding = rounding,
                           .clock_random = clock_random};

@@ -3,6 +3,7 @@
 #include "pirate/machine/host.h"
 #include "pirate/pressure/cache/latency.h"
 #include "tests/support/check.h"
+#include "pirate/machine/placement.h"
 
 static void each_cpu_gets_its_own_llc_events(void)
 {
@@ -132,7 +133,57 @@ static void energy_survives_a_wrap(void)
     CU_ASSERT(meter.packages == 1 && meter.total_uj == 150);
 }
 
-CU_TestInfo TESTS[] = {
+static void an_arm_machine_is_told_by_its_firmware(void)
+{
+    static const struct {
+        const char *file, *text;
+        enum hypervisor found;
+    } cases[] = {{"sys/class/dmi/id/product_name", "Mt. Jade", HYPERVISOR_ABSENT},
+                 {"sys/class/dmi/id/product_name", "KVM Virtual Machine", HYPERVISOR_PRESENT},
+                 {"proc/device-tree/compatible", "linux,dummy-virt", HYPERVISOR_PRESENT},
+                 {"sys/hypervisor/type", "xen", HYPERVISOR_PRESENT},
+                 {"sys/nothing", "", HYPERVISOR_UNKNOWN}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *root = g_strdup_printf("arm%zu", i), *path = g_build_filename(root, cases[i].file, NULL);
+        scratch_file(path, cases[i].text);
+        CHECK_EQUAL(host_hypervisor(scratch_path(root), HYPERVISOR_UNKNOWN), cases[i].found);
+    }
+    scratch_file("ec2/sys/class/dmi/id/sys_vendor", "Amazon EC2");
+    CHECK_EQUAL(host_hypervisor(scratch_path("ec2"), HYPERVISOR_UNKNOWN), HYPERVISOR_PRESENT);
+    scratch_file("ec2/sys/class/dmi/id/product_name", "c7g.metal");
+    CHECK_EQUAL(host_hypervisor(scratch_path("ec2"), HYPERVISOR_UNKNOWN), HYPERVISOR_ABSENT);
+}
+
+static void one_failed_check_among_dozens_rejects_nothing(void)
+{
+    PerfHeader header = {.t_setup = &(PerfHeader__TargetSetup){.n_ctr = 0}, .p_setup = &(PerfHeader__PirateSetup){.sibling = false}};
+    struct counter_roles roles = counter_roles(&header);
+    PerfCtrDump frame = {.n_p_sample = 24, .cache_checks = 48, .cache_apart = 2};
+    CHECK_EQUAL(sample_fault(&header, &roles, &frame), FAULT_NONE);
+    frame.cache_apart = 12;
+    CHECK_EQUAL(sample_fault(&header, &roles, &frame), FAULT_APART);
+}
+
+static void placing_keeps_to_a_quota_and_leaves_room_for_a_client(void)
+{
+    g_setenv("HWLOC_SYNTHETIC", "pack:1 l3:1(size=268435456) l2:8(size=1048576) core:1 pu:1", true);
+    g_autoptr(Topology) topology = topology_load(NULL);
+    g_unsetenv("HWLOC_SYNTHETIC");
+    struct placement_request request = {.cpu_quota = 3.5};
+    struct placement placement;
+    GError *error = NULL;
+    CU_ASSERT(place_target(topology, &request, NULL, &placement, NULL) && place_pirates(topology, &request, 128 << 20, &placement, NULL));
+    CHECK_EQUAL(CPU_COUNT(&placement.pirates), 2);
+    place_client(topology, true, &placement);
+    widen_target(topology, topology_available(topology), &placement);
+    CHECK_EQUAL(CPU_COUNT(&placement.client), 3);
+    CHECK_EQUAL(CPU_COUNT(&placement.target), 3);
+    request.pirate_count = 3;
+    CU_ASSERT_FALSE(place_pirates(topology, &request, 0, &placement, &error));
+    CHECK_REFUSED(error, "CPU quota of 3.50");
+}
+
+CU_TestInfo TESTS[] = {TEST(an_arm_machine_is_told_by_its_firmware), TEST(one_failed_check_among_dozens_rejects_nothing), TEST(placing_keeps_to_a_quota_and_leaves_room_for_a_client),
     TEST(each_cpu_gets_its_own_llc_events),
     TEST(events_go_to_the_pmu_of_their_core),
     TEST(multiplexed_counts_are_scaled_and_missing_ones_marked),

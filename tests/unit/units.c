@@ -9,7 +9,7 @@ static const struct geometry CACHE = {32 << 20, 16, 64};
 static void sizes_are_binary_however_spelled(void)
 {
     static const char *const spellings[] = {"4M",   "4m",     "4MiB",    "4MB",
-                                            "4 mb", " 4096K", "4194304", "4.0M"};
+                                            "4 mb", " 4096K", "4194304", "4.0M", "4Mi"};
     uint64_t bytes;
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
         CU_ASSERT(parse_size("-s", spellings[i], &bytes, NULL) && bytes == 4 << 20);
@@ -35,6 +35,9 @@ static void times_take_units(void)
     CU_ASSERT(parse_duration("", "20ms", 1e9, &ns, NULL) && ns == 20000000);
     CU_ASSERT(parse_duration("", "1.5min", 1e9, &ns, NULL) && ns == 90000000000);
     CU_ASSERT(parse_duration("", "250", 1e3, &ns, NULL) && ns == 250000);
+    CU_ASSERT(parse_duration("", "1m30s", 1e9, &ns, NULL) && ns == 90000000000);
+    CU_ASSERT(parse_duration("", "10secs", 1e9, &ns, NULL) && ns == 10000000000);
+    CU_ASSERT_FALSE(parse_duration("", "1m30", 1e9, &ns, NULL));
 }
 
 static void check_ways(const char *text, const char *expected)

@@ -31,3 +31,6 @@ struct change estimate_change(const struct runs_at_size sides[SIDE_COUNT], bool 
 
 /* Sets the finding. `tests` is how many changes are judged in all. */
 void judge_change(struct change *change, double threshold, size_t tests);
+
+/* The one with the gravest finding, and of those the largest; NULL for none. */
+const struct change *most_telling_change(const struct change *changes, size_t count);

@@ -92,9 +92,7 @@ static void compare_tails(Comparison *comparison, const struct point *old, const
     struct change change =
         estimate_change((struct runs_at_size[]){{&tails[0]}, {&tails[1]}}, false, CANDIDATE_SIDE);
     change.point = old;
-    if (!comparison->p99.point || slowdown_bound(change.ratio, INTERVAL_MISS, -1) >
-                                      slowdown_bound(comparison->p99.ratio, INTERVAL_MISS, -1))
-        comparison->p99 = change;
+    comparison->tails[comparison->tail_count++] = change;
 }
 
 static bool find_changes(Comparison *comparison, GError **error)
@@ -118,9 +116,10 @@ static bool find_changes(Comparison *comparison, GError **error)
     comparison->cost.point = NULL;
     EACH_OF (point, curve_all_points(a)) {
         const struct point *other = curve_point_like(b, a, point);
+        if (other && point->trust == TRUST_YES && other->trust == TRUST_YES)
+            compare_tails(comparison, point, other);
         if (!other || !point_counts(point) || !point_counts(other))
             continue;
-        compare_tails(comparison, point, other);
         struct runs_at_size sides[] = {
             {point, of_a->count, of_a->log_slowdown[point - a->points], of_a->began_ns},
             {other, of_b->count, of_b->log_slowdown[other - b->points], of_b->began_ns}};

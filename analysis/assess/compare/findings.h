@@ -21,7 +21,8 @@ typedef struct comparison {
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */
     bool outgrown;           /* the candidate costs more, and no longer fits the cache */
     struct change cost;      /* at the baseline; its ratio is NAN where units of work differ */
-    struct change p99; /* where it rose most, with its figures in nanoseconds; no point for none */
+    size_t tail_count;
+    struct change tails[MAX_CONDITIONS]; /* of the p99, with figures in nanoseconds */
     size_t count;
     struct change changes[MAX_CONDITIONS];
 } Comparison;

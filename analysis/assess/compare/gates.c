@@ -19,20 +19,6 @@ static void find(Comparison *comparison, enum outcome_of_comparison outcome, con
     comparison->sentence = g_strdup_printf("%s: %s.", openings[outcome], text);
 }
 
-static const struct change *most_telling_change(const Comparison *comparison)
-{
-    static const int gravity[] = {
-        [CHANGE_FALL] = 1, [CHANGE_BY_ORDER] = 2, [CHANGE_UNSURE] = 3, [CHANGE_RISE] = 4};
-    const struct change *telling = comparison->changes;
-    for (const struct change *change = telling; change < comparison->changes + comparison->count;
-         change++)
-        if (gravity[change->finding] > gravity[telling->finding] ||
-            (change->finding == telling->finding &&
-             fabs(log(change->ratio.value)) > fabs(log(telling->ratio.value))))
-            telling = change;
-    return telling;
-}
-
 /* Returns whether it was a rise, or may have been. */
 static bool find_rise(Comparison *comparison, const struct change *change, const char *move,
                       double threshold)
@@ -69,7 +55,7 @@ static const struct point *size_of_baseline_alone(const Curve *baseline, const C
 
 static void gate_sensitivity(Comparison *comparison, double threshold)
 {
-    const struct change *telling = most_telling_change(comparison);
+    const struct change *telling = most_telling_change(comparison->changes, comparison->count);
     const struct point *unmatched = size_of_baseline_alone(
         comparison->sides[BASELINE_SIDE]->curve, comparison->sides[CANDIDATE_SIDE]->curve);
     const PerfHeader *header = comparison->sides[BASELINE_SIDE]->curve->header;
@@ -152,17 +138,15 @@ static void gate_cost(Comparison *comparison, double threshold)
 
 static void gate_p99(Comparison *comparison, double threshold)
 {
-    const struct change *p99 = &comparison->p99;
-    bool all_known = p99->point != NULL;
+    const Curve *old = comparison->sides[BASELINE_SIDE]->curve;
+    const struct change *p99 = most_telling_change(comparison->tails, comparison->tail_count);
+    bool all_known = p99 && !size_of_baseline_alone(old, comparison->sides[CANDIDATE_SIDE]->curve);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
             all_known &= !point_counts(point) || isfinite(point->response.p99_ratio.value);
-    const PerfHeader *header = comparison->sides[BASELINE_SIDE]->curve->header;
-    g_autofree char *when = p99->point ? point_circumstance(header, p99->point) : NULL;
-    g_autofree char *move = g_strdup_printf("%s the p99 went from %s to %s", when ? when : "",
-                                            text_duration(p99->slowdown[BASELINE_SIDE]).text,
-                                            text_duration(p99->slowdown[CANDIDATE_SIDE]).text);
-    if (find_rise(comparison, p99, move, threshold))
+    g_autofree char *when = p99 ? point_circumstance(old->header, p99->point) : NULL;
+    g_autofree char *move = p99 ? g_strdup_printf("%s the p99 went from %s to %s", when, text_duration(p99->slowdown[BASELINE_SIDE]).text, text_duration(p99->slowdown[CANDIDATE_SIDE]).text) : NULL;
+    if (p99 && find_rise(comparison, p99, move, threshold))
         return;
     if (all_known)
         find(comparison, COMPARED_SAME, "%s", move);
@@ -219,6 +203,9 @@ static void heed_doubts(Comparison *comparison)
             find(comparison, COMPARED_UNDECIDED,
                  "no regression showed, but the %s's slowdown may be understated: %s", sides[side],
                  doubt->text);
+        EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
+            if (neighbour_let_down(point))
+                find(comparison, COMPARED_UNDECIDED, "no regression showed, but a neighbour of the %s failed or sat idle", sides[side]);
     }
 }
 
@@ -237,8 +224,8 @@ void pass_gates(Comparison *comparison, struct comparison_rules rules)
     for (size_t i = 0; i < comparison->count; i++)
         judge_change(&comparison->changes[i], rules.threshold, comparison->count * rules.pairs);
     judge_change(&comparison->cost, rules.threshold, rules.pairs);
-    if (comparison->p99.point)
-        judge_change(&comparison->p99, rules.threshold, comparison->count * rules.pairs);
+    for (size_t i = 0; i < comparison->tail_count; i++)
+        judge_change(&comparison->tails[i], rules.threshold, comparison->tail_count * rules.pairs);
     gate_outgrowing(comparison);
     for (enum gate gate = 0; gate < GATES; gate++)
         if (chosen >> gate & 1)

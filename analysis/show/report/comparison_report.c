@@ -54,15 +54,15 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
         "peak_rss_bytes", "peak memory", {a->peak_rss_bytes, b->peak_rss_bytes}, text_bytes};
     shifts[count++] =
         (struct shift){"energy_j", "joules per run", {a->energy_j, b->energy_j}, text_number};
-    const struct change *p99 = &comparison->p99;
+    const struct change *p99 = most_telling_change(comparison->tails, comparison->tail_count);
     shifts[count++] = (struct shift){"baseline_p99_ns",
                                      "p99 at the baseline",
                                      {base_a->response.p99.value, base_b->response.p99.value},
                                      text_duration};
     shifts[count++] =
-        (struct shift){"pressed_p99_ns",
-                       "p99 where it rose most",
-                       {p99->point ? p99->slowdown[0] : NAN, p99->point ? p99->slowdown[1] : NAN},
+        (struct shift){"most_changed_p99_ns",
+                       "p99 where it moved most",
+                       {p99 ? p99->slowdown[0] : NAN, p99 ? p99->slowdown[1] : NAN},
                        text_duration};
     for (size_t i = 0; i < a->header->t_setup->n_ctr; i++) {
         const PerfCtrInfo *counter = a->header->t_setup->ctr[i];

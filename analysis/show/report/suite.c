@@ -17,7 +17,7 @@ static double baseline_time(const Curve *curve)
     if (curve->work == WORK_RUN && baseline)
         return 1e9 / baseline->work_per_second;
     struct moments speed = {0};
-    for (size_t i = 0; i < curve->count; i++)
+    for (size_t i = 0; i < curve->all_count; i++)
         if (isfinite(curve->points[i].slowdown.value))
             moments_add(&speed, 1 / curve->points[i].slowdown.value);
     return curve->cpu_ns * (speed.count > 0 ? speed.mean : 1);
@@ -100,7 +100,7 @@ GArray *rank_suite(const GPtrArray *assessments)
     double common_bytes = common_size(assessments);
     for (size_t i = 0; i < assessments->len; i++) {
         const Curve *curve = curve_in(assessments, i);
-        struct suite_entry entry = {assessments->pdata[i], curve_worst_point(curve), common_bytes,
+        struct suite_entry entry = {assessments->pdata[i], slowest_point(curve_all_points(curve)), common_bytes,
                                     slowdown_at(curve, common_bytes), baseline_time(curve)};
         entry.lost_ns = entry.baseline_ns * (slowdown_of(&entry) < 1 ? 0 : slowdown_of(&entry) - 1);
         g_array_append_val(suite, entry);
@@ -139,8 +139,8 @@ Table *suite_table(const GArray *suite)
                    entry->common_slowdown);
         table_cell(table, "worst ", ALIGN_RIGHT, entry->worst ? "%.2f%s" : "- ", slowdown_of(entry),
                    entry->slowdown_outlier ? "*" : " ");
-        table_cell(table, "at", ALIGN_RIGHT, "%s",
-                   text_bytes(entry->worst ? point_taken_bytes(entry->worst) : NAN).text);
+        g_autofree char *place = entry->worst ? point_name(entry->assessment->curve->header, entry->worst) : g_strdup("-");
+        table_cell(table, "at", ALIGN_RIGHT, "%s", place);
         table_cell(table, "time ", ALIGN_RIGHT, "%s%s", text_duration(entry->baseline_ns).text,
                    entry->time_outlier ? "*" : " ");
         table_cell(table, "time lost", ALIGN_RIGHT, "%s", text_duration(entry->lost_ns).text);
@@ -149,7 +149,7 @@ Table *suite_table(const GArray *suite)
         if (needs_known)
             table_cell(table, "needs", ALIGN_RIGHT, "%s",
                        working_set_text(&entry->assessment->working_set).text);
-        table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->assessment->verdict));
+        table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->worst && entry->worst->condition.kind != PRESSURE_CACHE ? verdict_on(entry->assessment, curve_points_of(entry->assessment->curve, entry->worst->condition.kind)) : entry->assessment->verdict));
         table_cell(table, "command", ALIGN_LEFT, "%s", command);
     }
     return table;
@@ -167,7 +167,7 @@ char *suite_caption(const GArray *suite)
             "Ranked by slowdown with %s asked for, the largest size that the most of them trust. ",
             text_bytes(ENTRY(suite, 0)->common_bytes).text);
     g_string_append(text,
-                    "Time is one run's CPU time; time lost is what its worst trusted size adds.");
+                    "Time is one run's CPU time; time lost is what its worst trusted point adds.");
     g_string_append(text, marked ? " A * marks an outlier: far above the rest of the suite." : "");
     return g_string_free(text, false);
 }

@@ -37,6 +37,13 @@ static void set_level(Pressure *self, struct condition condition)
     companion_resume(street->running = wanted);
 }
 
+static bool inspect(Pressure *self)
+{
+    if (street_of(self)->running)
+        companion_cpu_ns(street_of(self)->running);
+    return true;
+}
+
 static void note(Pressure *self, enum moment moment)
 {
     struct neighbours *street = street_of(self);
@@ -53,6 +60,7 @@ static void testify(Pressure *self, PerfCtrDump *frame)
         return;
     int status = companion_status(street->running);
     FIELD_SET(frame, neighbour_cpu_ns, street->window_ns);
+    frame->strayed |= companion_strayed(street->running);
     if (status >= 0)
         FIELD_SET(frame, neighbour_status, status);
 }
@@ -68,7 +76,7 @@ static void stop(Pressure *self)
 Pressure *neighbours_new(Crew *crew)
 {
     static const struct pressure_operations operations = {
-        .set_level = set_level, .note = note, .testify = testify, .park = park, .stop = stop};
+        .set_level = set_level, .inspect = inspect, .note = note, .testify = testify, .park = park, .stop = stop};
     struct neighbours *street = g_new0(struct neighbours, 1);
     street->pressure.does = &operations;
     street->crew = crew;
