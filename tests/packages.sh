@@ -24,7 +24,7 @@ inside() {
 try() {
     # shellcheck disable=SC2016
     inside setpriv --reuid=65534 --regid=65534 --clear-groups env -i PATH="$1:/usr/bin" sh -ec '
-        ! command -v cc
+        if command -v cc; then exit 1; fi
         cd "$(mktemp -d)"
         pirate --allow-sibling -- pirate-bench random -s 3M -t 4
         pirate report pirate.pb --json | grep -q "\"slowdown_high\": [0-9]"

@@ -25,7 +25,8 @@ static struct budget_result unless_doubted(const Assessment *assessment, enum do
 /* Whatever it lost to the bandits, it was really slowed so much beside them. */
 static bool is_sound(const struct point *point)
 {
-    return point_counts(point) || (point->trust == TRUST_LOST_CACHE && isfinite(point->slowdown.value));
+    return point_counts(point) ||
+           (point->trust == TRUST_LOST_CACHE && isfinite(point->slowdown.value));
 }
 
 static double judged_slowdown(const struct point *point, struct budget_rules rules)
@@ -94,7 +95,8 @@ struct budget_result check_slowdown(const Assessment *assessment, double most, d
         return not_met(g_strdup_printf(
             "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
             name));
-    if (point->trust != TRUST_YES && !is_sound(point) && (!rules.allow_untrusted || isnan(point->slowdown.value)))
+    if (point->trust != TRUST_YES && !is_sound(point) &&
+        (!rules.allow_untrusted || isnan(point->slowdown.value)))
         return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
                                        "report`, or accept it with --allow-untrusted",
                                        name, trust_text(point->trust)));
@@ -194,7 +196,8 @@ struct budget_result check_p99(const Assessment *assessment, double most_ns, dou
     const struct point *point =
         isnan(at_bytes) ? worst_tail(curve, rules) : point_reaching(curve, at_bytes);
     if (!point || (!isnan(at_bytes) && point->trust != TRUST_YES && !rules.allow_untrusted))
-        return not_met(g_strdup("a point that it would go by is missing or not trusted; see `pirate report`"));
+        return not_met(
+            g_strdup("a point that it would go by is missing or not trusted; see `pirate report`"));
     const struct percentile *p99 = &point->response.at[P99];
     g_autofree char *when = point_circumstance(curve->header, point);
     if (isnan(p99->ns))

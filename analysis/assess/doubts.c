@@ -46,9 +46,15 @@ static void doubt_the_requests(const Curve *curve, GArray *doubts)
     const Joined *log = curve->requests;
     const double MOST_MALFORMED = 0.001, MOST_MISSED = 0.2;
     if (log && (double)log->malformed > 1 + MOST_MALFORMED * (double)log->logged)
-        doubt(doubts, DOUBT_FLAW, "log-incomplete", "%" PRIu64 " lines of the log could not be read, and may be the slow requests; mend them, or choose other fields with --request-fields", log->malformed);
+        doubt(doubts, DOUBT_FLAW, "log-incomplete",
+              "%" PRIu64 " lines of the log could not be read, and may be the slow requests; mend "
+                         "them, or choose other fields with --request-fields",
+              log->malformed);
     else if (log && log->missed_share > MOST_MISSED)
-        doubt(doubts, DOUBT_FLAW, "log-incomplete", "the log misses %.0f%% of the recording; name all of its files, once they are flushed", 100 * log->missed_share);
+        doubt(
+            doubts, DOUBT_FLAW, "log-incomplete",
+            "the log misses %.0f%% of the recording; name all of its files, once they are flushed",
+            100 * log->missed_share);
     if (drifts)
         doubt(doubts, DOUBT_FLAW, "queue-unsettled",
               "its queue was still changing during the samples; record again with -h %.0fms",
@@ -158,7 +164,8 @@ static void ask_for_proof(const Curve *curve, GArray *doubts)
               "longer -h");
     if (curve->header->p_setup->size_in_doubt)
         doubt(doubts, DOUBT_NO_PROOF, "size-in-doubt",
-              "the cache may be far larger than this virtual machine says; give its real size with --cache-size");
+              "the cache may be far larger than this virtual machine says; give its real size with "
+              "--cache-size");
     if (curve_may_miss_a_thread(curve))
         doubt(doubts, DOUBT_NO_PROOF, "other-threads",
               "several of its threads were busy, and one with no %s may have been slowed unseen; "

@@ -73,9 +73,8 @@ static void say_insensitive(GString *text, const Assessment *assessment)
     /* Pirates that found little room show a cache that other tenants have filled. */
     const double LITTLE_ROOM = 1.0 / 8;
     const PerfHeader__PirateSetup *pirates = assessment->curve->header->p_setup;
-    if (may_need_more(assessment) ||
-        (!need_known && pirates->has_capacity_bytes &&
-         assessment->safe_bytes < LITTLE_ROOM * pirates->cache_size))
+    if (may_need_more(assessment) || (!need_known && pirates->has_capacity_bytes &&
+                                      assessment->safe_bytes < LITTLE_ROOM * pirates->cache_size))
         g_string_append(text,
                         " It may have been short of cache already, and run faster with more.");
 }

@@ -201,7 +201,9 @@ static void about_the_host(const Curve *curve, GArray *warnings)
              "A CPU quota held the measurement back for %s.",
              text_duration((double)(after->throttled_ns - before->throttled_ns)).text);
     /* The target's own threads are part of the load. */
-    bool own_load = curve->tally->visits->several_busy > 0 || curve->tally->whole_runs->several_busy > 0 || curve->header->p_setup->n_neighbours || curve->header->t_setup->has_client;
+    bool own_load = curve->tally->visits->several_busy > 0 ||
+                    curve->tally->whole_runs->several_busy > 0 ||
+                    curve->header->p_setup->n_neighbours || curve->header->t_setup->has_client;
     if ((after->load - before->load > cpus + 1 && !own_load) || before->load - after->load > 2)
         warn(warnings, "host-changed", "Other programs came or went; measure again.",
              "The load average went from %.1f to %.1f.", before->load, after->load);

@@ -378,8 +378,8 @@ const struct point *curve_point_like(const Curve *curve, const Curve *other,
 {
     g_autofree char *command = neighbour_command(other->header, point->condition);
     const double ALIKE = 1.3; /* of the bandits' rates */
-    const struct point *like = command ? curve_point_beside(curve, command)
-                   : curve_point_under(curve, point->condition);
+    const struct point *like =
+        command ? curve_point_beside(curve, command) : curve_point_under(curve, point->condition);
     return like && fabs(log(like->gb_per_s / point->gb_per_s)) > log(ALIKE) ? NULL : like;
 }
 

@@ -48,7 +48,8 @@ static enum line_kind read_texts(struct log_format *format, const char *time, co
         request->duration_ns = INFINITY;
         return LINE_REQUEST;
     }
-    if (!read_duration(&format->times, duration, &request->duration_ns, error) || request->duration_ns > LONGEST_NS)
+    if (!read_duration(&format->times, duration, &request->duration_ns, error) ||
+        request->duration_ns > LONGEST_NS)
         return LINE_MALFORMED;
     if (format->chosen.stamp == STAMP_UNSAID) {
         fail(error,
@@ -64,8 +65,10 @@ static enum line_kind read_texts(struct log_format *format, const char *time, co
 
 static bool tells_of_failure(const struct chosen_fields *chosen, const struct fields *fields)
 {
-    return (chosen->success > 0 && (size_t)chosen->success < fields->count && g_ascii_strcasecmp(fields->at[chosen->success], "false") == 0) ||
-           (chosen->error > 0 && (size_t)chosen->error < fields->count && *fields->at[chosen->error]);
+    return (chosen->success > 0 && (size_t)chosen->success < fields->count &&
+            g_ascii_strcasecmp(fields->at[chosen->success], "false") == 0) ||
+           (chosen->error > 0 && (size_t)chosen->error < fields->count &&
+            *fields->at[chosen->error]);
 }
 
 static enum line_kind read_fields(struct log_format *format, char *line, struct request *request,
@@ -79,7 +82,8 @@ static enum line_kind read_fields(struct log_format *format, char *line, struct 
     if (format->kind == LOG_WORDS) {
         split_words(line, &fields, &keys);
     } else {
-        bool goes_on = quoted_lines < MOST_QUOTED_LINES && ends_in_quotes(line, format->delimiter, quoted_lines);
+        bool goes_on = quoted_lines < MOST_QUOTED_LINES &&
+                       ends_in_quotes(line, format->delimiter, quoted_lines);
         format->quoted_lines = goes_on ? quoted_lines + 1 : 0;
         split_delimited(line, format->delimiter, &fields);
     }
@@ -90,7 +94,8 @@ static enum line_kind read_fields(struct log_format *format, char *line, struct 
     if ((chosen->metric >= 0 && strcmp(fields.at[chosen->metric], K6_METRIC) != 0) ||
         (!*fields.at[chosen->time] && !*fields.at[chosen->duration]))
         return LINE_OTHER;
-    enum line_kind kind = read_texts(format, fields.at[chosen->time], fields.at[chosen->duration], request, error);
+    enum line_kind kind =
+        read_texts(format, fields.at[chosen->time], fields.at[chosen->duration], request, error);
     if (tells_of_failure(chosen, &fields))
         request->duration_ns = INFINITY;
     return kind;

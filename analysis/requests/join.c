@@ -52,9 +52,9 @@ static bool add_window(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GE
     bool whole = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN;
     uint64_t start_ns =
         MIN(join->monotonic ? frame->monotonic_ns : frame->wall_clock_ns, 2 * LATEST_NS);
-    struct window window = {(int64_t)start_ns,
-                            (int64_t)(start_ns + MIN(frame->elapsed_ns, LATEST_NS)), .row = -1,
-                            .whole_run = whole, .busy = (double)frame->cpu_ns > IDLE_SHARE * (double)frame->elapsed_ns};
+    struct window window = {
+        (int64_t)start_ns, (int64_t)(start_ns + MIN(frame->elapsed_ns, LATEST_NS)), .row = -1,
+        .whole_run = whole, .busy = (double)frame->cpu_ns > IDLE_SHARE * (double)frame->elapsed_ns};
     if (tells_response_time(join, frame)) {
         join->sweeps[whole] += join->sweep_keys[whole] != sweep_key(frame, frame->sweep);
         join->sweep_keys[whole] = sweep_key(frame, frame->sweep);
@@ -169,7 +169,8 @@ static bool join_logs(Reader *reader, const struct log_options *options, Joined 
     joined->malformed = summary.malformed;
     for (size_t i = 0; i < windows->len; i++) {
         const struct window *window = &g_array_index(windows, struct window, i);
-        if (window->row >= 0 && window->busy && (window->end_ns < summary.first_ns || window->start_ns > summary.last_ns))
+        if (window->row >= 0 && window->busy &&
+            (window->end_ns < summary.first_ns || window->start_ns > summary.last_ns))
             joined->missed_share += 1.0 / windows->len;
     }
     joined->step_ns = summary.duration_step_ns;

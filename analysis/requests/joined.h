@@ -30,7 +30,7 @@ typedef struct joined {
     GArray *rows;  /* struct request_row */
     uint64_t logged, malformed;
     double missed_share; /* of the samples, which lie before or after the log */
-    double step_ns; /* in which the log gives durations */
+    double step_ns;      /* in which the log gives durations */
 } Joined;
 
 Joined *joined_new(void);

@@ -29,8 +29,12 @@ static bool judge_file(const char *path, const struct log_format *format, struct
                   "--request-fields=TIME,DURATION",
             path);
     const struct time_reader *times = &format->times;
-    if (times->decimal_commas && times->dotted_durations && times->other_durations && !times->sure_of_points)
-        return fail(error, "%s has durations such as 1.234, where the point may mark thousands; save it with plain numbers", path);
+    if (times->decimal_commas && times->dotted_durations && times->other_durations &&
+        !times->sure_of_points)
+        return fail(error,
+                    "%s has durations such as 1.234, where the point may mark thousands; save it "
+                    "with plain numbers",
+                    path);
     return counts.malformed <= 1 + counts.requests / REQUESTS_PER_MALFORMED ||
            fail(error,
                 "%s: %" PRIu64 " lines have no time or no duration that can be read, the first at "

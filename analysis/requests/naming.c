@@ -100,9 +100,13 @@ static bool choose_as_known(const GPtrArray *words, struct chosen_fields *chosen
                  {"data.time", "data.value", "metric", STAMP_END}};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         int mark = named(words, known[i].mark);
-        *chosen = (struct chosen_fields){named(words, known[i].time), named(words, known[i].duration),
-                                         g_str_has_prefix(known[i].mark, "metric") ? mark : -1, 1e6,
-                                         known[i].stamp, named(words, "success"), named(words, "error_code")};
+        *chosen = (struct chosen_fields){named(words, known[i].time),
+                                         named(words, known[i].duration),
+                                         g_str_has_prefix(known[i].mark, "metric") ? mark : -1,
+                                         1e6,
+                                         known[i].stamp,
+                                         named(words, "success"),
+                                         named(words, "error_code")};
         if (chosen->time >= 0 && chosen->duration >= 0 && mark >= 0)
             return true;
     }

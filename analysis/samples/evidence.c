@@ -65,7 +65,8 @@ enum fault sample_fault(const PerfHeader *header, const struct counter_roles *ro
     if (apart)
         return FAULT_APART;
     /* One pirate is enough to take the target's private caches. */
-    if (frame->same_core > MOST_FAILED_CHECKS * checks / MAX(frame->n_p_sample, 1) && !header->p_setup->sibling)
+    if (frame->same_core > MOST_FAILED_CHECKS * checks / MAX(frame->n_p_sample, 1) &&
+        !header->p_setup->sibling)
         return FAULT_SAME_CORE;
     if ((double)frame->pirate_lost_ns - (double)frame->out_of_reach_ns >
         MOST_LOST_TIME * elapsed_ns)

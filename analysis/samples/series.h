@@ -60,8 +60,8 @@ struct series {
     /* These three are large, and NULL once the workings are dropped. */
     struct blocks *blocks; /* by kind of work */
     struct blocks *spared; /* of whole runs: the cost that was spent out of the pressure's reach */
-    struct settling_test *settling; /* of visits, by kind of work */
-    bool baseline_counted[WORK_RUN];         /* the latest visit was a baseline that went into it */
+    struct settling_test *settling;  /* of visits, by kind of work */
+    bool baseline_counted[WORK_RUN]; /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
     struct stretches baseline_held;
     uint64_t sweep_key; /* of the sweep that the last block is open for */

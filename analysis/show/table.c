@@ -91,18 +91,23 @@ static void print_in_markdown(const Table *table, FILE *out)
 }
 
 /* The first column, and those from `first` up to `end`. */
-static void print_columns(const Table *table, const int *widths, size_t first, size_t end, FILE *out, enum style style)
+static void print_columns(const Table *table, const int *widths, size_t first, size_t end,
+                          FILE *out, enum style style)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     for (size_t row = 0; row <= table->rows; row++) {
         for (size_t column = 0; column < end; column = MAX(column + 1, first)) {
             const char *whole = cell(table, row, column);
-            g_autofree char *text = display_width(whole) > widths[column] ? text_shortened(whole, widths[column]) : g_strdup(whole);
+            g_autofree char *text = display_width(whole) > widths[column]
+                                        ? text_shortened(whole, widths[column])
+                                        : g_strdup(whole);
             int padding = MAX(widths[column] - display_width(text), 0);
             bool left = table->aligns[column] == ALIGN_LEFT;
-            g_string_append_printf(line, "%*s%s%*s", left ? 0 : padding, "", text, (left ? padding : 0) + GAP, "");
+            g_string_append_printf(line, "%*s%s%*s", left ? 0 : padding, "", text,
+                                   (left ? padding : 0) + GAP, "");
         }
-        print_line(out, style == STYLE_COLOUR, row ? table->tones->data[row - 1] : TONE_STRONG, line);
+        print_line(out, style == STYLE_COLOUR, row ? table->tones->data[row - 1] : TONE_STRONG,
+                   line);
     }
 }
 
@@ -119,7 +124,8 @@ void table_print(const Table *table, FILE *out, enum style style)
 
     /* What does not fit a terminal goes on below, beside the first column again. */
     int room = isatty(fileno(out)) ? terminal_width(out) : G_MAXINT;
-    for (size_t first = 1, end = 1; table->rows && (first == 1 || first < table->columns); first = MAX(end, 2)) {
+    for (size_t first = 1, end = 1; table->rows && (first == 1 || first < table->columns);
+         first = MAX(end, 2)) {
         int used = widths[0] = MIN(widths[0], room / 2);
         for (; end < table->columns; end++) {
             widths[end] = MIN(widths[end], room - widths[0] - GAP);

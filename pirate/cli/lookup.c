@@ -40,13 +40,16 @@ int check_command(const struct settings *settings, char *const *argv, GError **e
         fail(error, "%s: command not found; for the file in this folder, write ./%s", argv[0],
              argv[0]);
     else if (own_command_like(argv[0]))
-        fail(error, "%s: command not found; for pirate's own, write `pirate %s` first, and its options after it", argv[0], own_command_like(argv[0]));
+        fail(error,
+             "%s: command not found; for pirate's own, write `pirate %s` first, and its options "
+             "after it",
+             argv[0], own_command_like(argv[0]));
     else if (g_regex_match_simple("^\\w+=", argv[0], G_REGEX_RAW, 0))
-        fail(error, "%s: command not found; set a variable before `pirate`, or put `env` before it", argv[0]);
+        fail(error, "%s: command not found; set a variable before `pirate`, or put `env` before it",
+             argv[0]);
     else if (strchr(argv[0], ' '))
         fail(error, "%s: command not found; leave out the quotes, or run it with sh -c", argv[0]);
     else
         fail(error, "%s: command not found; check its name, or see `pirate --help`", argv[0]);
     return EXIT_NOT_FOUND;
 }
-

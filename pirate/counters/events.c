@@ -57,8 +57,10 @@ struct event event_of(const struct pmu *pmu, const char *name, Role role, uint32
     return event;
 }
 
-/* As in syscalls:sys_enter_sendto. libpfm4 knows them only where it was built to, and by debugfs. */
-static bool parse_tracepoint(const struct pmu *pmu, const char *name, struct event *event, GError **error)
+/* As in syscalls:sys_enter_sendto. libpfm4 knows them only where it was built to, and by debugfs.
+ */
+static bool parse_tracepoint(const struct pmu *pmu, const char *name, struct event *event,
+                             GError **error)
 {
     static const char *const folders[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
     g_autofree char *path = g_strdelimit(g_strdup(name), ":", '/');
@@ -73,8 +75,14 @@ static bool parse_tracepoint(const struct pmu *pmu, const char *name, struct eve
         event->attr.exclude_kernel = 0; /* where it fires */
         return true;
     }
-    return listed ? fail(error, "unknown event `%s`; `perf list` has the tracepoints, and other events go by their libpfm4 names", name)
-                  : fail(error, "`%s` is no event that libpfm4 knows, and tracepoints cannot be looked up here: that takes root, and tracefs mounted at /sys/kernel/tracing", name);
+    return listed ? fail(error,
+                         "unknown event `%s`; `perf list` has the tracepoints, and other events go "
+                         "by their libpfm4 names",
+                         name)
+                  : fail(error,
+                         "`%s` is no event that libpfm4 knows, and tracepoints cannot be looked up "
+                         "here: that takes root, and tracefs mounted at /sys/kernel/tracing",
+                         name);
 }
 
 bool event_parse(const struct pmu *pmu, const char *name, struct event *event, GError **error)

@@ -117,7 +117,8 @@ enum hypervisor host_hypervisor(const char *root, enum hypervisor by_cpu)
     if (!*names)
         return HYPERVISOR_UNKNOWN;
     /* Clouds that rent whole machines keep their own name on them. */
-    return !strstr(product, "metal") && g_regex_match_simple(GUESTS, names, G_REGEX_CASELESS | G_REGEX_RAW, 0)
+    return !strstr(product, "metal") &&
+                   g_regex_match_simple(GUESTS, names, G_REGEX_CASELESS | G_REGEX_RAW, 0)
                ? HYPERVISOR_PRESENT
                : HYPERVISOR_ABSENT;
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/cpus.h"
-#include "proto/stream.h"
 #include "pirate/machine/cpu.h"
+#include "proto/stream.h"
 
 /* Steal time is summed over `cpus`; the frequency is that of `target_cpu`. */
 HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu);

@@ -96,10 +96,14 @@ static bool settle_geometry(const struct neighbourhood *around, const struct geo
     if (cache->line_bytes == 0)
         cache->line_bytes = USUAL_LINE_BYTES;
     if (cache->size_bytes == 0)
-        return fail(error, "the machine reports no cache that the target's core shares with others; if it has one, as an Ampere Altra does, supply it, as in --cache-size=32M --cache-ways=16");
+        return fail(
+            error,
+            "the machine reports no cache that the target's core shares with others; if it has "
+            "one, as an Ampere Altra does, supply it, as in --cache-size=32M --cache-ways=16");
     if (cache->size_bytes > MAX_CACHE_BYTES || cache->size_bytes < 64 << 10)
         return fail(error,
-                    "a cache must be at least 64 KiB and under 4 GiB, and this one is %s; correct it with --cache-size",
+                    "a cache must be at least 64 KiB and under 4 GiB, and this one is %s; correct "
+                    "it with --cache-size",
                     text_bytes((double)cache->size_bytes).text);
     if (cache->size_bytes / MAX(cache->ways, 1) < cache->line_bytes)
         return fail(error, "%u ways do not fit the cache; correct --cache-ways", cache->ways);
@@ -250,9 +254,13 @@ bool place_pirates(const Topology *topology, const struct placement_request *req
                     room, room == 1 ? "" : "s", asked, room);
 
     /* Pirates spin, so each uses up a whole CPU of a quota, and the target needs one too. */
-    size_t affordable = request->cpu_quota > 0 ? (size_t)CLAMP(request->cpu_quota - 1, 1, MAX_PIRATES) : room;
+    size_t affordable =
+        request->cpu_quota > 0 ? (size_t)CLAMP(request->cpu_quota - 1, 1, MAX_PIRATES) : room;
     if (asked > affordable)
-        return fail(error, "a CPU quota of %.2f runs the target and %zu pirate%s, not %zu; ask for fewer, or raise the quota", request->cpu_quota, affordable, affordable == 1 ? "" : "s", asked);
+        return fail(error,
+                    "a CPU quota of %.2f runs the target and %zu pirate%s, not %zu; ask for fewer, "
+                    "or raise the quota",
+                    request->cpu_quota, affordable, affordable == 1 ? "" : "s", asked);
     room = MIN(room, affordable);
     placement->pirates = request->pirates;
     size_t needed = MAX((largest_bytes + BYTES_PER_PIRATE - 1) / BYTES_PER_PIRATE, 1);

@@ -8,7 +8,7 @@ struct placement_request {
     size_t pirate_count;       /* 0 to choose */
     bool allow_sibling;
     struct geometry geometry; /* overrides */
-    double cpu_quota; /* 0 for none */
+    double cpu_quota;         /* 0 for none */
 };
 
 struct placement {
@@ -17,7 +17,7 @@ struct placement {
     uint64_t private_bytes; /* of one pirate's largest private cache */
     uint64_t extra_bytes;   /* that the pirates walk, together, beside each request */
     bool sibling;
-    bool mixed_cores; /* the target's are of more than one kind */
+    bool mixed_cores;     /* the target's are of more than one kind */
     bool size_is_generic; /* the cache is one that a hypervisor makes up */
 };
 

@@ -80,7 +80,8 @@ const cpu_set_t *topology_available(const Topology *topology)
 /* Whether it is what a CPU's loads look in, and not a cache in front of one memory. */
 static bool is_cpu_cache(hwloc_obj_t object)
 {
-    return hwloc_obj_type_is_dcache(object->type) && g_strcmp0(object->subtype, "MemorySideCache") != 0;
+    return hwloc_obj_type_is_dcache(object->type) &&
+           g_strcmp0(object->subtype, "MemorySideCache") != 0;
 }
 
 /* With sub-NUMA clusters, a node's own memory is cached only in its part of the last level. */
@@ -129,7 +130,10 @@ struct neighbourhood topology_around(const Topology *topology, int cpu)
     struct neighbourhood around = {
         .private_bytes = below ? below->attr->cache.size : 0,
         .speed = MAX(hwloc_cpukinds_get_by_cpuset(topology->hwloc, unit->cpuset, 0), 0),
-        .sharing = cpus_of(topology, (cluster ? cluster : last ? last : sharing)->cpuset),
+        .sharing = cpus_of(topology, (cluster ? cluster
+                                      : last  ? last
+                                              : sharing)
+                                         ->cpuset),
         .close = cpus_of(topology, (below ? below : core)->cpuset),
         .core = cpus_of(topology, core->cpuset),
     };
@@ -141,7 +145,9 @@ struct neighbourhood topology_around(const Topology *topology, int cpu)
         around.inclusive = g_strcmp0(hwloc_obj_get_info_by_name(last, "Inclusive"), "1") == 0;
     }
     if (cluster)
-        around.cache.size_bytes /= MAX(hwloc_get_nbobjs_inside_cpuset_by_depth(topology->hwloc, last->cpuset, cluster->depth), 1);
+        around.cache.size_bytes /= MAX(
+            hwloc_get_nbobjs_inside_cpuset_by_depth(topology->hwloc, last->cpuset, cluster->depth),
+            1);
     return around;
 }
 

@@ -80,8 +80,12 @@ static bool check_together(const struct settings *settings, GError **error)
         return fail(
             error, "--control repeats a command, and --client keeps one service; leave out either");
     for (size_t i = 0; i < settings->logs.count; i++)
-        if (g_file_test(settings->logs.patterns[i], G_FILE_TEST_EXISTS) && !g_file_test(settings->logs.patterns[i], G_FILE_TEST_IS_REGULAR))
-            return fail(error, "--requests: %s is no plain file, and a recording reads its log more than once; have the log written to a file", settings->logs.patterns[i]);
+        if (g_file_test(settings->logs.patterns[i], G_FILE_TEST_EXISTS) &&
+            !g_file_test(settings->logs.patterns[i], G_FILE_TEST_IS_REGULAR))
+            return fail(error,
+                        "--requests: %s is no plain file, and a recording reads its log more than "
+                        "once; have the log written to a file",
+                        settings->logs.patterns[i]);
     if (settings->work.kind == WORK_REQUESTS && !settings->logs.count)
         return fail(error, "--work=requests needs their log; add --requests=FILE");
     if (settings->pid &&

@@ -146,7 +146,8 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
     double turn_ns = campaign->history.turn_ns;
     const double RUNS_PER_OTHER = 5;
     double others = (double)settings->neighbour_count + presses_on(settings, RESOURCE_BANDWIDTH);
-    long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS) + RUNS_PER_OTHER * others);
+    long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS) +
+                       RUNS_PER_OTHER * others);
     struct short_text cost = text_span((double)runs * turn_ns);
     g_autofree char *question = g_strdup_printf(
         "One run gave no sure curve, and %s. Is it safe to run it %ld more times, for about %s?",

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-
 enum { COMMAND_CHARACTERS = 4096 };
 
 /* The header is first built from borrowed parts; the pool holds those that had to be made. */

@@ -37,7 +37,6 @@ typedef struct job {
     GError *error; /* of our own, which stopped it */
 } Job;
 
-
 Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
 
 /* Whether a run has read input that the next one cannot read again. */

@@ -60,8 +60,10 @@ static char **sampled_environment(const Job *job, struct launch *launch, GError 
     environment = g_environ_setenv(environment, PIRATE_INHERITED_VARIABLE, inherited, true);
     if (!job->coz_library)
         return environment;
-    /* AddressSanitizer insists on coming first, in case malloc is replaced. Ours replaces nothing. */
-    g_autofree char *sanitizer = g_strjoin(":", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"), NULL);
+    /* AddressSanitizer insists on coming first, in case malloc is replaced. Ours replaces nothing.
+     */
+    g_autofree char *sanitizer =
+        g_strjoin(":", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"), NULL);
     environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer, true);
     g_autofree char *preloads = g_strjoin(":", job->coz_library, getenv("LD_PRELOAD"), NULL);
     return g_environ_setenv(environment, "LD_PRELOAD", preloads, true);
@@ -97,7 +99,8 @@ Target *attach_to_process(Job *job, GError **error)
 Target *launch_command(Job *job, bool sampled, GError **error)
 {
     struct launch launch = plain_launch(job, job->argv);
-    g_auto(GStrv) environment = sampled ? sampled_environment(job, &launch, error) : g_get_environ();
+    g_auto(GStrv) environment =
+        sampled ? sampled_environment(job, &launch, error) : g_get_environ();
     launch.environment = environment;
     launch.cpus = &job->rig->placement.target;
     bool ready = environment && open_streams(job, &launch, error) &&

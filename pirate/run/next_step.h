@@ -24,7 +24,7 @@ struct history {
     double spent_ns; /* since the first measured run began */
     double turn_ns;  /* how long one takes, lately */
 
-    bool nothing_left; /* to set against the baseline */
+    bool nothing_left;   /* to set against the baseline */
     size_t round_length; /* of whole runs; 0 until they are planned */
     unsigned rounds, place_in_round, tries, rejected_in_a_row;
 };

@@ -1,13 +1,13 @@
 #include "pirate/run/rig.h"
 
 #include "pirate/counters/calls.h"
+#include "pirate/machine/cpu.h"
 #include "pirate/pressure/cache/cache.h"
 #include "pirate/pressure/cache/tuning.h"
 #include "pirate/pressure/clock/thieves.h"
 #include "pirate/pressure/neighbour/neighbours.h"
 #include "target/process/streams.h"
 #include "target/process/target.h"
-#include "pirate/machine/cpu.h"
 
 #include <errno.h>
 #include <math.h>
@@ -56,7 +56,8 @@ Rig *rig_plan(const struct settings *settings, GError **error)
     rig->settings = settings;
     if (!(rig->topology = topology_load(error)))
         return NULL;
-    request->cpu_quota = rig->cpu_quota = topology_is_this_machine(rig->topology) ? host_cpu_quota("") : INFINITY;
+    request->cpu_quota = rig->cpu_quota =
+        topology_is_this_machine(rig->topology) ? host_cpu_quota("") : INFINITY;
     if ((settings->pid && !attached_cpus(settings->pid, &own_cpus, error)) ||
         !place_target(rig->topology, request, settings->pid ? &own_cpus : NULL, &rig->placement,
                       error) ||
@@ -79,20 +80,26 @@ size_t rig_caveats(const Rig *rig, struct caveat caveats[MAX_CAVEATS])
     const struct placement *placement = &rig->placement;
     size_t count = 0;
     if (rig->cpu_quota < 1 + CPU_COUNT(&placement->pirates))
-        caveats[count++] = (struct caveat){
-            "small-quota", "The CPU quota cannot run both the target and a pirate, so most samples will be rejected.",
-            "Raise it to 2 CPUs, as with `docker run --cpus=2`."};
+        caveats[count++] = (struct caveat){"small-quota",
+                                           "The CPU quota cannot run both the target and a pirate, "
+                                           "so most samples will be rejected.",
+                                           "Raise it to 2 CPUs, as with `docker run --cpus=2`."};
     if (placement->mixed_cores)
-        caveats[count++] = (struct caveat){
-            "mixed-cores", "The target's CPUs are of different kinds, so its speed will change as it moves, and counters count on one kind only.",
-            "Give -c CPUs of one kind."};
+        caveats[count++] =
+            (struct caveat){"mixed-cores",
+                            "The target's CPUs are of different kinds, so its speed will change as "
+                            "it moves, and counters count on one kind only.",
+                            "Give -c CPUs of one kind."};
     if (placement->size_is_generic || rig->size_in_doubt)
-        caveats[count++] = (struct caveat){
-            "size-in-doubt", "The cache's size seems to be made up by the hypervisor, so there will be no all-clear.",
-            "Give the real size with --cache-size."};
+        caveats[count++] = (struct caveat){"size-in-doubt",
+                                           "The cache's size seems to be made up by the "
+                                           "hypervisor, so there will be no all-clear.",
+                                           "Give the real size with --cache-size."};
     if (access("/proc/thread-self/children", R_OK) != 0)
         caveats[count++] = (struct caveat){
-            "no-children", "This kernel does not list a process's children (CONFIG_PROC_CHILDREN), so they are neither followed nor counted until they end.",
+            "no-children",
+            "This kernel does not list a process's children (CONFIG_PROC_CHILDREN), so they are "
+            "neither followed nor counted until they end.",
             "Measure a single process, with no shell around it."};
     return count;
 }
@@ -126,13 +133,14 @@ static void tune(Rig *rig)
         crew_use_kernel(rig->crew, settings->kernel);
         held_bytes = measure_capacity(rig->crew, placement, most_bytes);
     } else {
-        struct cpu_identity cpu = topology_cpu_identity(rig->topology, cpus_first(&placement->pirates));
+        struct cpu_identity cpu =
+            topology_cpu_identity(rig->topology, cpus_first(&placement->pirates));
         held_bytes = choose_kernel(rig->crew, placement, most_bytes, first_kernel(cpu));
     }
     rig->size_in_doubt = placement->size_is_generic || held_bytes >= most_to_try(placement);
     if (settings->sizes.kind == SIZES_DEFAULT && held_bytes > 0) {
         rig->capacity_bytes = held_bytes;
-            rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
+        rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
         /* A tail takes many requests, so few sizes are better than many. */
         if (settings->logs.count > 0)
             rig->sizes = every_other_size(&rig->sizes);
@@ -194,7 +202,9 @@ static Companion *start_neighbour(const Rig *rig, size_t index, GError **error)
     struct launch launch = rig_launch(rig);
     launch.cpus = &rig->placement.pirates;
     Companion *companion =
-        open_stream(&launch, STDIN_FILENO, rig->settings->neighbour_input ? rig->settings->neighbour_input : "/dev/null", error) &&
+        open_stream(&launch, STDIN_FILENO,
+                    rig->settings->neighbour_input ? rig->settings->neighbour_input : "/dev/null",
+                    error) &&
                 open_logs(&launch, rig->settings->log_folder, name, error)
             ? companion_start(rig->settings->neighbours[index], launch, true, rig->guardian, error)
             : NULL;
@@ -231,9 +241,9 @@ bool rig_start(Rig *rig, GError **error)
     signals_block(&rig->signals);
     if (!pin_to_cpu(cpu))
         return system_error(error, "cannot run on CPU %d", cpu);
-    rig->crew =
-        crew_start(rig->topology, placement, first_trial_bytes(placement, largest_size(&rig->sizes)),
-                   &CPU_TIMER, settings->timing, error);
+    rig->crew = crew_start(rig->topology, placement,
+                           first_trial_bytes(placement, largest_size(&rig->sizes)), &CPU_TIMER,
+                           settings->timing, error);
     if (!rig->crew ||
         !plan_counters(rig->topology, &settings->counters, cpu, cpus_first(&placement->pirates),
                        &rig->plan, error) ||

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "base/signals.h"
+#include "pirate/machine/host.h"
 #include "pirate/occupancy/scout.h"
 #include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/pressure/cache/crew.h"
 #include "pirate/run/settings.h"
 #include "target/process/guardian.h"
 #include "target/process/target.h"
-#include "pirate/machine/host.h"
 
 typedef struct rig {
     const struct settings *settings;

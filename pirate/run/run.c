@@ -199,7 +199,8 @@ static void conclude(struct execution *run)
         job_stop(job, END__CAUSE__FAILED, status > 0 ? status : EXIT_OWN_ERROR);
     } else if (run->timed_out && run->order.limit_ns) {
         recording_notice(
-            job->recording, "repeat-hung", "It may have waited for input, or for a neighbour's lock. --runs=1 never repeats.",
+            job->recording, "repeat-hung",
+            "It may have waited for input, or for a neighbour's lock. --runs=1 never repeats.",
             "The command took far longer in %s than at first, and was ended.", run->name);
         job_stop(job, END__CAUSE__FINISHED, 0);
     } else if (run->timed_out && !job->stopped) {

@@ -83,10 +83,13 @@ void hint_at_lost_progress(Job *job, const Target *target)
     bool foreign = false;
     for (size_t i = 0; i < MIN(target->tree->members->len, MOST_TO_ASK); i++)
         foreign |= process_is_foreign(tree_member(target->tree, i)->pid);
-    if (foreign && job->argv && !job->service && tally_steady_work(job->recording->tally) == WORK_NONE)
+    if (foreign && job->argv && !job->service &&
+        tally_steady_work(job->recording->tally) == WORK_NONE)
         recording_notice(job->recording, "progress-unreachable",
-                         "Build it with this version's pirate.h and let it keep its inherited files, or run pirate as that user, in that namespace.",
-                         "The target is another user's or in another PID namespace, so any progress points that it has may not reach pirate.");
+                         "Build it with this version's pirate.h and let it keep its inherited "
+                         "files, or run pirate as that user, in that namespace.",
+                         "The target is another user's or in another PID namespace, so any "
+                         "progress points that it has may not reach pirate.");
 }
 
 void give_up_on_work(Job *job, const Target *target, bool idle)

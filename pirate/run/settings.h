@@ -20,7 +20,7 @@ struct settings {
     unsigned pressures; /* a bit for each enum resource; none where none was asked for */
     size_t neighbour_count;
     char *neighbours[MAX_NEIGHBOURS]; /* shell commands */
-    const char *neighbour_input; /* NULL for none */
+    const char *neighbour_input;      /* NULL for none */
     struct counter_request counters;
     struct sampling sampling;
     const struct kernel *kernel; /* NULL to choose */

@@ -1,8 +1,8 @@
 #include "target/process/keeper.h"
 
-#include "target/process/reaper.h"
 #include "base/clock.h"
 #include "base/signals.h"
+#include "target/process/reaper.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -47,7 +47,8 @@ void become_keeper(struct keeping *keeping, char *const *argv, char *const *envi
     closefrom(STDERR_FILENO + 1);
     int status;
     for (uint64_t began_ns = monotonic_ns();
-         (status = run_command(argv, environment, &mask)) == 0 && keeping->restarts; began_ns = monotonic_ns()) {
+         (status = run_command(argv, environment, &mask)) == 0 && keeping->restarts;
+         began_ns = monotonic_ns()) {
         outlast_children();
         if (monotonic_ns() - began_ns < INSTANT_NS)
             usleep(REST_US);

@@ -153,7 +153,7 @@ static void take_connection(Sockets *sockets, const struct nlmsghdr *answer)
 {
     const struct inet_diag_msg *found = NLMSG_DATA(answer);
     if (!g_hash_table_contains(sockets->ports, GUINT_TO_POINTER(found->id.idiag_sport)) ||
- !g_hash_table_contains(sockets->inodes, GUINT_TO_POINTER(found->idiag_inode)) ||
+        !g_hash_table_contains(sockets->inodes, GUINT_TO_POINTER(found->idiag_inode)) ||
         sockets->connections++ >= MOST_FOLLOWED)
         return;
     struct query *lookup = &sockets->lookups[sockets->followed++];

@@ -1,14 +1,14 @@
 #include "target/process/target.h"
 
-#include "target/process/claim.h"
 #include "base/small_file.h"
+#include "target/process/claim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <fcntl.h>
 
 enum { MOST_PINNING_PASSES = 20 };
 
@@ -18,7 +18,8 @@ static Target *target_new(Guardian *guardian, bool launched)
     *target = (Target){.tree = tree_new(),
                        .outcome = {.status = -1},
                        .ledger = guardian_spare_ledger(guardian),
-                       .gate = -1, .claim = -1,
+                       .gate = -1,
+                       .claim = -1,
                        .launched = launched};
     return target;
 }
@@ -183,7 +184,7 @@ void target_free(Target *target)
             waitpid(target->pid, NULL, 0);
     }
     if (ledger_is_open(target->ledger))
-    target_unpin(target);
+        target_unpin(target);
     ledger_close(target->ledger);
     close_kept_file(&target->claim);
     reaper_dismiss(target->tree);

@@ -15,7 +15,7 @@ struct launch {
     const sigset_t *signal_mask;
     bool adopts; /* orphans that come to this process are its own; for one command at a time */
     struct keeping *keeping; /* NULL unless a keeper is to run it */
-    int inherited_fd; /* one more file that it keeps; 0 for none */
+    int inherited_fd;        /* one more file that it keeps; 0 for none */
 };
 
 typedef struct target {

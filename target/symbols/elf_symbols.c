@@ -47,7 +47,8 @@ static int find_debug_file(Dwfl_Module *module, G_GNUC_UNUSED void **data, const
     int fd = open_by_build_id(module);
     for (size_t i = 0; fd < 0 && link && i < G_N_ELEMENTS(places); i++) {
         const char *within = *places[i][0] && own_root ? own_root + strlen("/root") : folder;
-        g_autofree char *path = g_build_filename("/", places[i][0], within, places[i][1], link, NULL);
+        g_autofree char *path =
+            g_build_filename("/", places[i][0], within, places[i][1], link, NULL);
         fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (fd >= 0 && !is_of_the_same_build(module, fd))
             close_kept_file(&fd);

@@ -10,6 +10,6 @@ typedef struct perf_map PerfMap;
 PerfMap *perf_map_new(pid_t pid);
 void perf_map_free(void *map);
 
-/* It first reads what was added to the file, if that is due. NULL where no name is known. The symbol
- * lasts as long as the map, and its name is interned in texts. */
+/* It first reads what was added to the file, if that is due. NULL where no name is known. The
+ * symbol lasts as long as the map, and its name is interned in texts. */
 const struct symbol *perf_map_locate(PerfMap *map, uint64_t address, GStringChunk *texts);

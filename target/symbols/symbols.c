@@ -8,7 +8,7 @@ enum { MOST_REMEMBERED_PROCESSES = 1024 };
 struct symbols {
     GStringChunk *texts;
     GHashTable *mappings;             /* by pid: an array of struct mapping */
-    GHashTable *perf_maps; /* by pid */
+    GHashTable *perf_maps;            /* by pid */
     GHashTable *tables[SYMBOL_KINDS]; /* by object: an array of struct symbol, in order of offset */
 };
 
@@ -107,8 +107,9 @@ struct location symbols_locate(Symbols *symbols, pid_t pid, uint64_t address)
         if (!*mapping->name || g_str_has_prefix(mapping->name, "[anon:"))
             return locate_generated(symbols, pid, address);
         return (struct location){
-            mapping->name, function_at(symbols_of_object(symbols, pid, mapping->name, SYMBOL_FUNCTION),
-                                       address - mapping->start + mapping->offset)};
+            mapping->name,
+            function_at(symbols_of_object(symbols, pid, mapping->name, SYMBOL_FUNCTION),
+                        address - mapping->start + mapping->offset)};
     }
     return (struct location){0};
 }

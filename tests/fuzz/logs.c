@@ -24,7 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct log_options options = ways[size % G_N_ELEMENTS(ways)];
     struct log_summary summary;
     options.patterns[options.count++] = path;
-    read_logs(&(struct log_reading){&options, 1.7e18, size % 7 ? 0 : 16, check_request}, &summary, NULL);
+    read_logs(&(struct log_reading){&options, 1.7e18, size % 7 ? 0 : 16, check_request}, &summary,
+              NULL);
     close(fd);
     return 0;
 }

@@ -55,10 +55,10 @@ static void judge_all(const GPtrArray *assessments, FILE *out)
     g_free(check_slowdown(assessment, 1.2, NAN, (struct budget_rules){true}).text);
     g_free(check_p99(assessment, 1e6, NAN, (struct budget_rules){0}).text);
     g_free(check_working_set(assessment, 1 << 20, (struct budget_rules){0}).text);
-    g_autoptr(Comparison) comparison =
-        compare_curves(assess(curve_read(curve->reader, &options, NULL)),
-                       assess(curve_read(curve->reader, &options, NULL)),
-                       (struct comparison_rules){0.05, 1, 1U << GATE_SENSITIVITY | 1U << GATE_P99}, NULL);
+    g_autoptr(Comparison) comparison = compare_curves(
+        assess(curve_read(curve->reader, &options, NULL)),
+        assess(curve_read(curve->reader, &options, NULL)),
+        (struct comparison_rules){0.05, 1, 1U << GATE_SENSITIVITY | 1U << GATE_P99}, NULL);
     g_assert(comparison && comparison->outcome != COMPARED_WORSE);
     comparison_print(comparison, out, STYLE_MARKDOWN);
     json_print(out, comparison_json(comparison), false);

@@ -1,9 +1,9 @@
 #include "tests/support/simulation.h"
 
+#include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/pressure/cache/sizes.h"
 #include "pirate/recording/recording.h"
 #include "tests/support/simulated_probes.h"
-#include "pirate/pressure/bandwidth/bandits.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -140,7 +140,8 @@ static void add_pressure(const struct world *world, PerfCtrDump *frame)
 /* Part of its work goes at the baseline's pace. */
 static void spare_part(const struct world *world, PerfCtrDump *frame, double slowdown)
 {
-    double part = g_rand_double(world->rounding) < world->is.spared ? g_rand_double(world->rounding) / 2 : 0;
+    double part =
+        g_rand_double(world->rounding) < world->is.spared ? g_rand_double(world->rounding) / 2 : 0;
     double spared_ns = (double)frame->cpu_ns / slowdown * part;
     frame->cpu_ns = frame->elapsed_ns = (uint64_t)(spared_ns + (double)frame->cpu_ns * (1 - part));
     FIELD_SET(frame, out_of_reach_ns, (uint64_t)spared_ns);
@@ -152,7 +153,8 @@ static double squeeze_of(const struct simulation *is, struct condition condition
 {
     if (condition.kind == PRESSURE_BANDWIDTH)
         return is->bandit_evicts > 0 && condition.level == TOP_RATE_PERCENT ? 2 : 1;
-    return is->silent_thread > 0 && condition.kind == PRESSURE_CACHE && condition.level ? 2 : slowdown;
+    return is->silent_thread > 0 && condition.kind == PRESSURE_CACHE && condition.level ? 2
+                                                                                        : slowdown;
 }
 
 static void visit(struct world *world, struct condition condition)
@@ -197,11 +199,11 @@ static void visit(struct world *world, struct condition condition)
     add_pressure(world, frame);
     struct simulated_probes probes;
     if (is->working_set > 0)
-        frame->occupancy = simulate_probes(
-            &probes, world->rounding,
-            simulated_held_bytes(is, squeeze_of(is, condition, slowdown)) *
-                (world->sweep < is->hungry_from ? 0.1 : 1),
-            is->working_set, is->cold_bytes, is->false_hits);
+        frame->occupancy =
+            simulate_probes(&probes, world->rounding,
+                            simulated_held_bytes(is, squeeze_of(is, condition, slowdown)) *
+                                (world->sweep < is->hungry_from ? 0.1 : 1),
+                            is->working_set, is->cold_bytes, is->false_hits);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame,
@@ -324,8 +326,9 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt > 0);
     pirates.bandit_loop = is->bandit > 0 ? "simulated" : NULL;
     if (is->bandit > 0)
- FIELD_SET(&pirates, bandit_gb_per_s, 10);
-    pirates.neighbours = (ProtobufCBinaryData[]){bytes_of(is->mark ? is->mark : "./loud"), bytes_of("./quiet")};
+        FIELD_SET(&pirates, bandit_gb_per_s, 10);
+    pirates.neighbours =
+        (ProtobufCBinaryData[]){bytes_of(is->mark ? is->mark : "./loud"), bytes_of("./quiet")};
     pirates.n_neighbours = is->neighbour > 0 ? 2 : 0;
     pirates.cpu = (uint32_t[]){0};
     pirates.sizes_bytes = (uint64_t[]){0};
@@ -387,8 +390,8 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
 {
     static const char *const parts[] = {"hungry", "arithmetic"};
     g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)simulation->seed);
-    g_autoptr(GRand) rounding =
-        g_rand_new_with_seed(simulation->working_set + simulation->spared > 0 ? (uint32_t)simulation->seed + 2000 : 1);
+    g_autoptr(GRand) rounding = g_rand_new_with_seed(
+        simulation->working_set + simulation->spared > 0 ? (uint32_t)simulation->seed + 2000 : 1);
     g_autoptr(GRand) clock_random = g_rand_new_with_seed((uint32_t)simulation->seed + 1000);
     struct world world = {*simulation, .random = random, .rounding = rounding,
                           .clock_random = clock_random};

@@ -33,7 +33,8 @@ struct simulation {
     /* With a working set, samples have probes. It loses a tenth of it for each 0.2 of slowdown. */
     double working_set, cold_bytes, false_hits, uncached_share;
 
-    /* Slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` has none. */
+    /* Slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` has none.
+     */
     double bandit, neighbour, no_sizes;
     double bandit_evicts, neighbour_idles, neighbour_fails;
     double spared; /* the share of whole runs that spend up to half of their work out of reach */

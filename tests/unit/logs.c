@@ -18,7 +18,8 @@ static struct request read_text(const char *text, struct log_options options, GE
     struct request request = {0};
     struct log_summary summary;
     options.patterns[options.count++] = scratch_file("log", text);
-    if (read_logs(&(struct log_reading){&options, (double)BEGAN_NS, 0, keep, &request}, &summary, error))
+    if (read_logs(&(struct log_reading){&options, (double)BEGAN_NS, 0, keep, &request}, &summary,
+                  error))
         CHECK_EQUAL(summary.requests + summary.malformed, 1);
     return request;
 }
@@ -63,10 +64,16 @@ static void what_is_ambiguous_names_the_option_that_settles_it(void)
     } cases[] = {
         {"start,duration\n1700000000.25,125\n", "--request-unit", {.unit_ns = 1e6}},
         {"time,duration_ms\n1700000000.375,125\n", "--request-time", {.stamp = STAMP_END}},
-        {"start,duration_ms\n2023-11-14 23:13:20.250,125\n", "--request-clock", {.clock = "+01:00"}},
-        {"start,latency_ms,duration_ms\n1700000000.25,1,125\n", "--request-fields", {.fields = "start,Duration (ms)"}},
+        {"start,duration_ms\n2023-11-14 23:13:20.250,125\n",
+         "--request-clock",
+         {.clock = "+01:00"}},
+        {"start,latency_ms,duration_ms\n1700000000.25,1,125\n",
+         "--request-fields",
+         {.fields = "start,Duration (ms)"}},
         {"1700000000.375 \"GET / HTTP/1.1\" 0.100 0.125\n", "--request-fields", {.fields = "1,4"}},
-        {"a,b\n1700000000.25,125\n", "--request-fields", {.fields = "a,b", .unit_ns = 1e6, .stamp = STAMP_START}},
+        {"a,b\n1700000000.25,125\n",
+         "--request-fields",
+         {.fields = "a,b", .unit_ns = 1e6, .stamp = STAMP_START}},
     };
     GError *error = NULL;
     g_setenv("TZ", "CET-1", true);
@@ -77,17 +84,21 @@ static void what_is_ambiguous_names_the_option_that_settles_it(void)
     }
     read_text("start,duration_ms\n1700000000.25,\"1,250\"\n", (struct log_options){0}, &error);
     CHECK_REFUSED(error, "line 2: `1,250` may have a decimal comma");
-    read_text("start;duration_ms\n1700000000;999\n1700000000;1.250\n", (struct log_options){0}, &error);
+    read_text("start;duration_ms\n1700000000;999\n1700000000;1.250\n", (struct log_options){0},
+              &error);
     CHECK_REFUSED(error, "may mark thousands");
     read_text("start,duration_ms\n4711.25,125\n", (struct log_options){0}, &error);
     CHECK_REFUSED(error, "--request-clock=monotonic");
-    read_text("::1 - - [14/Nov/2023:22:13:20 +0000] \"GET / HTTP/1.1\" 200 5\n", (struct log_options){0}, &error);
+    read_text("::1 - - [14/Nov/2023:22:13:20 +0000] \"GET / HTTP/1.1\" 200 5\n",
+              (struct log_options){0}, &error);
     CHECK_REFUSED(error, "$request_time");
 }
 
 static void a_failed_transaction_is_slower_than_any(void)
 {
-    static const char *const logs[] = {"0 1 skipped 0 1700000000 375000 9\n", "start,duration_ms\n1700000000.25,-\n", "timeStamp,elapsed,label,success\n1700000000250,0,5\" disk,false\n"};
+    static const char *const logs[] = {
+        "0 1 skipped 0 1700000000 375000 9\n", "start,duration_ms\n1700000000.25,-\n",
+        "timeStamp,elapsed,label,success\n1700000000250,0,5\" disk,false\n"};
     for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
         CU_ASSERT(isinf(read_text(logs[i], (struct log_options){0}, NULL).duration_ns));
 }

@@ -1,9 +1,9 @@
 #include "analysis/samples/evidence.h"
 #include "pirate/counters/trial.h"
 #include "pirate/machine/host.h"
+#include "pirate/machine/placement.h"
 #include "pirate/pressure/cache/latency.h"
 #include "tests/support/check.h"
-#include "pirate/machine/placement.h"
 
 static void each_cpu_gets_its_own_llc_events(void)
 {
@@ -144,7 +144,8 @@ static void an_arm_machine_is_told_by_its_firmware(void)
                  {"sys/hypervisor/type", "xen", HYPERVISOR_PRESENT},
                  {"sys/nothing", "", HYPERVISOR_UNKNOWN}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *root = g_strdup_printf("arm%zu", i), *path = g_build_filename(root, cases[i].file, NULL);
+        g_autofree char *root = g_strdup_printf("arm%zu", i),
+                        *path = g_build_filename(root, cases[i].file, NULL);
         scratch_file(path, cases[i].text);
         CHECK_EQUAL(host_hypervisor(scratch_path(root), HYPERVISOR_UNKNOWN), cases[i].found);
     }
@@ -156,7 +157,8 @@ static void an_arm_machine_is_told_by_its_firmware(void)
 
 static void one_failed_check_among_dozens_rejects_nothing(void)
 {
-    PerfHeader header = {.t_setup = &(PerfHeader__TargetSetup){.n_ctr = 0}, .p_setup = &(PerfHeader__PirateSetup){.sibling = false}};
+    PerfHeader header = {.t_setup = &(PerfHeader__TargetSetup){.n_ctr = 0},
+                         .p_setup = &(PerfHeader__PirateSetup){.sibling = false}};
     struct counter_roles roles = counter_roles(&header);
     PerfCtrDump frame = {.n_p_sample = 24, .cache_checks = 48, .cache_apart = 2};
     CHECK_EQUAL(sample_fault(&header, &roles, &frame), FAULT_NONE);
@@ -172,7 +174,8 @@ static void placing_keeps_to_a_quota_and_leaves_room_for_a_client(void)
     struct placement_request request = {.cpu_quota = 3.5};
     struct placement placement;
     GError *error = NULL;
-    CU_ASSERT(place_target(topology, &request, NULL, &placement, NULL) && place_pirates(topology, &request, 128 << 20, &placement, NULL));
+    CU_ASSERT(place_target(topology, &request, NULL, &placement, NULL) &&
+              place_pirates(topology, &request, 128 << 20, &placement, NULL));
     CHECK_EQUAL(CPU_COUNT(&placement.pirates), 2);
     place_client(topology, true, &placement);
     widen_target(topology, topology_available(topology), &placement);
@@ -183,7 +186,10 @@ static void placing_keeps_to_a_quota_and_leaves_room_for_a_client(void)
     CHECK_REFUSED(error, "CPU quota of 3.50");
 }
 
-CU_TestInfo TESTS[] = {TEST(an_arm_machine_is_told_by_its_firmware), TEST(one_failed_check_among_dozens_rejects_nothing), TEST(placing_keeps_to_a_quota_and_leaves_room_for_a_client),
+CU_TestInfo TESTS[] = {
+    TEST(an_arm_machine_is_told_by_its_firmware),
+    TEST(one_failed_check_among_dozens_rejects_nothing),
+    TEST(placing_keeps_to_a_quota_and_leaves_room_for_a_client),
     TEST(each_cpu_gets_its_own_llc_events),
     TEST(events_go_to_the_pmu_of_their_core),
     TEST(multiplexed_counts_are_scaled_and_missing_ones_marked),

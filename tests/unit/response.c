@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* One server, with random arrivals and service times. Its response times are exponential, with a mean
- * of 1 / (service rate - arrival rate). Times are in microseconds. */
+/* One server, with random arrivals and service times. Its response times are exponential, with a
+ * mean of 1 / (service rate - arrival rate). Times are in microseconds. */
 struct queue {
     double gap_us, service_us, slowdown;
     double pause_us; /* of the sampler, at each end of a sample */
@@ -35,12 +35,14 @@ static double exponential(GRand *random, double mean)
 static void serve_until(struct queue *queue, double end_us, double service_us)
 {
     while (queue->arrival_us < end_us) {
-        queue->free_us = fmax(queue->free_us, queue->arrival_us) + exponential(queue->random, service_us);
+        queue->free_us =
+            fmax(queue->free_us, queue->arrival_us) + exponential(queue->random, service_us);
         uint64_t ended_us = queue->epoch_us + llround(queue->free_us);
         g_autofree char *took = g_rand_double(queue->random) < queue->failed
                                     ? g_strdup("failed")
                                     : g_strdup_printf("%.0f", queue->free_us - queue->arrival_us);
-        fprintf(queue->log, "0 0 %s 0 %" PRIu64 " %" PRIu64 "\n", took, ended_us / 1000000, ended_us % 1000000);
+        fprintf(queue->log, "0 0 %s 0 %" PRIu64 " %" PRIu64 "\n", took, ended_us / 1000000,
+                ended_us % 1000000);
         queue->arrival_us += exponential(queue->random, queue->gap_us);
     }
     queue->free_us = fmax(queue->free_us, end_us) + queue->pause_us;
@@ -65,7 +67,8 @@ static Assessment *serve(struct queue queue, int seed, double sweeps)
     static struct log_options logs = {1};
     const char *path = scratch_path("service.pb");
     remove(path);
-    simulate_to_file(&(struct simulation){seed, sweeps, .sizes = 3, .slowdown = queue.slowdown}, path, NULL);
+    simulate_to_file(&(struct simulation){seed, sweeps, .sizes = 3, .slowdown = queue.slowdown},
+                     path, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(Reader) reader = reader_open(path, NULL);
     queue.random = random;
@@ -88,13 +91,16 @@ static void intervals_cover_the_truth_despite_the_samplers_pauses(void)
         double baseline_us = 1 / (1 / USUAL.service_us - 1 / USUAL.gap_us);
         EACH_POINT (point, found->curve) {
             const struct response *response = &point->response;
-            double mean_us = 1 / (1 / service_at(&USUAL, point->requested_bytes) - 1 / USUAL.gap_us);
+            double mean_us =
+                1 / (1 / service_at(&USUAL, point->requested_bytes) - 1 / USUAL.gap_us);
             for (size_t i = 0; i < PERCENTILES; i++) {
                 double truth_ns = -1e3 * mean_us * log(beyond[i]);
-                covered[i] += response->at[i].low_ns <= truth_ns && truth_ns <= response->at[i].high_ns;
+                covered[i] +=
+                    response->at[i].low_ns <= truth_ns && truth_ns <= response->at[i].high_ns;
                 error += i == P99 ? response->at[i].ns / truth_ns - 1 : 0;
             }
-            ratios_covered += response->ratio_low <= mean_us / baseline_us && mean_us / baseline_us <= response->ratio_high;
+            ratios_covered += response->ratio_low <= mean_us / baseline_us &&
+                              mean_us / baseline_us <= response->ratio_high;
             drifts += response->drifts;
         }
     }
@@ -138,7 +144,8 @@ static void a_queue_that_outlasts_its_visits_is_doubted(void)
 static enum outcome_of_comparison compare_to_usual(struct queue queue)
 {
     Assessment *usual = serve(USUAL, 1, 96);
-    g_autoptr(Comparison) comparison = compare_curves(usual, serve(queue, 2, 96), (struct comparison_rules){0.05, 1, 1U << GATE_P99}, NULL);
+    g_autoptr(Comparison) comparison = compare_curves(
+        usual, serve(queue, 2, 96), (struct comparison_rules){0.05, 1, 1U << GATE_P99}, NULL);
     return comparison->outcome;
 }
 

@@ -23,8 +23,8 @@ static const char *next_round(const struct simulation *first, const struct simul
     if (so_far && so_far->curve->count == 2)
         so_far->curve->points[1].condition = all.at[SIZES - 1];
     bool explores;
-    struct conditions round =
-        plan_round(&(struct round_request){&all, false, false, swept, so_far, 100, runs_left}, &explores);
+    struct conditions round = plan_round(
+        &(struct round_request){&all, false, false, swept, so_far, 100, runs_left}, &explores);
     memset(digits, 0, sizeof digits);
     for (size_t i = 0; i < round.count; i++)
         digits[i] = (char)('0' + round.at[i].level / SIMULATED_STEP_BYTES);
@@ -42,7 +42,8 @@ static void it_begins_at_the_largest_size_that_was_held(void)
 static void it_steps_down_from_a_size_that_slips(void)
 {
     struct simulation first = {.sizes = SIZES, .sweeps = 3},
-                      whole = {.sizes = 2, .sweeps = 2, .whole_runs = 1, .most_held_bytes = 1 << 20};
+                      whole = {
+                          .sizes = 2, .sweeps = 2, .whole_runs = 1, .most_held_bytes = 1 << 20};
     CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "07");
 }
 
@@ -64,10 +65,10 @@ static void runs_that_were_partly_out_of_reach_give_no_bias(void)
     enum { TRIALS = 200 };
     double errors = 0, covered = 0, used = 0;
     for (int seed = 1; seed <= TRIALS; seed++) {
-        g_autoptr(Curve) curve = simulate_curve(
-            &(struct simulation){seed, 12, .sizes = 2, .slowdown = 2, .noise = 0.05, .whole_runs = 1,
-                                 .spared = 0.8, .no_clock_test = 1},
-            NULL);
+        g_autoptr(Curve) curve =
+            simulate_curve(&(struct simulation){seed, 12, .sizes = 2, .slowdown = 2, .noise = 0.05,
+                                                .whole_runs = 1, .spared = 0.8, .no_clock_test = 1},
+                           NULL);
         const struct point *top = &curve->points[1];
         errors += top->slowdown.value / 2 - 1;
         covered += top->slowdown_low <= 2 && 2 <= top->slowdown_high;
@@ -101,4 +102,5 @@ CU_TestInfo TESTS[] = {TEST(it_begins_at_the_largest_size_that_was_held),
                        TEST(it_fills_in_only_a_curve_that_rises_and_only_while_it_can),
                        TEST(runs_that_were_partly_out_of_reach_give_no_bias),
                        TEST(visits_lengthen_for_slow_requests_unless_they_were_given),
-                       TEST(a_sweep_that_dwells_has_a_full_clock_test), CU_TEST_INFO_NULL};
+                       TEST(a_sweep_that_dwells_has_a_full_clock_test),
+                       CU_TEST_INFO_NULL};

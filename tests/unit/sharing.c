@@ -43,7 +43,8 @@ static void the_pirates_traffic_is_not_taken_for_cache(void)
     CHECK_EQUAL(limit_of(scan), LIMITED_BANDWIDTH);
     scan.bandit = 1;
     CHECK_EQUAL(limit_of(scan), LIMITED_CACHE);
-    CHECK_EQUAL(limit_of((struct simulation){.slowdown = 2, .rss_bytes = 512 * MIB}), LIMITED_CACHE);
+    CHECK_EQUAL(limit_of((struct simulation){.slowdown = 2, .rss_bytes = 512 * MIB}),
+                LIMITED_CACHE);
 }
 
 static void a_rate_that_costs_the_target_its_cache_is_marked(void)
@@ -56,7 +57,8 @@ static void a_rate_that_costs_the_target_its_cache_is_marked(void)
     CHECK_NEAR(hardest_point(rates)->slowdown.value, 1.3, 0.01);
     struct simulation mild = {.bandit = 1.06, .bandit_evicts = 1, .working_set = 4 * MIB};
     g_autoptr(Assessment) open = simulate_assessment(&mild);
-    CHECK_HAS(open->sentence, "Inconclusive on bandwidth: it slowed at a rate at which it also lost");
+    CHECK_HAS(open->sentence,
+              "Inconclusive on bandwidth: it slowed at a rate at which it also lost");
 }
 
 static bool passes(struct simulation simulation, double most)
@@ -88,7 +90,8 @@ static Assessment *program_with(const double slowdowns[4])
     Curve *curve = g_new0(Curve, 1);
     curve->points = g_new0(struct point, curve->all_count = 4);
     for (size_t i = 0; i < curve->all_count; i++)
-        curve->points[i] = (struct point){beside_neighbour(i), .slowdown = {slowdowns[i], 0.001, 20}};
+        curve->points[i] =
+            (struct point){beside_neighbour(i), .slowdown = {slowdowns[i], 0.001, 20}};
     Assessment *assessment = g_new(Assessment, 1);
     *assessment = (Assessment){curve, true, .paragraphs = g_ptr_array_new(),
                                .doubts = g_array_new(false, false, sizeof(struct doubt)),
@@ -124,7 +127,8 @@ static void each_loop_stays_on_its_ground_and_reads_all_of_it(void)
         mprotect(fenced + page, bytes, PROT_READ | PROT_WRITE);
         for (size_t chunk = 0; chunk < bytes / BANDIT_CHUNK_BYTES; chunk++)
             bandit_read_chunk(&BANDIT_LOOPS[i], &ground, chunk);
-        CU_ASSERT(mincore(fenced + page, bytes, touched) == 0 && !memchr(touched, 0, sizeof touched));
+        CU_ASSERT(mincore(fenced + page, bytes, touched) == 0 &&
+                  !memchr(touched, 0, sizeof touched));
         munmap(fenced, bytes + 2 * page);
     }
 }
@@ -134,4 +138,5 @@ CU_TestInfo TESTS[] = {TEST(what_it_is_limited_by),
                        TEST(a_rate_that_costs_the_target_its_cache_is_marked),
                        TEST(every_pressure_is_held_to_the_budget),
                        TEST(pairs_name_the_bully_and_keep_it_from_the_victim),
-                       TEST(each_loop_stays_on_its_ground_and_reads_all_of_it), CU_TEST_INFO_NULL};
+                       TEST(each_loop_stays_on_its_ground_and_reads_all_of_it),
+                       CU_TEST_INFO_NULL};

@@ -8,8 +8,8 @@ static const struct geometry CACHE = {32 << 20, 16, 64};
 
 static void sizes_are_binary_however_spelled(void)
 {
-    static const char *const spellings[] = {"4M",   "4m",     "4MiB",    "4MB",
-                                            "4 mb", " 4096K", "4194304", "4.0M", "4Mi"};
+    static const char *const spellings[] = {"4M",     "4m",      "4MiB", "4MB", "4 mb",
+                                            " 4096K", "4194304", "4.0M", "4Mi"};
     uint64_t bytes;
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++)
         CU_ASSERT(parse_size("-s", spellings[i], &bytes, NULL) && bytes == 4 << 20);

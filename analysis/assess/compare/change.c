@@ -139,12 +139,10 @@ const struct change *most_telling_change(const struct change *changes, size_t co
     static const int gravity[] = {
         [CHANGE_FALL] = 1, [CHANGE_BY_ORDER] = 2, [CHANGE_UNSURE] = 3, [CHANGE_RISE] = 4};
     const struct change *telling = changes;
-    for (const struct change *change = telling; change < changes + count;
-         change++)
+    for (const struct change *change = telling; change < changes + count; change++)
         if (gravity[change->finding] > gravity[telling->finding] ||
             (change->finding == telling->finding &&
              fabs(log(change->ratio.value)) > fabs(log(telling->ratio.value))))
             telling = change;
     return count ? telling : NULL;
 }
-

@@ -145,7 +145,10 @@ static void gate_p99(Comparison *comparison, double threshold)
         EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
             all_known &= !point_counts(point) || isfinite(point->response.p99_ratio.value);
     g_autofree char *when = p99 ? point_circumstance(old->header, p99->point) : NULL;
-    g_autofree char *move = p99 ? g_strdup_printf("%s the p99 went from %s to %s", when, text_duration(p99->slowdown[BASELINE_SIDE]).text, text_duration(p99->slowdown[CANDIDATE_SIDE]).text) : NULL;
+    g_autofree char *move = p99 ? g_strdup_printf("%s the p99 went from %s to %s", when,
+                                                  text_duration(p99->slowdown[BASELINE_SIDE]).text,
+                                                  text_duration(p99->slowdown[CANDIDATE_SIDE]).text)
+                                : NULL;
     if (p99 && find_rise(comparison, p99, move, threshold))
         return;
     if (all_known)
@@ -205,7 +208,9 @@ static void heed_doubts(Comparison *comparison)
                  doubt->text);
         EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
             if (neighbour_let_down(point))
-                find(comparison, COMPARED_UNDECIDED, "no regression showed, but a neighbour of the %s failed or sat idle", sides[side]);
+                find(comparison, COMPARED_UNDECIDED,
+                     "no regression showed, but a neighbour of the %s failed or sat idle",
+                     sides[side]);
     }
 }
 

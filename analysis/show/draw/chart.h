@@ -48,9 +48,9 @@ struct grid {
 typedef struct chart {
     char *title, *subtitle;
     struct axis x, y;
-    double x_per_way; /* 0 for no axis of ways */
+    double x_per_way;       /* 0 for no axis of ways */
     const char *ways_title; /* not owned */
-    double level;     /* a horizontal guide; NAN for none */
+    double level;           /* a horizontal guide; NAN for none */
     char *level_label;
     size_t count;
     struct trace traces[MAX_TRACES];

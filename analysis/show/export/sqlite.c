@@ -1,6 +1,6 @@
 #include "analysis/show/export/export.h"
-#include "base/staged_file.h"
 #include "base/signals.h"
+#include "base/staged_file.h"
 
 #include <errno.h>
 #include <sqlite3.h>
@@ -254,7 +254,8 @@ static bool fill(const char *file, const char *path, const struct dataset *only,
 }
 
 /* An interrupt waits for the rollback, or it would leave a journal that only a writer can undo. */
-static bool add_to(const char *path, const struct dataset *only, struct sources sources, GError **error)
+static bool add_to(const char *path, const struct dataset *only, struct sources sources,
+                   GError **error)
 {
     sigset_t earlier = hold_ending_signals();
     bool added = fill(path, path, only, sources, error);

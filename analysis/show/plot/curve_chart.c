@@ -246,7 +246,10 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
                                        [AXIS_BANDWIDTH] = "memory bandwidth taken"};
     bool of_cache = plan->axis != AXIS_BANDWIDTH;
     chart->x_per_way *= of_cache;
-    chart->ways_title = METRIC_IS(metric, held_bytes) ? "ways asked for" : plan->axis == AXIS_LEFT ? "ways left" : plan->axis == AXIS_TARGET ? "ways held" : "ways taken";
+    chart->ways_title = METRIC_IS(metric, held_bytes) ? "ways asked for"
+                        : plan->axis == AXIS_LEFT     ? "ways left"
+                        : plan->axis == AXIS_TARGET   ? "ways held"
+                                                      : "ways taken";
     chart->x = (struct axis){
         g_strdup_printf("%s (%s)",
                         METRIC_IS(metric, held_bytes) ? "shared cache asked for" : axes[plan->axis],

@@ -59,11 +59,10 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
                                      "p99 at the baseline",
                                      {base_a->response.p99.value, base_b->response.p99.value},
                                      text_duration};
-    shifts[count++] =
-        (struct shift){"most_changed_p99_ns",
-                       "p99 where it moved most",
-                       {p99 ? p99->slowdown[0] : NAN, p99 ? p99->slowdown[1] : NAN},
-                       text_duration};
+    shifts[count++] = (struct shift){"most_changed_p99_ns",
+                                     "p99 where it moved most",
+                                     {p99 ? p99->slowdown[0] : NAN, p99 ? p99->slowdown[1] : NAN},
+                                     text_duration};
     for (size_t i = 0; i < a->header->t_setup->n_ctr; i++) {
         const PerfCtrInfo *counter = a->header->t_setup->ctr[i];
         int other = counter->name && counter->role != ROLE__TASK_CLOCK

@@ -163,7 +163,8 @@ GPtrArray *report_facts(const Curve *curve)
     GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
     add_fact(facts, "cache", describe_setup(curve));
     if (curve->header->t_setup->n_cpus == 1)
-        add_fact(facts, "threads", g_strdup("it had one CPU, and may have sized itself to that; -c gives it more"));
+        add_fact(facts, "threads",
+                 g_strdup("it had one CPU, and may have sized itself to that; -c gives it more"));
     add_fact(facts, "bandits", describe_bandits(curve->header->p_setup));
     add_fact(facts, "client", describe_client(curve->header->t_setup));
     add_fact(facts, "work", describe_work(curve));

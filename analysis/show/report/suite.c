@@ -100,8 +100,9 @@ GArray *rank_suite(const GPtrArray *assessments)
     double common_bytes = common_size(assessments);
     for (size_t i = 0; i < assessments->len; i++) {
         const Curve *curve = curve_in(assessments, i);
-        struct suite_entry entry = {assessments->pdata[i], slowest_point(curve_all_points(curve)), common_bytes,
-                                    slowdown_at(curve, common_bytes), baseline_time(curve)};
+        struct suite_entry entry = {assessments->pdata[i], slowest_point(curve_all_points(curve)),
+                                    common_bytes, slowdown_at(curve, common_bytes),
+                                    baseline_time(curve)};
         entry.lost_ns = entry.baseline_ns * (slowdown_of(&entry) < 1 ? 0 : slowdown_of(&entry) - 1);
         g_array_append_val(suite, entry);
     }
@@ -139,7 +140,9 @@ Table *suite_table(const GArray *suite)
                    entry->common_slowdown);
         table_cell(table, "worst ", ALIGN_RIGHT, entry->worst ? "%.2f%s" : "- ", slowdown_of(entry),
                    entry->slowdown_outlier ? "*" : " ");
-        g_autofree char *place = entry->worst ? point_name(entry->assessment->curve->header, entry->worst) : g_strdup("-");
+        g_autofree char *place = entry->worst
+                                     ? point_name(entry->assessment->curve->header, entry->worst)
+                                     : g_strdup("-");
         table_cell(table, "at", ALIGN_RIGHT, "%s", place);
         table_cell(table, "time ", ALIGN_RIGHT, "%s%s", text_duration(entry->baseline_ns).text,
                    entry->time_outlier ? "*" : " ");
@@ -149,7 +152,12 @@ Table *suite_table(const GArray *suite)
         if (needs_known)
             table_cell(table, "needs", ALIGN_RIGHT, "%s",
                        working_set_text(&entry->assessment->working_set).text);
-        table_cell(table, "verdict", ALIGN_LEFT, "%s", verdict_name(entry->worst && entry->worst->condition.kind != PRESSURE_CACHE ? verdict_on(entry->assessment, curve_points_of(entry->assessment->curve, entry->worst->condition.kind)) : entry->assessment->verdict));
+        table_cell(table, "verdict", ALIGN_LEFT, "%s",
+                   verdict_name(entry->worst && entry->worst->condition.kind != PRESSURE_CACHE
+                                    ? verdict_on(entry->assessment,
+                                                 curve_points_of(entry->assessment->curve,
+                                                                 entry->worst->condition.kind))
+                                    : entry->assessment->verdict));
         table_cell(table, "command", ALIGN_LEFT, "%s", command);
     }
     return table;

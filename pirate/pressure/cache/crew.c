@@ -1,9 +1,9 @@
 #include "pirate/pressure/cache/crew.h"
 
+#include "analysis/samples/evidence.h"
 #include "base/clock.h"
 #include "base/scheduling.h"
 #include "pirate/machine/cpu.h"
-#include "analysis/samples/evidence.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -269,7 +269,7 @@ struct inspection crew_inspect(Crew *crew)
 bool crew_in_place(const Crew *crew, const struct inspection *inspection)
 {
     return inspection->apart <= MOST_FAILED_CHECKS * inspection->checked &&
- (!inspection->same_core || crew->sibling);
+           (!inspection->same_core || crew->sibling);
 }
 
 void crew_accept_sibling(Crew *crew)

@@ -26,7 +26,8 @@ UNINSTRUMENTED static void walk_prefetch(const char *from, size_t lines, size_t 
 /* A CPU drops the prefetches that come faster than its cache can serve them, at best 32 bytes a
  * cycle, and a line whose turn is dropped ages twice as long. A chain of one-cycle steps that each
  * address waits for holds the loop just under that rate, whatever the clock. */
-UNINSTRUMENTED __attribute__((always_inline)) static inline void walk_at_pace(const char *from, size_t lines, size_t line_bytes, int burst_cycles)
+UNINSTRUMENTED __attribute__((always_inline)) static inline void
+walk_at_pace(const char *from, size_t lines, size_t line_bytes, int burst_cycles)
 {
     enum { BURST_LINES = 4 };
     size_t i = 0, zero = 0;
@@ -97,6 +98,5 @@ bool kernel_parse(const char *name, const struct kernel **kernel, GError **error
         if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0)
             *kernel = &KERNELS[i];
     return *kernel || g_ascii_strcasecmp(name, "auto") == 0 ||
-           fail(error, "unknown kernel `%s`; use " KERNEL_CHOICES,
-                name);
+           fail(error, "unknown kernel `%s`; use " KERNEL_CHOICES, name);
 }

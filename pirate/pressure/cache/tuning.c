@@ -43,7 +43,6 @@ enum kernel_id first_kernel(struct cpu_identity cpu)
     return strcmp(cpu.vendor, "GenuineIntel") == 0 ? KERNEL_STREAMS : KERNEL_PACED;
 }
 
-
 static bool holds(Crew *crew, const struct placement *placement, double bytes)
 {
     const double NEARLY_ALL = 0.92;

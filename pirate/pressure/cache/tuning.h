@@ -12,7 +12,7 @@ enum kernel_id first_kernel(struct cpu_identity cpu);
 /* Leaves the crew on the best kernel. Where loads cannot be timed, that is one whose CPI shows
  * its misses. Returns what measure_capacity would. */
 uint64_t choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
-                   enum kernel_id first);
+                       enum kernel_id first);
 
 /* The most that the crew holds, up to largest_bytes; 0 where loads cannot be timed. */
 uint64_t measure_capacity(Crew *crew, const struct placement *placement, uint64_t largest_bytes);

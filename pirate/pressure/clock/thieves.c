@@ -59,7 +59,7 @@ static void *thief_main(void *argument)
         if (sched_getcpu() != self->cpu)
             pin_to_cpu(self->cpu);
         steal(self->gang);
-}
+    }
     return NULL;
 }
 

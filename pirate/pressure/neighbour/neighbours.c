@@ -75,8 +75,12 @@ static void stop(Pressure *self)
 
 Pressure *neighbours_new(Crew *crew)
 {
-    static const struct pressure_operations operations = {
-        .set_level = set_level, .inspect = inspect, .note = note, .testify = testify, .park = park, .stop = stop};
+    static const struct pressure_operations operations = {.set_level = set_level,
+                                                          .inspect = inspect,
+                                                          .note = note,
+                                                          .testify = testify,
+                                                          .park = park,
+                                                          .stop = stop};
     struct neighbours *street = g_new0(struct neighbours, 1);
     street->pressure.does = &operations;
     street->crew = crew;
