@@ -6,7 +6,7 @@ packages=$(realpath "$1")
 root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
 chmod 755 "$root"
-# shellcheck source=/dev/null
+# shellcheck source=/dev/null disable=SC2016
 mmdebstrap --quiet --variant=apt --setup-hook='cp -r /etc/apt/apt.conf.d "$1/etc/apt/"' \
     "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$root" \
     "$(apt-get indextargets --format '$(REPO_URI)' 'Created-By: Packages' 'Label: Debian' | head -n 1)"

@@ -48,7 +48,7 @@ static void doubt_the_requests(const Curve *curve, GArray *doubts)
     if (log && (double)log->malformed > 1 + MOST_MALFORMED * (double)log->logged)
         doubt(doubts, DOUBT_FLAW, "log-incomplete",
               "%" PRIu64 " lines of the log could not be read, and may be the slow requests; mend "
-                         "them, or choose other fields with --request-fields",
+              "them, or choose other fields with --request-fields",
               log->malformed);
     else if (log && log->missed_share > MOST_MISSED)
         doubt(

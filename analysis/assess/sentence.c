@@ -189,8 +189,8 @@ static char *word_limit(const Assessment *assessment, struct points rates)
         [LIMITED_CACHE] = "It is limited by cache",
         [LIMITED_BANDWIDTH] = "It is limited by memory bandwidth",
         [LIMITED_BOTH] = "It is limited by both cache and memory bandwidth",
-        [LIMITED_NEITHER] = "It is limited by neither cache nor memory bandwidth, as far as each "
-                            "was taken"};
+        [LIMITED_NEITHER] =
+            "It is limited by neither cache nor bandwidth, as far as each was taken"};
     const char *other = "";
     if (assessment->limited_by == LIMITED_CACHE && !verdict_on(assessment, rates))
         other = ", and bandwidth is not ruled out";

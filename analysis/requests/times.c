@@ -169,7 +169,7 @@ static bool read_date(struct time_reader *reader, const char *text, int64_t *ns,
 
 bool read_moment(struct time_reader *reader, const char *text, int64_t *ns, GError **error)
 {
-    struct decimal number;
+    struct decimal number = {.rest = ""};
     if (strchr(text, ':'))
         return read_date(reader, text, ns, error);
     return read_decimal(reader, text, &number, error) && !*number.rest &&

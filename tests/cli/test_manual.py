@@ -9,7 +9,7 @@ COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "pairs", "c
 
 
 def long_options(text):
-    return set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", text)) - {"--help", "--usage", "--version"}
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z\d-]*", text)) - {"--help", "--usage", "--version"}
 
 
 class Manual(Case):

@@ -78,9 +78,16 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
     return count;
 }
 
+/* The curve that the changes' points belong to. */
+static const Curve *curve_of_changes(const Comparison *comparison)
+{
+    g_assert(comparison->sides[BASELINE_SIDE]);
+    return comparison->sides[BASELINE_SIDE]->curve;
+}
+
 static Table *changes_table(const Comparison *comparison)
 {
-    const PerfHeader *header = comparison->sides[BASELINE_SIDE]->curve->header;
+    const PerfHeader *header = curve_of_changes(comparison)->header;
     Table *table = table_new();
     for (const struct change *change = comparison->changes;
          change < comparison->changes + comparison->count; change++) {
@@ -202,8 +209,8 @@ json_t *comparison_json(const Comparison *comparison)
         json_t *entry = change_json(change);
         bool of_cache = change->point->condition.kind == PRESSURE_CACHE;
         if (!of_cache)
-            json_object_update_new(
-                entry, condition_json(comparison->sides[BASELINE_SIDE]->curve, change->point));
+            json_object_update_new(entry,
+                                   condition_json(curve_of_changes(comparison), change->point));
         json_array_append_new(of_cache ? points : others, entry);
     }
     json_object_set_new(json, "other_points", others);
