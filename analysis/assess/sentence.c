@@ -279,10 +279,9 @@ static char *word_response(const Curve *curve)
     const struct response *response = &point->response;
     g_autofree char *when = point_circumstance(curve->header, point);
     return g_strdup_printf(
-        "Response time: its p99 is %s at the baseline and %s %s, %.2f times as long (%.2f to "
-        "%.2f)%s.",
-        text_duration(baseline->response.p99.value).text, text_duration(response->p99.value).text,
-        when, response->p99_ratio.value, response->ratio_low, response->ratio_high,
+        "Response time: its p99 is %s at the baseline, and %.2f times that (%.2f to %.2f) %s%s.",
+        text_duration(baseline->response.p99.value).text, response->p99_ratio.value,
+        response->ratio_low, response->ratio_high, when,
         response->ratio_low > NOTICEABLE_SLOWDOWN ? "" : ", which is no sure rise");
 }
 

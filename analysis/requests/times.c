@@ -40,7 +40,7 @@ static bool read_decimal(const struct time_reader *reader, const char *text, str
 {
     const uint64_t MOST = UINT64_MAX / 10 - 1;
     const char *at = text + (*text == '+');
-    *number = (struct decimal){.step = 1};
+    *number = (struct decimal){.step = 1, .rest = text};
     /* A comma is between thousands only where another mark follows it. */
     bool grouped = strchr(at, ',') && strpbrk(strchr(at, ',') + 1, ",.");
     for (; (g_ascii_isdigit(*at) && number->whole < MOST) ||
@@ -169,7 +169,7 @@ static bool read_date(struct time_reader *reader, const char *text, int64_t *ns,
 
 bool read_moment(struct time_reader *reader, const char *text, int64_t *ns, GError **error)
 {
-    struct decimal number = {.rest = ""};
+    struct decimal number;
     if (strchr(text, ':'))
         return read_date(reader, text, ns, error);
     return read_decimal(reader, text, &number, error) && !*number.rest &&
