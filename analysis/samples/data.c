@@ -1,7 +1,5 @@
 #include "analysis/samples/data.h"
 
-#include "analysis/samples/occupancy.h"
-
 static void clear_part(void *element)
 {
     struct data_part *part = element;
@@ -30,11 +28,8 @@ void data_parts_add(GArray *parts, const Name *name)
                            name->kind, (double)name->resident_bytes};
 }
 
-void data_hits_add(struct data_hits *hits, const PerfCtrDump *frame)
+static void add_hits(struct data_hits *hits, const Occupancy *occupancy)
 {
-    const Occupancy *occupancy = frame->occupancy;
-    if (!occupancy_was_seen(frame))
-        return;
     double probes = (double)occupancy->strata[0]->probes + occupancy->strata[1]->probes;
     hits->probes += probes;
     if (!hits->bytes)
@@ -48,7 +43,15 @@ void data_hits_add(struct data_hits *hits, const PerfCtrDump *frame)
     }
 }
 
-void data_hits_clear(struct data_hits *hits)
+void data_hits_add(struct data_hits hits[SELECTIONS], const PerfCtrDump *frame)
 {
-    g_clear_pointer(&hits->bytes, g_array_unref);
+    for (enum selection each = 0; occupancy_was_seen(frame) && each <= strictest_selection(frame);
+         each++)
+        add_hits(&hits[each], frame->occupancy);
+}
+
+void data_hits_clear(struct data_hits hits[SELECTIONS])
+{
+    for (enum selection each = 0; each < SELECTIONS; each++)
+        g_clear_pointer(&hits[each].bytes, g_array_unref);
 }

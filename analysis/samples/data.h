@@ -1,6 +1,7 @@
 /* The named parts of the target's memory, and the hits that fell in each. */
 #pragma once
 
+#include "analysis/samples/occupancy.h"
 #include "proto/stream.h"
 
 struct data_part {
@@ -21,8 +22,8 @@ struct data_hits {
     double probes;
 };
 
-void data_hits_add(struct data_hits *hits, const PerfCtrDump *frame);
-void data_hits_clear(struct data_hits *hits);
+void data_hits_add(struct data_hits hits[SELECTIONS], const PerfCtrDump *frame);
+void data_hits_clear(struct data_hits hits[SELECTIONS]);
 
 static inline double data_hit_bytes(const struct data_hits *hits, size_t id)
 {

@@ -17,11 +17,23 @@ bool occupancy_was_seen(const PerfCtrDump *frame)
                NEARLY_ALL * (double)frame->occupancy->resident_bytes - SLACK_BYTES;
 }
 
-void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame)
+static double kept_probes(const Occupancy *occupancy)
+{
+    return (double)occupancy->controls + occupancy->strata[0]->probes +
+           occupancy->strata[1]->probes;
+}
+
+enum selection strictest_selection(const PerfCtrDump *frame)
+{
+    const double MOST_NOISY_PER_KEPT = 1.5;
+    return frame->occupancy->noisy_probes <= MOST_NOISY_PER_KEPT * kept_probes(frame->occupancy)
+               ? CALM_SAMPLES
+               : ALL_SAMPLES;
+}
+
+static void add_probes(struct probe_sums *sums, const PerfCtrDump *frame)
 {
     double probes = 0, hit_bytes = 0;
-    if (!occupancy_was_seen(frame))
-        return;
     for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
         const Occupancy__Stratum *stratum = frame->occupancy->strata[i];
         sums->strata[i].probes += stratum->probes;
@@ -37,6 +49,13 @@ void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame)
     sums->nn += probes * probes;
 }
 
+void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame)
+{
+    for (enum selection each = 0; occupancy_was_seen(frame) && each <= strictest_selection(frame);
+         each++)
+        add_probes(&sums->of[each], frame);
+}
+
 void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDump *frame)
 {
     const Occupancy *occupancy = frame->occupancy;
@@ -44,16 +63,17 @@ void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDu
         return;
     controls->samples += has_probes(frame);
     controls->unseen_samples += has_probes(frame) && !occupancy_was_seen(frame);
-    controls->controls += occupancy->controls;
     controls->noisy_probes += occupancy->noisy_probes;
-    controls->probes += occupancy->controls;
-    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
-        controls->false_hits[i] += MIN(occupancy->strata[i]->control_hits, occupancy->controls);
-        controls->probes += occupancy->strata[i]->probes;
+    controls->probes += kept_probes(occupancy);
+    for (enum selection each = 0; each <= strictest_selection(frame); each++) {
+        controls->of[each].controls += occupancy->controls;
+        for (size_t i = 0; i < OCCUPANCY_STRATA; i++)
+            controls->of[each].false_hits[i] +=
+                MIN(occupancy->strata[i]->control_hits, occupancy->controls);
     }
 }
 
-void occupancy_pool(struct occupancy_sums *sums, const struct occupancy_sums *more)
+static void pool_probes(struct probe_sums *sums, const struct probe_sums *more)
 {
     for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
         sums->strata[i].probes += more->strata[i].probes;
@@ -67,6 +87,12 @@ void occupancy_pool(struct occupancy_sums *sums, const struct occupancy_sums *mo
     sums->nn += more->nn;
 }
 
+void occupancy_pool(struct occupancy_sums *sums, const struct occupancy_sums *more)
+{
+    for (enum selection each = 0; each < SELECTIONS; each++)
+        pool_probes(&sums->of[each], &more->of[each]);
+}
+
 /* Of a share. One hit and one miss are added, since seeing none does not rule them out. */
 static double variance_of_share(double hits, double probes)
 {
@@ -75,7 +101,7 @@ static double variance_of_share(double hits, double probes)
 }
 
 /* What the target holds also changes from sample to sample, which counting alone does not show. */
-static double variance_between_samples(const struct occupancy_sums *sums, double hit_bytes)
+static double variance_between_samples(const struct probe_sums *sums, double hit_bytes)
 {
     double probes = sums->strata[0].probes + sums->strata[1].probes;
     double scatter = sums->xx - 2 * hit_bytes * sums->xn + hit_bytes * hit_bytes * sums->nn;
@@ -85,15 +111,16 @@ static double variance_between_samples(const struct occupancy_sums *sums, double
 
 /* Where a line in another core's private cache is as slow as one from memory, only the hot
  * stratum's limit is raised to see it, which shows in that one's false hits. */
-static double unseen_bytes(const struct occupancy_controls *controls, double hot_held_bytes)
+static double unseen_bytes(const struct control_sums *controls, double private_bytes,
+                           double hot_held_bytes)
 {
     const double RAISED = 0.05;
     bool raised = controls->false_hits[0] - controls->false_hits[1] > RAISED * controls->controls;
-    return raised ? fmax(controls->private_bytes - fmax(hot_held_bytes, 0), 0) : 0;
+    return raised ? fmax(private_bytes - fmax(hot_held_bytes, 0), 0) : 0;
 }
 
-struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
-                                    const struct occupancy_controls *controls)
+static struct occupancy estimate_from(const struct probe_sums *sums,
+                                      const struct control_sums *controls, double private_bytes)
 {
     /* Flushed lines of our own are not quite like cold ones of the target's; and a cached line is
      * now and then read slowly, the more often as noise also gives false hits. */
@@ -129,9 +156,24 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
     found.unseen_bytes = fmin(fmax(resident_bytes - found.high_bytes, 0),
-                              unseen_bytes(controls, found.reused_bytes));
+                              unseen_bytes(controls, private_bytes, found.reused_bytes));
     found.high_bytes += found.unseen_bytes;
     return found;
+}
+
+struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
+                                    const struct occupancy_controls *controls)
+{
+    const double FEWEST_CALM_SAMPLES = 5;
+    struct occupancy all =
+        estimate_from(&sums->of[ALL_SAMPLES], &controls->of[ALL_SAMPLES], controls->private_bytes);
+    struct occupancy calm = estimate_from(&sums->of[CALM_SAMPLES], &controls->of[CALM_SAMPLES],
+                                          controls->private_bytes);
+    calm.from = CALM_SAMPLES;
+    return sums->of[CALM_SAMPLES].samples >= FEWEST_CALM_SAMPLES &&
+                   calm.high_bytes - calm.bytes < all.high_bytes - all.bytes
+               ? calm
+               : all;
 }
 
 bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes)

@@ -6,17 +6,29 @@
 /* Of the cache: too little for any machine's size to turn on it. */
 #define NEGLIGIBLE_SHARE (1.0 / 64)
 
+/* While a busy hyperthread spoils most probes, many of the rest are wrong too. So the samples in
+ * which the core was mostly calm are also summed apart, and used where they tell more. */
+enum selection { ALL_SAMPLES, CALM_SAMPLES, SELECTIONS };
+
 /* The probes of any number of samples. Bytes are summed over probes. */
-struct occupancy_sums {
+struct probe_sums {
     struct {
         double probes, hits, bytes, hit_bytes;
     } strata[OCCUPANCY_STRATA];
     double samples, xx, xn, nn; /* for the spread of samples: x is hit bytes times n, its probes */
 };
 
+struct occupancy_sums {
+    struct probe_sums of[SELECTIONS];
+};
+
+struct control_sums {
+    double controls, false_hits[OCCUPANCY_STRATA];
+};
+
 /* What holds for a whole recording. */
 struct occupancy_controls {
-    double controls, false_hits[OCCUPANCY_STRATA];
+    struct control_sums of[SELECTIONS];
     double samples, unseen_samples; /* the second missed much of the resident memory */
     double probes, noisy_probes;
     double private_bytes; /* of a core's own cache, where the shared one has no copy of it */
@@ -29,10 +41,14 @@ struct occupancy {
     double reused_bytes; /* what it held of that memory */
     double false_bytes;  /* that were taken off for false hits */
     double unseen_bytes; /* that its private cache may hold besides; they are part of high_bytes */
+    enum selection from;
 };
 
 /* Whether the frame has probes, drawn from nearly all of the target's memory. */
 bool occupancy_was_seen(const PerfCtrDump *frame);
+
+/* The last of the selections that take in a frame with occupancy. */
+enum selection strictest_selection(const PerfCtrDump *frame);
 
 void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame);
 void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDump *frame);

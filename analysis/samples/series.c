@@ -29,8 +29,8 @@ void series_free(struct series *series)
     if (!series)
         return;
     for (size_t i = 0; i < series->conditions; i++) {
-        data_hits_clear(&series->at[i]->start_up.data);
-        data_hits_clear(&series->at[i]->later.data);
+        data_hits_clear(series->at[i]->start_up.data);
+        data_hits_clear(series->at[i]->later.data);
         g_free(series->at[i]);
     }
     series_drop_workings(series);
@@ -72,7 +72,7 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
     double exposure = sample_exposure(scope, frame);
     totals->samples++;
     occupancy_add(&totals->occupancy, frame);
-    data_hits_add(&totals->data, frame);
+    data_hits_add(totals->data, frame);
     totals->exposure += exposure;
     totals->cpu_taken_ns += (double)frame->cpu_taken_ns;
     totals->bandit_bytes += (double)frame->bandit_bytes;

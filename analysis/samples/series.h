@@ -22,7 +22,7 @@ struct totals {
     double exposure, cpu_ns, elapsed_ns, cpu_taken_ns, bandit_bytes, neighbour_cpu_ns;
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
-    struct data_hits data;
+    struct data_hits data[SELECTIONS];
     struct exposed work[WORK_COUNT];
     struct exposed counters[MAX_COUNTERS];
 };

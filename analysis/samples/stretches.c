@@ -28,7 +28,7 @@ struct occupancy hungriest_phase(const struct stretches *stretches,
         for (size_t end = first + 1; end <= STRETCHES; end++) {
             struct occupancy_sums inside = pooled(stretches, first, end);
             struct occupancy held = occupancy_estimate(&inside, controls);
-            if (inside.samples < FEWEST_SAMPLES || held.low_bytes <= best.low_bytes)
+            if (inside.of[ALL_SAMPLES].samples < FEWEST_SAMPLES || held.low_bytes <= best.low_bytes)
                 continue;
             struct occupancy_sums before = pooled(stretches, 0, first),
                                   after = pooled(stretches, end, STRETCHES);

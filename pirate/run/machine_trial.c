@@ -56,7 +56,7 @@ static void try_scout(Rig *rig, struct machine_trial *found, GError **error)
     struct occupancy_controls sums = {0};
     occupancy_add_controls(&sums, &(PerfCtrDump){.occupancy = scout_findings(scout)});
     found->usable_probes = sums.probes / fmax(sums.probes + sums.noisy_probes, 1);
-    found->false_hits = sums.false_hits[1] / sums.controls;
+    found->false_hits = sums.of[ALL_SAMPLES].false_hits[1] / sums.of[ALL_SAMPLES].controls;
 }
 
 struct machine_trial try_machine(Rig *rig, GError **no_occupancy)

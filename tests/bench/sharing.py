@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections import Counter
 
-from tools import MIB, cpu_time, fitting, plan, record, run, show, timed
+from tools import MIB, cpu_time, fitting, plan, record, room_bytes, run, show, timed
 
 
 def peer_gb_per_s(cpu: int) -> float:
@@ -68,9 +68,9 @@ def neighbours() -> None:
 
 
 def pairs() -> None:
-    # A scan is a poor bully where the cache does not keep lines that are read once.
+    # A larger scan is a poor bully where the cache does not keep lines that are read once.
     victim, bully = (f"pirate-bench random -s{fitting(3 / 8)}",
-                     f"pirate-bench random -s{plan()['cache']['size_bytes']}")
+                     f"pirate-bench scan -s{room_bytes() * 3 // 4}")
     began = time.monotonic()
     found = json.loads(run("pirate", "pairs", "-q", "--json", "pirate-bench compute", victim,
                            bully).stdout)

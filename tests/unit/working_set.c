@@ -1,6 +1,7 @@
 #include "analysis/curve/data_ranking.h"
 #include "base/statistics.h"
 #include "tests/support/check.h"
+#include "tests/support/simulated_probes.h"
 #include "tests/support/simulation.h"
 
 static const double MIB = 1 << 20;
@@ -102,16 +103,50 @@ static void false_hits_do_not_rank_cold_data(void)
 static void a_private_cache_that_cannot_be_seen_into_widens_the_interval(void)
 {
     struct occupancy_sums sums = {
-        {{1000, 0, 1000 * MIB / 4, 1000 * MIB / 4}, {1000, 0, 8000 * MIB}}};
-    struct occupancy_controls controls = {.controls = 1e6, .private_bytes = MIB};
+        .of[ALL_SAMPLES].strata = {{1000, 0, 1000 * MIB / 4, 1000 * MIB / 4},
+                                   {1000, 0, 8000 * MIB}}};
+    struct occupancy_controls controls = {.of[ALL_SAMPLES].controls = 1e6, .private_bytes = MIB};
     CHECK_EQUAL(occupancy_estimate(&sums, &controls).unseen_bytes, 0);
-    controls.false_hits[0] = 3e5;
+    controls.of[ALL_SAMPLES].false_hits[0] = 3e5;
     struct occupancy held = occupancy_estimate(&sums, &controls);
     CHECK_NEAR(held.unseen_bytes / MIB, 0.75, 0.001);
     CHECK_BETWEEN(held.high_bytes / MIB, 1, 1.1);
 }
 
-CU_TestInfo TESTS[] = {TEST(intervals_cover_in_spite_of_false_hits),
-                       TEST(each_kind_of_bound_is_told), TEST(false_hits_do_not_rank_cold_data),
+/* One sample in `calm_every` has few false hits. The others dropped most of their probes. */
+static struct occupancy estimate_under_noise(GRand *random, int calm_every)
+{
+    struct occupancy_sums sums = {0};
+    struct occupancy_controls controls = {0};
+    for (int sample = 1; sample <= 100; sample++) {
+        struct simulated_probes probes;
+        bool calm = sample % calm_every == 0;
+        PerfCtrDump frame = {.occupancy = simulate_probes(&probes, random, 2 * MIB, 3 * MIB,
+                                                          8 * MIB, calm ? 0.002 : 0.15)};
+        FIELD_SET(frame.occupancy, noisy_probes, calm ? 50 : 1000);
+        occupancy_add(&sums, &frame);
+        occupancy_add_controls(&controls, &frame);
+    }
+    return occupancy_estimate(&sums, &controls);
+}
+
+static void calm_samples_are_not_drowned_by_noisy_ones(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int covered = 0;
+    for (int trial = 0; trial < 100; trial++) {
+        struct occupancy some = estimate_under_noise(random, 5),
+                         none = estimate_under_noise(random, 1000);
+        covered += some.low_bytes <= 2 * MIB && 2 * MIB <= some.high_bytes;
+        CU_ASSERT(occupancy_is_useful(some, 32 * MIB) && !occupancy_is_useful(none, 32 * MIB));
+        CHECK_BETWEEN(none.high_bytes / MIB, 2, 8);
+    }
+    CHECK_BETWEEN(covered, 90, 100);
+}
+
+CU_TestInfo TESTS[] = {TEST(calm_samples_are_not_drowned_by_noisy_ones),
+                       TEST(intervals_cover_in_spite_of_false_hits),
+                       TEST(each_kind_of_bound_is_told),
+                       TEST(false_hits_do_not_rank_cold_data),
                        TEST(a_private_cache_that_cannot_be_seen_into_widens_the_interval),
                        CU_TEST_INFO_NULL};
