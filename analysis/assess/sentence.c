@@ -197,6 +197,8 @@ static char *word_limit(const Assessment *assessment, struct points rates)
     if (assessment->limited_by == LIMITED_BANDWIDTH && assessment->verdict != VERDICT_INSENSITIVE &&
         !assessment->traffic)
         other = ", and cache is not ruled out";
+    if (assessment->limited_by == LIMITED_NEITHER && may_need_more(assessment))
+        other = ", but it may have been short of cache already";
     return g_strconcat(limits[assessment->limited_by], other, ".", NULL);
 }
 

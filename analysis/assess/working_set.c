@@ -56,6 +56,18 @@ static bool held_all_that_it_used(const Curve *curve)
     return held.bytes >= NEARLY_ALL * held.hot_bytes && held.hot_bytes >= NEARLY_ALL * held.bytes;
 }
 
+static bool seems_to_fit(const Curve *curve)
+{
+    /* On a crowded host, a program that finds no room in the shared cache still fills its own. */
+    const double FAR_FROM_FULL = 0.25;
+    const struct point *baseline = curve_point_at(curve, 0);
+    double private_bytes = curve->tally->occupancy.private_bytes;
+    double little_bytes = fmin(NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size,
+                               private_bytes > 0 ? FAR_FROM_FULL * private_bytes : INFINITY);
+    return baseline && (held_all_that_it_used(curve) ||
+                        baseline->target.high_bytes - baseline->target.unseen_bytes < little_bytes);
+}
+
 /* Whether there is a sign that the baseline gave it all that it could use. */
 static bool had_enough(const Assessment *assessment, struct occupancy least)
 {
@@ -89,6 +101,11 @@ struct working_set find_working_set(const Assessment *assessment)
     need.held.bytes += need.held.unseen_bytes;
     if (assessment->verdict == VERDICT_SENSITIVE && !need.of_a_phase)
         need.bound = had_enough(assessment, mean) ? BOUND_MEASURED : BOUND_AT_LEAST;
+    /* One that does not fit fills its private cache, whether or not the probes saw into that. */
+    if (need.bound == BOUND_AT_MOST && !seems_to_fit(curve))
+        need.held.high_bytes =
+            fmax(need.held.high_bytes,
+                 fmin(curve->tally->occupancy.private_bytes, curve->peak_rss_bytes));
     if (cache->ways && cache->way_size)
         need.ways = fmax(1, ceil(ROUNDING * working_set_bytes(&need) / cache->way_size));
     return need;
@@ -102,17 +119,9 @@ double working_set_bytes(const struct working_set *working_set)
 
 bool is_seen_to_fit(const Assessment *assessment)
 {
-    /* On a crowded host, a program that finds no room in the shared cache still fills its own. */
-    const double FAR_FROM_FULL = 0.25;
-    const Curve *curve = assessment->curve;
-    const struct point *baseline = curve_point_at(curve, 0);
-    double private_bytes = curve->tally->occupancy.private_bytes;
-    double little_bytes = fmin(NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size,
-                               private_bytes > 0 ? FAR_FROM_FULL * private_bytes : INFINITY);
-    return baseline &&
-           occupancy_is_useful(assessment->working_set.held, curve->header->p_setup->cache_size) &&
-           (held_all_that_it_used(curve) ||
-            baseline->target.high_bytes - baseline->target.unseen_bytes < little_bytes);
+    return occupancy_is_useful(assessment->working_set.held,
+                               assessment->curve->header->p_setup->cache_size) &&
+           seems_to_fit(assessment->curve);
 }
 
 bool may_need_more(const Assessment *assessment)

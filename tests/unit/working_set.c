@@ -144,7 +144,19 @@ static void calm_samples_are_not_drowned_by_noisy_ones(void)
     CHECK_BETWEEN(covered, 90, 100);
 }
 
-CU_TestInfo TESTS[] = {TEST(calm_samples_are_not_drowned_by_noisy_ones),
+static void a_starved_program_is_bounded_by_its_private_cache(void)
+{
+    for (int starved = 0; starved < 2; starved++) {
+        g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
+            .slowdown = 1, .working_set = MIB, .uncached_share = 0.4 * starved});
+        ((Tally *)found->curve->tally)->occupancy.private_bytes = 2 * MIB;
+        struct working_set need = find_working_set(found);
+        CHECK_NEAR(working_set_bytes(&need) / MIB, starved ? 2 : 1, 0.1);
+    }
+}
+
+CU_TestInfo TESTS[] = {TEST(a_starved_program_is_bounded_by_its_private_cache),
+                       TEST(calm_samples_are_not_drowned_by_noisy_ones),
                        TEST(intervals_cover_in_spite_of_false_hits),
                        TEST(each_kind_of_bound_is_told),
                        TEST(false_hits_do_not_rank_cold_data),
