@@ -53,7 +53,7 @@ static bool held_all_that_it_used(const Curve *curve)
 {
     const double NEARLY_ALL = 0.7; /* of hot memory, which takes in some cold by chance */
     struct occupancy held = curve_point_at(curve, 0)->target;
-    return held.bytes >= NEARLY_ALL * held.hot_bytes && held.hot_bytes >= NEARLY_ALL * held.bytes;
+    return held.reused_bytes >= NEARLY_ALL * fmax(held.hot_bytes, held.bytes);
 }
 
 static bool seems_to_fit(const Curve *curve)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,7 +12,10 @@ enum { LONGEST_LINE_BYTES = 1 << 20, CHUNK_BYTES = 64 << 10 };
 
 struct lines {
     char *path;
-    GIOChannel *channel;
+    int fd;
+    GIConv utf16; /* NULL for any other text */
+    size_t undecoded_bytes;
+    char undecoded[CHUNK_BYTES / 2];
     uint64_t number;
     size_t from, end;
     char buffer[LONGEST_LINE_BYTES + CHUNK_BYTES + 1];
@@ -27,13 +31,11 @@ Lines *lines_open(const char *path, GError **error)
     }
     Lines *lines = g_malloc(sizeof *lines);
     lines->path = g_strdup(path);
-    lines->number = lines->from = lines->end = 0;
-    lines->channel = g_io_channel_unix_new(fd);
+    lines->number = lines->from = lines->end = lines->undecoded_bytes = 0;
+    lines->fd = fd;
     bool wide = pread(fd, mark, 2, 0) == 2 &&
                 (strcmp(mark, "\xff\xfe") == 0 || strcmp(mark, "\xfe\xff") == 0);
-    g_io_channel_set_close_on_unref(lines->channel, true);
-    g_io_channel_set_encoding(lines->channel, wide ? "UTF-16" : NULL, NULL);
-    g_io_channel_set_buffered(lines->channel, wide);
+    lines->utf16 = wide ? g_iconv_open("UTF-8", "UTF-16") : NULL;
     return lines;
 }
 
@@ -41,25 +43,42 @@ void lines_close(Lines *lines)
 {
     if (!lines)
         return;
-    g_io_channel_unref(lines->channel);
+    close(lines->fd);
+    g_clear_pointer(&lines->utf16, g_iconv_close);
     g_free(lines->path);
     g_free(lines);
+}
+
+/* Returns what read does. Part of a character waits for its rest. */
+static ssize_t read_chunk(Lines *lines)
+{
+    char *in = lines->undecoded, *out = lines->buffer + lines->end;
+    size_t room = CHUNK_BYTES;
+    ssize_t got = lines->utf16 ? read(lines->fd, in + lines->undecoded_bytes,
+                                      sizeof lines->undecoded - lines->undecoded_bytes)
+                               : read(lines->fd, out, room);
+    if (got <= 0 || !lines->utf16) {
+        lines->end += MAX(got, 0);
+        return got;
+    }
+    lines->undecoded_bytes += got;
+    if (g_iconv(lines->utf16, &in, &lines->undecoded_bytes, &out, &room) == (gsize)-1 &&
+        errno != EINVAL)
+        return -1;
+    memmove(lines->undecoded, in, lines->undecoded_bytes);
+    lines->end += CHUNK_BYTES - room;
+    return got;
 }
 
 /* False at the end of the file. */
 static bool read_more(Lines *lines, GError **error)
 {
-    g_autoptr(GError) problem = NULL;
-    size_t got = 0;
     memmove(lines->buffer, lines->buffer + lines->from, lines->end -= lines->from);
     lines->from = 0;
     if (lines->end > LONGEST_LINE_BYTES)
         return fail(error, "%s has a line of over 1 MiB, so it is no log of requests", lines->path);
-    g_io_channel_read_chars(lines->channel, lines->buffer + lines->end, CHUNK_BYTES, &got,
-                            &problem);
-    lines->end += got;
-    return problem ? fail(error, "cannot read the log %s: %s", lines->path, problem->message)
-                   : got > 0;
+    ssize_t got = read_chunk(lines);
+    return got < 0 ? system_error(error, "cannot read the log %s", lines->path) : got > 0;
 }
 
 char *lines_next(Lines *lines, GError **error)
@@ -90,10 +109,10 @@ uint64_t lines_number(const Lines *lines)
 
 void lines_skip_to_tail(Lines *lines, size_t bytes)
 {
-    int fd = g_io_channel_unix_get_fd(lines->channel);
+    int fd = lines->fd;
     struct stat status;
     if (fstat(fd, &status) != 0 || status.st_size - (off_t)bytes <= lseek(fd, 0, SEEK_CUR) ||
-        g_io_channel_get_buffered(lines->channel))
+        lines->utf16)
         return;
     lseek(fd, -(off_t)bytes, SEEK_END);
     lines->from = lines->end = 0;

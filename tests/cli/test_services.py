@@ -30,6 +30,10 @@ class Stored(Case):
         Path("log").write_text("start,duration_ms\n1700001001,1\n")
         self.refused("--sample-period=10000ms", "report", "pirate.pb", "--requests=log")
         Path("log").write_text("start,duration_ms\n1700001001.0051,1\n", encoding="utf-16")
+        whole = Path("log").read_bytes()
+        Path("log").write_bytes(whole[:3])
+        self.refused("has no requests", "report", "pirate.pb", "--requests=log")
+        Path("log").write_bytes(whole + b"1")  # cut inside a character
         points = self.report("--requests=log")["points"]
         self.assertEqual(sum(point["latency"]["count"] for point in points), 1)
         self.assertEqual(self.report("--requests=log")["doubts"][0]["code"], "log-incomplete")

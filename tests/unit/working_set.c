@@ -155,7 +155,18 @@ static void a_starved_program_is_bounded_by_its_private_cache(void)
     }
 }
 
-CU_TestInfo TESTS[] = {TEST(a_starved_program_is_bounded_by_its_private_cache),
+/* A fifth of its memory is cached, and a fifth is taken for hot by chance. */
+static void hot_memory_that_is_mostly_missed_is_no_sign_of_fitting(void)
+{
+    g_autoptr(Assessment) found =
+        simulate_assessment(&(struct simulation){.slowdown = 1, .working_set = MIB});
+    CU_ASSERT(is_seen_to_fit(found));
+    ((struct point *)curve_point_at(found->curve, 0))->target.reused_bytes = MIB / 5;
+    CU_ASSERT_FALSE(is_seen_to_fit(found));
+}
+
+CU_TestInfo TESTS[] = {TEST(hot_memory_that_is_mostly_missed_is_no_sign_of_fitting),
+                       TEST(a_starved_program_is_bounded_by_its_private_cache),
                        TEST(calm_samples_are_not_drowned_by_noisy_ones),
                        TEST(intervals_cover_in_spite_of_false_hits),
                        TEST(each_kind_of_bound_is_told),
