@@ -45,8 +45,7 @@ static void add_hits(struct data_hits *hits, const Occupancy *occupancy)
 
 void data_hits_add(struct data_hits hits[SELECTIONS], const PerfCtrDump *frame)
 {
-    for (enum selection each = 0; occupancy_was_seen(frame) && each <= strictest_selection(frame);
-         each++)
+    for (size_t each = selections_of(frame); each-- > 0;)
         add_hits(&hits[each], frame->occupancy);
 }
 

@@ -8,7 +8,7 @@ static bool has_probes(const PerfCtrDump *frame)
            frame->occupancy->strata[1]->probes;
 }
 
-bool occupancy_was_seen(const PerfCtrDump *frame)
+static bool was_seen(const PerfCtrDump *frame)
 {
     /* The kernel counts resident pages in batches, and a growing process outruns its survey. */
     const double NEARLY_ALL = 0.9, SLACK_BYTES = 512 << 10;
@@ -23,12 +23,23 @@ static double kept_probes(const Occupancy *occupancy)
            occupancy->strata[1]->probes;
 }
 
-enum selection strictest_selection(const PerfCtrDump *frame)
+static size_t selections_by_noise(const Occupancy *occupancy)
 {
     const double MOST_NOISY_PER_KEPT = 1.5;
-    return frame->occupancy->noisy_probes <= MOST_NOISY_PER_KEPT * kept_probes(frame->occupancy)
-               ? CALM_SAMPLES
-               : ALL_SAMPLES;
+    return occupancy->noisy_probes <= MOST_NOISY_PER_KEPT * kept_probes(occupancy) ? SELECTIONS
+                                                                                   : CALM_SAMPLES;
+}
+
+size_t selections_of(const PerfCtrDump *frame)
+{
+    return was_seen(frame) ? selections_by_noise(frame->occupancy) : 0;
+}
+
+static void add_controls(struct control_sums *sums, const Occupancy *occupancy)
+{
+    sums->controls += occupancy->controls;
+    for (size_t i = 0; i < OCCUPANCY_STRATA; i++)
+        sums->false_hits[i] += MIN(occupancy->strata[i]->control_hits, occupancy->controls);
 }
 
 static void add_probes(struct probe_sums *sums, const PerfCtrDump *frame)
@@ -43,6 +54,7 @@ static void add_probes(struct probe_sums *sums, const PerfCtrDump *frame)
         probes += stratum->probes;
         hit_bytes += (double)stratum->hit_bytes;
     }
+    add_controls(&sums->controls, frame->occupancy);
     sums->samples++;
     sums->xx += pow(probes * hit_bytes, 2);
     sums->xn += probes * hit_bytes * probes;
@@ -51,8 +63,7 @@ static void add_probes(struct probe_sums *sums, const PerfCtrDump *frame)
 
 void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame)
 {
-    for (enum selection each = 0; occupancy_was_seen(frame) && each <= strictest_selection(frame);
-         each++)
+    for (size_t each = selections_of(frame); each-- > 0;)
         add_probes(&sums->of[each], frame);
 }
 
@@ -62,15 +73,11 @@ void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDu
     if (!occupancy)
         return;
     controls->samples += has_probes(frame);
-    controls->unseen_samples += has_probes(frame) && !occupancy_was_seen(frame);
+    controls->unseen_samples += has_probes(frame) && !was_seen(frame);
     controls->noisy_probes += occupancy->noisy_probes;
     controls->probes += kept_probes(occupancy);
-    for (enum selection each = 0; each <= strictest_selection(frame); each++) {
-        controls->of[each].controls += occupancy->controls;
-        for (size_t i = 0; i < OCCUPANCY_STRATA; i++)
-            controls->of[each].false_hits[i] +=
-                MIN(occupancy->strata[i]->control_hits, occupancy->controls);
-    }
+    for (size_t each = selections_by_noise(occupancy); each-- > 0;)
+        add_controls(&controls->of[each], occupancy);
 }
 
 static void pool_probes(struct probe_sums *sums, const struct probe_sums *more)
@@ -80,7 +87,9 @@ static void pool_probes(struct probe_sums *sums, const struct probe_sums *more)
         sums->strata[i].hits += more->strata[i].hits;
         sums->strata[i].bytes += more->strata[i].bytes;
         sums->strata[i].hit_bytes += more->strata[i].hit_bytes;
+        sums->controls.false_hits[i] += more->controls.false_hits[i];
     }
+    sums->controls.controls += more->controls.controls;
     sums->samples += more->samples;
     sums->xx += more->xx;
     sums->xn += more->xn;
@@ -119,13 +128,27 @@ static double unseen_bytes(const struct control_sums *controls, double private_b
     return raised ? fmax(private_bytes - fmax(hot_held_bytes, 0), 0) : 0;
 }
 
+/* All of a recording's controls give the surer rate of false hits, unless it was another just then.
+ */
+static const struct control_sums *telling_controls(const struct control_sums *own,
+                                                   const struct control_sums *all)
+{
+    const double BY_CHANCE = 3; /* standard errors */
+    for (size_t i = 0; i < OCCUPANCY_STRATA; i++)
+        if (fabs(own->false_hits[i] / own->controls - all->false_hits[i] / all->controls) >
+            BY_CHANCE * sqrt(variance_of_share(own->false_hits[i], own->controls)))
+            return own;
+    return all;
+}
+
 static struct occupancy estimate_from(const struct probe_sums *sums,
-                                      const struct control_sums *controls, double private_bytes)
+                                      const struct control_sums *all_controls, double private_bytes)
 {
     /* Flushed lines of our own are not quite like cold ones of the target's; and a cached line is
      * now and then read slowly, the more often as noise also gives false hits. */
     const double CONTROLS_OFF_BY = 0.5, FALSE_MISSES = 0.05, NOISE_PER_FALSE_HIT = 8,
                  NORMAL_95 = 1.96, MOST_FALSE_SHARE = 0.5;
+    const struct control_sums *controls = telling_controls(&sums->controls, all_controls);
     struct occupancy found = {0};
     double hit_bytes = 0, counting = 0, controlling = 0, resident_bytes = 0;
     for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
@@ -156,7 +179,7 @@ static struct occupancy estimate_from(const struct probe_sums *sums,
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
     found.unseen_bytes = fmin(fmax(resident_bytes - found.high_bytes, 0),
-                              unseen_bytes(controls, private_bytes, found.reused_bytes));
+                              unseen_bytes(all_controls, private_bytes, found.reused_bytes));
     found.high_bytes += found.unseen_bytes;
     return found;
 }

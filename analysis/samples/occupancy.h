@@ -10,20 +10,21 @@
  * which the core was mostly calm are also summed apart, and used where they tell more. */
 enum selection { ALL_SAMPLES, CALM_SAMPLES, SELECTIONS };
 
+struct control_sums {
+    double controls, false_hits[OCCUPANCY_STRATA];
+};
+
 /* The probes of any number of samples. Bytes are summed over probes. */
 struct probe_sums {
     struct {
         double probes, hits, bytes, hit_bytes;
     } strata[OCCUPANCY_STRATA];
+    struct control_sums controls;
     double samples, xx, xn, nn; /* for the spread of samples: x is hit bytes times n, its probes */
 };
 
 struct occupancy_sums {
     struct probe_sums of[SELECTIONS];
-};
-
-struct control_sums {
-    double controls, false_hits[OCCUPANCY_STRATA];
 };
 
 /* What holds for a whole recording. */
@@ -44,11 +45,9 @@ struct occupancy {
     enum selection from;
 };
 
-/* Whether the frame has probes, drawn from nearly all of the target's memory. */
-bool occupancy_was_seen(const PerfCtrDump *frame);
-
-/* The last of the selections that take in a frame with occupancy. */
-enum selection strictest_selection(const PerfCtrDump *frame);
+/* How many of the selections take in the frame. None does unless it has probes, drawn from nearly
+ * all of the target's memory. */
+size_t selections_of(const PerfCtrDump *frame);
 
 void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame);
 void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDump *frame);

@@ -19,7 +19,7 @@ enum { TIMED_READ = 4 };
 /* Shares of what a line from memory adds. */
 static const double STRICT_LIMIT = 0.5, MIDDLE_LIMIT = 0.8;
 /* The lenient limit lies where this share of the controls pass for hits. */
-static const double LENIENT_FALSE_SHARE = 0.25;
+static const double LENIENT_FALSE_SHARE = 0.35;
 static const double MOST_DISAGREEMENT = 0.3, MOST_FOR_AGEING = 1;
 /* How many more times the other line is read, while waiting for the core to be calm. */
 enum { MOST_WAITING_READS = 8 };
@@ -59,14 +59,28 @@ static double far_share(const struct prober *prober)
            (hot[REACH_NEAR] + hot[REACH_FAR] + hot[REACH_MEMORY]);
 }
 
+bool prober_is_calm(const struct prober *prober)
+{
+    const double OF_THE_BEST = 0.4;
+    return prober->kept_share >= OF_THE_BEST * prober->best_kept_share;
+}
+
+static void note_outcome(struct prober *prober, bool kept)
+{
+    /* The best fades over some seconds, or one calm moment would end all learning. */
+    const double WEIGHT_OF_LATEST = 1.0 / 32, FADING = 1 - 1e-5;
+    prober->kept_share += WEIGHT_OF_LATEST * (kept - prober->kept_share);
+    prober->best_kept_share = fmax(FADING * prober->best_kept_share, prober->kept_share);
+}
+
 void prober_note_hot(struct prober *prober, struct probe probe, double hot_bytes)
 {
     enum { ENOUGH_PROBES = 200 };
-    const double FAR_MORE = 2;
+    const double FAR_MORE = 2, BY_CHANCE = 0.15;
     note_reach(prober->hot_shares, probe.reach);
     /* No private cache holds so much. It is memory that is nearer than the controls' own. */
     if (++prober->hot_probes > ENOUGH_PROBES &&
-        far_share(prober) * hot_bytes > FAR_MORE * prober->private_bytes)
+        (far_share(prober) - BY_CHANCE) * hot_bytes > FAR_MORE * prober->private_bytes)
         prober->far_is_memory = true;
 }
 
@@ -81,17 +95,10 @@ static bool calm_before(const struct prober *prober, const double ticks[TIMED_RE
            agree(prober, ticks[TIMED_READ - 2], ticks[TIMED_READ - 1], MOST_FOR_AGEING);
 }
 
-struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS], bool flushed)
+static struct probe judge_time(const struct prober *prober, double added_ticks)
 {
-    const double STEP = 0.01, CLEARLY_FAR = 0.04;
-    /* Under a busy hyperthread two reads often agree by chance, but five seldom do. */
-    if (!calm_before(prober, ticks) ||
-        !agree(prober, ticks[TIMED_READ - 1], ticks[TIMED_READ + 1], MOST_DISAGREEMENT) ||
-        !agree(prober, ticks[TIMED_READ - 2], ticks[TIMED_READ + 2], MOST_DISAGREEMENT))
-        return (struct probe){PROBE_NOISY};
-    /* Noise only slows a read, so the faster is the truer. */
-    double added = ticks[TIMED_READ] - fmin(ticks[TIMED_READ - 2], ticks[TIMED_READ + 2]);
-    double share = added / prober->miss_ticks;
+    const double CLEARLY_FAR = 0.04;
+    double share = added_ticks / prober->miss_ticks;
     struct probe probe = {PROBE_KEPT, .reach = share < STRICT_LIMIT            ? REACH_NEAR
                                                : share < prober->lenient_limit ? REACH_FAR
                                                                                : REACH_MEMORY};
@@ -99,13 +106,44 @@ struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS],
     probe.hit[LIMIT_MIDDLE] = near || (!prober->far_is_memory && share < MIDDLE_LIMIT);
     probe.hit[LIMIT_FITTED] = near || (!prober->far_is_memory && probe.reach == REACH_FAR &&
                                        far_share(prober) > CLEARLY_FAR);
-    if (flushed) {
-        note_reach(prober->control_shares, probe.reach);
-        prober->miss_ticks *= share > 1 ? 1 + STEP : 1 / (1 + STEP);
-        prober->lenient_limit = fmax(
-            prober->lenient_limit + STEP * (LENIENT_FALSE_SHARE - (probe.reach != REACH_MEMORY)),
-            STRICT_LIMIT);
-    }
+    return probe;
+}
+
+/* A delay that strikes the timed read alone cannot be seen, and turns a hit into a miss. It strikes
+ * the next read alone just as often, where it can be seen, and that one stands in for it. */
+static struct probe stand_in(const struct prober *prober, double added_ticks, double delay_ticks)
+{
+    struct probe probe = judge_time(prober, added_ticks),
+                 delayed = judge_time(prober, added_ticks + fmax(delay_ticks, 0));
+    probe.outcome = PROBE_NOISY;
+    for (enum limit limit = 0; limit < LIMITS; limit++)
+        probe.hit[limit] &= !delayed.hit[limit];
+    return probe;
+}
+
+static void follow_control(struct prober *prober, enum reach reach, double added_ticks)
+{
+    const double STEP = 0.01;
+    note_reach(prober->control_shares, reach);
+    prober->miss_ticks *= added_ticks > prober->miss_ticks ? 1 + STEP : 1 / (1 + STEP);
+    prober->lenient_limit =
+        fmax(prober->lenient_limit + STEP * (LENIENT_FALSE_SHARE - (reach != REACH_MEMORY)),
+             STRICT_LIMIT);
+}
+
+struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS], bool flushed)
+{
+    /* Under a busy hyperthread two reads often agree by chance, but five seldom do. */
+    if (!calm_before(prober, ticks) ||
+        !agree(prober, ticks[TIMED_READ - 2], ticks[TIMED_READ + 2], MOST_DISAGREEMENT))
+        return (struct probe){PROBE_NOISY};
+    /* Noise only slows a read, so the faster is the truer. */
+    double added = ticks[TIMED_READ] - fmin(ticks[TIMED_READ - 2], ticks[TIMED_READ + 2]);
+    if (!agree(prober, ticks[TIMED_READ - 1], ticks[TIMED_READ + 1], MOST_DISAGREEMENT))
+        return stand_in(prober, added, ticks[TIMED_READ + 1] - ticks[TIMED_READ - 1]);
+    struct probe probe = judge_time(prober, added);
+    if (flushed && prober_is_calm(prober))
+        follow_control(prober, probe.reach, added);
     return probe;
 }
 
@@ -118,8 +156,8 @@ static bool time_read(const struct peephole *peephole, uint64_t address, double 
 }
 
 /* A line can be probed only once, so that waits for a calm moment. */
-static struct probe time_lines(struct prober *prober, const struct peephole *peephole,
-                               struct lines lines, bool flushed)
+static struct probe time_once(struct prober *prober, const struct peephole *peephole,
+                              struct lines lines, bool flushed)
 {
     uint64_t entry;
     double all_times[MOST_WAITING_READS + PROBE_READS] = {0}, *times = all_times;
@@ -136,6 +174,15 @@ static struct probe time_lines(struct prober *prober, const struct peephole *pee
     for (int i = TIMED_READ; present && i < PROBE_READS; i++)
         present = time_read(peephole, lines.probed, &times[i]);
     return present ? judge_reads(prober, times, flushed) : (struct probe){PROBE_ABSENT};
+}
+
+static struct probe time_lines(struct prober *prober, const struct peephole *peephole,
+                               struct lines lines, bool flushed)
+{
+    struct probe probe = time_once(prober, peephole, lines, flushed);
+    if (probe.outcome <= PROBE_NOISY)
+        note_outcome(prober, probe.outcome == PROBE_KEPT);
+    return probe;
 }
 
 struct probe probe_page(struct prober *prober, const struct peephole *peephole,

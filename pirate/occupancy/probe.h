@@ -11,14 +11,15 @@ enum limit { LIMIT_FITTED, LIMIT_STRICT, LIMIT_MIDDLE, LIMITS };
 
 struct probe {
     enum { PROBE_KEPT, PROBE_NOISY, PROBE_ABSENT, PROBE_GONE } outcome;
-    bool hit[LIMITS];
-    enum reach { REACH_NEAR, REACH_FAR, REACH_MEMORY, REACHES } reach; /* by the two outer limits */
+    bool hit[LIMITS]; /* of a noisy one: it makes up for a hit that noise turned into a miss */
+    enum reach { REACH_MEMORY, REACH_FAR, REACH_NEAR, REACHES } reach; /* by the two outer limits */
 };
 
 struct prober {
-    double miss_ticks;    /* what a line from memory adds to a read, lately */
-    double lenient_limit; /* as a share of that */
-    double private_bytes; /* of all the target's CPUs */
+    double miss_ticks;                  /* what a line from memory adds to a read, lately */
+    double lenient_limit;               /* as a share of that */
+    double private_bytes;               /* of all the target's CPUs */
+    double kept_share, best_kept_share; /* of the latest probes */
     uint64_t hot_probes;
     bool far_is_memory;
     double hot_shares[REACHES], control_shares[REACHES]; /* of the latest such probes */
@@ -37,6 +38,10 @@ struct probe probe_page(struct prober *prober, const struct peephole *peephole,
 
 /* The same of a line that was flushed, so that any hit is false. */
 struct probe probe_control(struct prober *prober);
+
+/* While far more probes are dropped than were at best, those that are kept are too often wrong to
+ * learn from. */
+bool prober_is_calm(const struct prober *prober);
 
 /* Tells it of a probe of the hot_bytes of memory in which hits are common. */
 void prober_note_hot(struct prober *prober, struct probe probe, double hot_bytes);

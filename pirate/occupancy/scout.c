@@ -159,16 +159,15 @@ static struct probe probe_drawn(Scout *scout, const struct draw *draw)
     struct probe probe = peephole
                              ? probe_page(&scout->prober, peephole, draw->page_address, draw->turn)
                              : (struct probe){PROBE_GONE};
-    if (probe.outcome == PROBE_KEPT && probe.reach != REACH_MEMORY && draw->doubtful &&
+    if (probe.reach != REACH_MEMORY && draw->doubtful &&
         peephole_is_all_zeros(peephole, draw->page_address))
-        probe = (struct probe){PROBE_KEPT, .reach = REACH_MEMORY};
-    if (probe.outcome != PROBE_NOISY)
+        probe = (struct probe){probe.outcome};
+    if (probe.outcome != PROBE_NOISY && prober_is_calm(&scout->prober))
         strata_learn(scout->strata, draw, probe.hit[LIMIT_MIDDLE]);
     return probe;
 }
 
-static void count_probe(Scout *scout, enum stratum stratum, double bytes, const struct span *hit,
-                        bool gone)
+static void count_probe(Scout *scout, enum stratum stratum, double bytes, bool gone)
 {
     struct counts *counts = &scout->counts;
     counts->strata[stratum].probes++;
@@ -176,8 +175,11 @@ static void count_probe(Scout *scout, enum stratum stratum, double bytes, const 
     /* A process that has gone shows that the survey is out of date. */
     counts->seen_bytes += gone ? 0 : (double)scout->seen_bytes;
     counts->resident_bytes += (double)scout->resident_bytes;
-    if (!hit)
-        return;
+}
+
+static void count_hit(Scout *scout, enum stratum stratum, double bytes, const struct span *hit)
+{
+    struct counts *counts = &scout->counts;
     counts->strata[stratum].hits++;
     counts->strata[stratum].cached_bytes += bytes;
     uint32_t id = data_names_id(scout->names, hit);
@@ -195,7 +197,7 @@ static void take_turn(Scout *scout)
                          : draw.span     ? probe_drawn(scout, &draw)
                                          : (struct probe){PROBE_ABSENT};
     scout->turn += probe.outcome != PROBE_NOISY;
-    if (turn == STRATUM_HOT && probe.outcome == PROBE_KEPT)
+    if (turn == STRATUM_HOT && probe.outcome == PROBE_KEPT && prober_is_calm(&scout->prober))
         prober_note_hot(&scout->prober, probe, bytes);
     HOLD_LOCK(scout);
     /* Until each span has had a probe or two, hot ones may lie unfound under the strict limit. */
@@ -203,15 +205,16 @@ static void take_turn(Scout *scout)
     scout->explored |= scout->turns_in_run >= G_N_ELEMENTS(ROUND) * strata_spans(scout->strata);
     if (!scout->counting)
         return;
-    if (probe.outcome == PROBE_NOISY) {
-        scout->counts.noisy++;
-    } else if (turn != CONTROL && scout->explored) {
-        count_probe(scout, turn, bytes, probe.hit[turn] ? draw.span : NULL,
-                    probe.outcome == PROBE_GONE);
-    } else if (turn == CONTROL && probe.outcome == PROBE_KEPT) {
-        scout->counts.controls++;
+    scout->counts.noisy += probe.outcome == PROBE_NOISY;
+    if (turn == CONTROL) {
+        scout->counts.controls += probe.outcome == PROBE_KEPT;
         for (enum stratum stratum = 0; stratum < STRATA; stratum++)
             scout->counts.strata[stratum].control_hits += probe.hit[stratum];
+    } else if (scout->explored) {
+        if (probe.outcome != PROBE_NOISY)
+            count_probe(scout, turn, bytes, probe.outcome == PROBE_GONE);
+        if (probe.hit[turn])
+            count_hit(scout, turn, bytes, draw.span);
     }
 }
 

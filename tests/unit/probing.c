@@ -247,6 +247,44 @@ static void the_limits_follow_the_controls_and_noise_is_dropped(void)
     }
 }
 
+static void hits_that_noise_hides_are_made_up_for(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int cached = 0; cached < 2; cached++) {
+        struct prober prober = {.miss_ticks = 200, .lenient_limit = 0.8};
+        double kept = 0, hits = 0;
+        for (int i = 0; i < 100000; i++) {
+            double reads[PROBE_READS] = {3000, 1100, 1000, 1100, cached ? 1060 : 1200, 1100, 1000};
+            for (int read = 0; read < PROBE_READS; read++)
+                reads[read] += g_rand_double(random) < 0.15 ? 300 : 0;
+            struct probe probe = judge_reads(&prober, reads, false);
+            kept += probe.outcome == PROBE_KEPT;
+            hits += probe.hit[LIMIT_STRICT];
+        }
+        CHECK_BETWEEN(hits / kept, cached - 0.04, cached + 0.04); /* 0.85 without */
+    }
+}
+
+static void nothing_is_learnt_while_the_core_is_disturbed(void)
+{
+    struct prober prober = {.miss_ticks = 100, .kept_share = 0.2, .best_kept_share = 0.9};
+    judge(&prober, 500, 0, true);
+    CHECK_EQUAL(prober.miss_ticks, 100);
+    prober.best_kept_share = 0.3; /* on this machine it is never better */
+    judge(&prober, 500, 0, true);
+    CHECK_BETWEEN(prober.miss_ticks, 100.5, 102);
+}
+
+static void a_few_far_reads_of_much_memory_are_chance(void)
+{
+    struct prober prober = {.miss_ticks = 200, .lenient_limit = 0.8, .private_bytes = 1 << 20};
+    for (int i = 0; i < 1000; i++) {
+        judge(&prober, i % 3 ? 201 : 140, 0, true);
+        prober_note_hot(&prober, judge(&prober, i % 5 < 2 ? 140 : 300, 0, false), 30 << 20);
+    }
+    CU_ASSERT_FALSE(prober.far_is_memory);
+}
+
 static void hot_memory_is_found_and_the_estimate_stays_unbiased(void)
 {
     enum { SPANS = 2000, FIRST_HOT = 700, HOT_SPANS = 12, ROUNDS = 20000 };
@@ -282,5 +320,8 @@ CU_TestInfo TESTS[] = {TEST(shared_pages_count_once_and_the_page_of_zeros_not_at
                        TEST(a_page_that_has_gone_is_not_brought_back),
                        TEST(a_coarse_timer_is_refused),
                        TEST(the_limits_follow_the_controls_and_noise_is_dropped),
+                       TEST(hits_that_noise_hides_are_made_up_for),
+                       TEST(nothing_is_learnt_while_the_core_is_disturbed),
+                       TEST(a_few_far_reads_of_much_memory_are_chance),
                        TEST(hot_memory_is_found_and_the_estimate_stays_unbiased),
                        CU_TEST_INFO_NULL};

@@ -144,6 +144,26 @@ static void calm_samples_are_not_drowned_by_noisy_ones(void)
     CHECK_BETWEEN(covered, 90, 100);
 }
 
+static void a_stretch_with_more_false_hits_is_not_taken_to_hold_more(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct occupancy_sums stretches[2] = {0};
+    struct occupancy_controls controls = {0};
+    for (int sample = 0; sample < 400; sample++) {
+        struct simulated_probes probes;
+        bool rough = sample < 50;
+        PerfCtrDump frame = {.occupancy = simulate_probes(&probes, random, 2 * MIB, 3 * MIB,
+                                                          16 * MIB, rough ? 0.15 : 0.002)};
+        occupancy_add(&stretches[rough], &frame);
+        occupancy_add_controls(&controls, &frame);
+    }
+    for (int rough = 0; rough < 2; rough++) {
+        struct occupancy held = occupancy_estimate(&stretches[rough], &controls);
+        CHECK_BETWEEN(2 * MIB, held.low_bytes, held.high_bytes);
+    }
+    CHECK_NEAR(occupancy_estimate(&stretches[0], &controls).bytes / MIB, 2, 0.03);
+}
+
 static void a_starved_program_is_bounded_by_its_private_cache(void)
 {
     for (int starved = 0; starved < 2; starved++) {
@@ -168,6 +188,7 @@ static void hot_memory_that_is_mostly_missed_is_no_sign_of_fitting(void)
 CU_TestInfo TESTS[] = {TEST(hot_memory_that_is_mostly_missed_is_no_sign_of_fitting),
                        TEST(a_starved_program_is_bounded_by_its_private_cache),
                        TEST(calm_samples_are_not_drowned_by_noisy_ones),
+                       TEST(a_stretch_with_more_false_hits_is_not_taken_to_hold_more),
                        TEST(intervals_cover_in_spite_of_false_hits),
                        TEST(each_kind_of_bound_is_told),
                        TEST(false_hits_do_not_rank_cold_data),
