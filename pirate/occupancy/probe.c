@@ -44,19 +44,20 @@ static struct lines lines_of(uint64_t page_address, uint64_t turn)
     return (struct lines){block + other, block + (other + away) % BLOCK_BYTES};
 }
 
-static void note_reach(double shares[REACHES], enum reach reach)
+static void note_reach(double means[REACHES], enum reach reach, double amount)
 {
     const double WEIGHT_OF_LATEST = 0.004;
     for (enum reach each = 0; each < REACHES; each++)
-        shares[each] += WEIGHT_OF_LATEST * ((each == reach) - shares[each]);
+        means[each] += WEIGHT_OF_LATEST * ((each == reach ? amount : 0) - means[each]);
 }
 
-/* The share of hot reads that fall between the outer limits, beyond the misses among them. */
-static double far_share(const struct prober *prober)
+/* The hot memory whose reads fall between the outer limits, beyond the misses among them, and
+ * beyond the share of it that chance may put there. */
+static double far_bytes(const struct prober *prober, double chance_share)
 {
-    const double *hot = prober->hot_shares, *control = prober->control_shares;
-    return (hot[REACH_FAR] - hot[REACH_MEMORY] * control[REACH_FAR] / control[REACH_MEMORY]) /
-           (hot[REACH_NEAR] + hot[REACH_FAR] + hot[REACH_MEMORY]);
+    const double *hot = prober->hot_bytes, *control = prober->control_shares;
+    return hot[REACH_FAR] - hot[REACH_MEMORY] * control[REACH_FAR] / control[REACH_MEMORY] -
+           chance_share * (hot[REACH_NEAR] + hot[REACH_FAR] + hot[REACH_MEMORY]);
 }
 
 bool prober_is_calm(const struct prober *prober)
@@ -77,10 +78,10 @@ void prober_note_hot(struct prober *prober, struct probe probe, double hot_bytes
 {
     enum { ENOUGH_PROBES = 200 };
     const double FAR_MORE = 2, BY_CHANCE = 0.15;
-    note_reach(prober->hot_shares, probe.reach);
+    note_reach(prober->hot_bytes, probe.reach, hot_bytes);
     /* No private cache holds so much. It is memory that is nearer than the controls' own. */
     if (++prober->hot_probes > ENOUGH_PROBES &&
-        (far_share(prober) - BY_CHANCE) * hot_bytes > FAR_MORE * prober->private_bytes)
+        far_bytes(prober, BY_CHANCE) > FAR_MORE * prober->private_bytes)
         prober->far_is_memory = true;
 }
 
@@ -105,7 +106,7 @@ static struct probe judge_time(const struct prober *prober, double added_ticks)
     bool near = probe.hit[LIMIT_STRICT] = probe.reach == REACH_NEAR;
     probe.hit[LIMIT_MIDDLE] = near || (!prober->far_is_memory && share < MIDDLE_LIMIT);
     probe.hit[LIMIT_FITTED] = near || (!prober->far_is_memory && probe.reach == REACH_FAR &&
-                                       far_share(prober) > CLEARLY_FAR);
+                                       far_bytes(prober, CLEARLY_FAR) > 0);
     return probe;
 }
 
@@ -124,7 +125,7 @@ static struct probe stand_in(const struct prober *prober, double added_ticks, do
 static void follow_control(struct prober *prober, enum reach reach, double added_ticks)
 {
     const double STEP = 0.01;
-    note_reach(prober->control_shares, reach);
+    note_reach(prober->control_shares, reach, 1);
     prober->miss_ticks *= added_ticks > prober->miss_ticks ? 1 + STEP : 1 / (1 + STEP);
     prober->lenient_limit =
         fmax(prober->lenient_limit + STEP * (LENIENT_FALSE_SHARE - (reach != REACH_MEMORY)),

@@ -22,7 +22,7 @@ struct prober {
     double kept_share, best_kept_share; /* of the latest probes */
     uint64_t hot_probes;
     bool far_is_memory;
-    double hot_shares[REACHES], control_shares[REACHES]; /* of the latest such probes */
+    double hot_bytes[REACHES], control_shares[REACHES]; /* of the latest such probes */
     struct peephole self;
     char *flushed; /* pages of our own, for probes that are known to miss */
     uint64_t controls;

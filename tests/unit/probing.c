@@ -283,6 +283,13 @@ static void a_few_far_reads_of_much_memory_are_chance(void)
         prober_note_hot(&prober, judge(&prober, i % 5 < 2 ? 140 : 300, 0, false), 30 << 20);
     }
     CU_ASSERT_FALSE(prober.far_is_memory);
+    /* Nor do the far reads of a private cache count for cold memory that was briefly taken for hot.
+     */
+    for (int i = 0; i < 2000; i++)
+        prober_note_hot(&prober, judge(&prober, 140, 0, false), 1 << 20);
+    for (int i = 0; i < 100; i++)
+        prober_note_hot(&prober, judge(&prober, i % 3 ? 300 : 140, 0, false), 16 << 20);
+    CU_ASSERT_FALSE(prober.far_is_memory);
 }
 
 static void hot_memory_is_found_and_the_estimate_stays_unbiased(void)
