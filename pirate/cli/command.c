@@ -36,6 +36,20 @@ enum style style_of(FILE *stream)
     return wants_colour(stream) ? STYLE_COLOUR : STYLE_PLAIN;
 }
 
+error_t choose_form(int key, enum form *form, GError **error)
+{
+    if (key != FORM_JSON && key != FORM_MARKDOWN)
+        return ARGP_ERR_UNKNOWN;
+    bool agrees = *form == FORM_TEXT || (int)*form == key;
+    *form = key;
+    return parsed(agrees || fail(error, "give either --json or --markdown"));
+}
+
+enum style style_in(enum form form)
+{
+    return form == FORM_MARKDOWN ? STYLE_MARKDOWN : style_of(stdout);
+}
+
 static void inputs_clear(struct inputs *inputs)
 {
     g_clear_pointer(&inputs->files, g_ptr_array_unref);

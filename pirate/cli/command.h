@@ -30,6 +30,18 @@ int misuse(GError **error, const char *message);
 bool wants_colour(FILE *stream);
 enum style style_of(FILE *stream);
 
+/* The forms of output. The last two are also the keys of their options. */
+enum form { FORM_TEXT, FORM_JSON = 0x280, FORM_MARKDOWN };
+#define FORM_OPTIONS                                                                               \
+    {"json", FORM_JSON, NULL, 0, "As JSON", 0},                                                    \
+    {                                                                                              \
+        "markdown", FORM_MARKDOWN, NULL, 0, "As Markdown, for a pull request or a wiki", 0         \
+    }
+
+/* For argp: ARGP_ERR_UNKNOWN for any other key. */
+error_t choose_form(int key, enum form *form, GError **error);
+enum style style_in(enum form form);
+
 /* What the commands that read recordings have in common. */
 struct inputs {
     GPtrArray *files;

@@ -12,12 +12,13 @@
 
 #include <string.h>
 
-enum { KEY_RECORD = 0x300, KEY_THRESHOLD, KEY_GATE, KEY_JSON, KEY_MARKDOWN, KEY_PLOT, KEY_REGION };
+enum { KEY_RECORD = 0x300, KEY_THRESHOLD, KEY_GATE, KEY_PLOT, KEY_REGION };
 
 struct arguments {
     struct record_options record;
     char *operands[SIDE_COUNT];
-    bool records, json, markdown;
+    bool records;
+    enum form form;
     struct comparison_rules rules;
     const char *plot, *region;
     GError *error;
@@ -30,8 +31,7 @@ static const struct argp_option OPTIONS[] = {
     {"gate", KEY_GATE, "LIST", 0,
      "What must not rise: any of sensitivity (default), working-set, cost and p99", 0},
     {"region", KEY_REGION, "NAME", 0, "Only this region", 0},
-    {"json", KEY_JSON, NULL, 0, "As JSON", 0},
-    {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown, for a pull request", 0},
+    FORM_OPTIONS,
     {"plot", KEY_PLOT, "FILE", 0, "Also draw both curves, as .svg, .png, .pdf or .html", 0},
     {0},
 };
@@ -51,8 +51,7 @@ static bool check_arguments(struct arguments *arguments)
     if (settings->pid || settings->sizes.kind == SIZE_FIXED || settings->client)
         return fail(error, "--record compares the sweeps of two commands; leave out -p, -s and "
                            "--client, or record each and compare the files");
-    return !(arguments->json && arguments->markdown) ||
-           fail(error, "give either --json or --markdown");
+    return true;
 }
 
 static error_t parse(int key, char *text, struct argp_state *state)
@@ -65,11 +64,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
         state->child_inputs[0] = &arguments->record;
         return 0;
     case KEY_RECORD:
-    case KEY_JSON:
-    case KEY_MARKDOWN:
-        *(key == KEY_RECORD ? &arguments->records
-          : key == KEY_JSON ? &arguments->json
-                            : &arguments->markdown) = true;
+        arguments->records = true;
         return 0;
     case KEY_THRESHOLD:
         return parsed(
@@ -92,7 +87,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case ARGP_KEY_END:
         return parsed(check_arguments(arguments));
     default:
-        return ARGP_ERR_UNKNOWN;
+        return choose_form(key, &arguments->form, &arguments->error);
     }
 }
 
@@ -140,16 +135,15 @@ static int show(const struct arguments *arguments, const GPtrArray *comparisons)
         regression |= comparison->outcome == COMPARED_WORSE;
         compared |= comparison->outcome != COMPARED_SKIPPED;
         open |= comparison->outcome == COMPARED_UNDECIDED || comparison->candidate_unusable;
-        if (arguments->json) {
+        if (arguments->form == FORM_JSON) {
             json_array_append_new(list, comparison_json(comparison));
             continue;
         }
         fputs(i ? "\n\n" : "", stdout);
-        comparison_print(comparison, stdout,
-                         arguments->markdown ? STYLE_MARKDOWN : style_of(stdout));
+        comparison_print(comparison, stdout, style_in(arguments->form));
     }
     bool decided = regression || (compared && !open);
-    if (arguments->json)
+    if (arguments->form == FORM_JSON)
         json_print(stdout,
                    json_pack("{si sf so sO}", "schema", REPORT_SCHEMA, "threshold",
                              arguments->rules.threshold, "regression",

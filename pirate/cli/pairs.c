@@ -11,19 +11,18 @@
 
 #include <math.h>
 
-enum { KEY_JSON = 0x300, KEY_MARKDOWN, KEY_PLOT };
+enum { KEY_PLOT = 0x300 };
 
 struct arguments {
     struct record_options record;
     size_t commands;
-    bool json, markdown;
+    enum form form;
     const char *plot;
     GError *error;
 };
 
 static const struct argp_option OPTIONS[] = {
-    {"json", KEY_JSON, NULL, 0, "As JSON", 0},
-    {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown", 0},
+    FORM_OPTIONS,
     {"plot", KEY_PLOT, "FILE", 0, "Also draw a heat map, as .svg, .png, .pdf or .html", 0},
     {0},
 };
@@ -48,8 +47,7 @@ static bool check_arguments(struct arguments *arguments)
         return fail(
             error,
             "pairs starts each of its commands beside each; leave out -p, --client and --with");
-    return !(arguments->json && arguments->markdown) ||
-           fail(error, "give either --json or --markdown");
+    return true;
 }
 
 static error_t parse(int key, char *text, struct argp_state *state)
@@ -60,10 +58,6 @@ static error_t parse(int key, char *text, struct argp_state *state)
         arguments->record.error = &arguments->error;
         state->child_inputs[0] = &arguments->record;
         return 0;
-    case KEY_JSON:
-    case KEY_MARKDOWN:
-        *(key == KEY_JSON ? &arguments->json : &arguments->markdown) = true;
-        return 0;
     case KEY_PLOT:
         arguments->plot = text;
         return parsed(check_plot_path(text, &arguments->error));
@@ -72,7 +66,7 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case ARGP_KEY_END:
         return parsed(check_arguments(arguments));
     default:
-        return ARGP_ERR_UNKNOWN;
+        return choose_form(key, &arguments->form, &arguments->error);
     }
 }
 
@@ -127,10 +121,10 @@ static int pairs(struct arguments *arguments)
     if (!assessments)
         return complain(*error, EXIT_BAD_INPUT);
     struct pairs found = find_pairs(assessments);
-    if (arguments->json)
+    if (arguments->form == FORM_JSON)
         json_print(stdout, pairs_json(&found), true);
     else
-        pairs_print(&found, stdout, arguments->markdown ? STYLE_MARKDOWN : style_of(stdout));
+        pairs_print(&found, stdout, style_in(arguments->form));
     struct chart_request heat_map = {.axis = AXIS_NEIGHBOURS};
     return !arguments->plot || write_plot(assessments, &heat_map, arguments->plot, error)
                ? 0

@@ -5,16 +5,16 @@
 #include "analysis/show/report/suite.h"
 #include "pirate/cli/command.h"
 
-enum { KEY_JSON = 0x100, KEY_MARKDOWN, KEY_FUNCTIONS, KEY_DATA };
+enum { KEY_FUNCTIONS = 0x100, KEY_DATA };
 
 struct arguments {
     struct inputs inputs;
-    bool json, markdown, functions, data;
+    enum form form;
+    bool functions, data;
 };
 
 static const struct argp_option OPTIONS[] = {
-    {"json", KEY_JSON, NULL, 0, "As JSON", 0},
-    {"markdown", KEY_MARKDOWN, NULL, 0, "As Markdown, for a pull request or a wiki", 0},
+    FORM_OPTIONS,
     {"functions", KEY_FUNCTIONS, NULL, 0, "Rank functions by the time that they gain", 0},
     {"data", KEY_DATA, NULL, 0, "Rank mappings and variables by the cache that they hold", 0},
     {0},
@@ -24,16 +24,11 @@ static error_t parse(int key, G_GNUC_UNUSED char *text, struct argp_state *state
 {
     struct arguments *arguments = state->input;
     share_inputs(key, state);
-    arguments->json |= key == KEY_JSON;
-    arguments->markdown |= key == KEY_MARKDOWN;
     arguments->functions |= key == KEY_FUNCTIONS;
     arguments->data |= key == KEY_DATA;
-    return key >= KEY_JSON && key <= KEY_DATA ? 0 : ARGP_ERR_UNKNOWN;
-}
-
-static enum style chosen_style(const struct arguments *arguments)
-{
-    return arguments->markdown ? STYLE_MARKDOWN : style_of(stdout);
+    return key == KEY_FUNCTIONS || key == KEY_DATA
+               ? 0
+               : choose_form(key, &arguments->form, &arguments->inputs.error);
 }
 
 /* Prints it or, with --json, appends it to the list. */
@@ -44,13 +39,13 @@ static bool report_one(const struct arguments *arguments, const Assessment *asse
         arguments->functions ? rank_functions(assessment->curve, error) : NULL;
     if (arguments->functions && !ranking)
         return false;
-    if (!arguments->json) {
-        report_print(assessment, stdout, chosen_style(arguments));
+    if (arguments->form != FORM_JSON) {
+        report_print(assessment, stdout, style_in(arguments->form));
         if (ranking)
-            ranking_print(ranking, stdout, chosen_style(arguments));
+            ranking_print(ranking, stdout, style_in(arguments->form));
         g_autoptr(DataRanking) data = arguments->data ? rank_data(assessment->curve) : NULL;
         if (data)
-            data_print(data, stdout, chosen_style(arguments));
+            data_print(data, stdout, style_in(arguments->form));
         return true;
     }
     json_t *json = report_json(assessment);
@@ -64,30 +59,28 @@ static int report(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     const struct inputs *inputs = &arguments->inputs;
-    if (arguments->json && arguments->markdown)
-        return misuse(error, "give either --json or --markdown");
     if (inputs->files->len > 1 && (arguments->functions || arguments->data || inputs->each_region))
         return misuse(error,
                       "--functions, --data and a bare --region take one recording at a time");
     g_autoptr(GPtrArray) assessments =
-        assess_inputs(inputs, arguments->json || inputs->files->len > 1, error);
+        assess_inputs(inputs, arguments->form == FORM_JSON || inputs->files->len > 1, error);
     if (!assessments)
         return EXIT_BAD_INPUT;
     if (inputs->files->len > 1) {
         g_autoptr(GArray) suite = rank_suite(assessments);
-        if (arguments->json)
+        if (arguments->form == FORM_JSON)
             json_print(stdout, suite_json(suite), true);
         else
-            suite_print(suite, stdout, chosen_style(arguments));
+            suite_print(suite, stdout, style_in(arguments->form));
         return 0;
     }
     json_auto_t *list = json_array();
     for (size_t i = 0; i < assessments->len; i++) {
-        fputs(i && !arguments->json ? "\n\n" : "", stdout);
+        fputs(i && arguments->form != FORM_JSON ? "\n\n" : "", stdout);
         if (!report_one(arguments, assessments->pdata[i], list, error))
             return EXIT_BAD_INPUT;
     }
-    if (arguments->json)
+    if (arguments->form == FORM_JSON)
         json_print(stdout,
                    inputs->each_region
                        ? json_pack("{si sO}", "schema", REPORT_SCHEMA, "regions", list)

@@ -35,18 +35,26 @@ def bandit() -> None:
          ", ".join(f"{share:.0%}" for share in kept), bool(kept) and statistics.median(kept) >= 0.9)
 
 
+def cached_reader() -> list[str]:
+    """One that fits alone, and not beside the pirates."""
+    return ["pirate-bench", "random", f"-s{max(room_bytes() // 2, fitting(3 / 8))}"]
+
+
 def limits() -> None:
-    for name, words, right in (("a cached reader", ["random", f"-s{fitting(3 / 8)}"], "cache"),
-                               ("a large scan", ["scan", "-s512M"], "bandwidth"),
-                               ("a computation", ["compute"], "neither")):
-        found = Counter(record("--pressure=cache,bandwidth", "pirate-bench", *words)["limited_by"]
+    scan = ["--delay=2s", "pirate-bench", "scan", "-s512M"]  # past the filling of its memory
+    for name, words, right in (("a cached reader", cached_reader(), "cache"),
+                               ("a large scan", scan, "bandwidth"),
+                               ("a computation", ["pirate-bench", "compute"], "neither")):
+        found = Counter(record("--pressure=cache,bandwidth", *words)["limited_by"]
                         for _ in range(10))
         show(name, str(dict(found)), found[right] >= 9)
+    beside = record("--with=stress-ng -q --stream=1", *scan)["neighbours"][0]
+    show("the scan beside stress-ng --stream", f"slows by {beside['slowdown']:.2f}")
 
 
 def neighbours() -> None:
     cpus = plan()
-    target = ["pirate-bench", "random", f"-s{fitting(3 / 8)}"]
+    target = cached_reader()
     other = "pirate-bench scan -s64M -t1000"
     pinned = ["taskset", "-c", cpus["target_cpus"][0], *target]
     units = f"-n{round(0.3 * 2000 / timed(*pinned, '-n2000'))}"
@@ -69,8 +77,7 @@ def neighbours() -> None:
 
 def pairs() -> None:
     # A larger scan is a poor bully where the cache does not keep lines that are read once.
-    victim, bully = (f"pirate-bench random -s{fitting(3 / 8)}",
-                     f"pirate-bench scan -s{room_bytes() * 3 // 4}")
+    victim, bully = " ".join(cached_reader()), f"pirate-bench scan -s{room_bytes() * 3 // 4}"
     began = time.monotonic()
     found = json.loads(run("pirate", "pairs", "-q", "--json", "pirate-bench compute", victim,
                            bully).stdout)

@@ -23,6 +23,12 @@ class Stored(Case):
         self.assertEqual([point["latency"]["count"] for point in points],
                          [10822, 8549, 2817, 3094, 3703, 2858, 3775])
 
+    def test_p99_beside_neighbours_is_drawn(self):
+        path = ROOT / "tests/data/revision-1-service.pb"
+        shown = self.pirate("plot", path, "--axis=neighbours", "--metric=p99").stdout
+        self.assertIn("over its p99 alone", shown)
+        self.assertIn("0.92 to 1.01", shown)  # its slowdown is 0.98 to 1.06
+
     def test_a_log_that_misses_the_recording_is_refused(self):
         self.simulate("pirate.pb")
         Path("log").write_text("0 1 125 0 1600000000 0\n")

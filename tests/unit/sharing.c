@@ -30,6 +30,16 @@ static void what_it_is_limited_by(void)
     CHECK_EQUAL(limit_of((struct simulation){0}), LIMITED_UNKNOWN);
 }
 
+static void neither_is_no_all_clear_for_a_starved_program(void)
+{
+    for (int starved = 0; starved < 2; starved++) {
+        g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
+            .bandit = 1, .noise = 0.01, .working_set = 2 * MIB, .uncached_share = 0.5 * starved});
+        CHECK_HAS(found->sentence, starved ? "as far as each was taken, but it may have been short"
+                                           : "as far as each was taken.");
+    }
+}
+
 static void the_pirates_traffic_is_not_taken_for_cache(void)
 {
     struct simulation scan = {.slowdown = 1.11, .rss_bytes = 512 * MIB, .noise = 0.01};
@@ -134,6 +144,7 @@ static void each_loop_stays_on_its_ground_and_reads_all_of_it(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(what_it_is_limited_by),
+                       TEST(neither_is_no_all_clear_for_a_starved_program),
                        TEST(the_pirates_traffic_is_not_taken_for_cache),
                        TEST(a_rate_that_costs_the_target_its_cache_is_marked),
                        TEST(every_pressure_is_held_to_the_budget),

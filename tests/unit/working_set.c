@@ -1,8 +1,11 @@
 #include "analysis/curve/data_ranking.h"
+#include "analysis/show/plot/curve_chart.h"
 #include "base/statistics.h"
 #include "tests/support/check.h"
 #include "tests/support/simulated_probes.h"
 #include "tests/support/simulation.h"
+
+#include <math.h>
 
 static const double MIB = 1 << 20;
 
@@ -185,7 +188,21 @@ static void hot_memory_that_is_mostly_missed_is_no_sign_of_fitting(void)
     CU_ASSERT_FALSE(is_seen_to_fit(found));
 }
 
-CU_TestInfo TESTS[] = {TEST(hot_memory_that_is_mostly_missed_is_no_sign_of_fitting),
+static void the_baseline_alone_is_no_true_curve(void)
+{
+    g_autoptr(Assessment) found =
+        simulate_assessment(&(struct simulation){.slowdown = 2, .working_set = MIB});
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, found);
+    CU_ASSERT(has_true_curve(alone));
+    EACH_POINT (point, found->curve)
+        if (!is_baseline(point->condition))
+            ((struct point *)point)->target.high_bytes = INFINITY;
+    CU_ASSERT_FALSE(has_true_curve(alone));
+}
+
+CU_TestInfo TESTS[] = {TEST(the_baseline_alone_is_no_true_curve),
+                       TEST(hot_memory_that_is_mostly_missed_is_no_sign_of_fitting),
                        TEST(a_starved_program_is_bounded_by_its_private_cache),
                        TEST(calm_samples_are_not_drowned_by_noisy_ones),
                        TEST(a_stretch_with_more_false_hits_is_not_taken_to_hold_more),

@@ -43,6 +43,7 @@ struct axis {
 struct grid {
     GPtrArray *rows, *columns; /* their labels */
     GArray *cells;             /* struct dot, row by row; y is NAN for an empty one */
+    const char *caption;
 };
 
 typedef struct chart {

@@ -60,7 +60,7 @@ void draw_heat_map(const Chart *chart, struct canvas *canvas)
     canvas->begin(canvas, bottom + line * ((double)columns + 2.5));
     draw_titles(chart, canvas);
     put_text(canvas, (struct lettering){{margin, bottom + line}, ANCHOR_START, FAINT_INK},
-             canvas->width - line, "Each row's slowdown beside each column:");
+             canvas->width - line, grid->caption);
     for (size_t column = 0; column < columns; column++) {
         char letter[] = {(char)('A' + column), '\0'};
         g_autofree char *key = g_strconcat(letter, ": ", grid->columns->pdata[column], NULL);

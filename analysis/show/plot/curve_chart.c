@@ -48,6 +48,16 @@ bool has_metric(const GPtrArray *assessments, const char *metric)
     return false;
 }
 
+bool has_true_curve(const GPtrArray *assessments)
+{
+    for (size_t i = 0; i < assessments->len; i++)
+        EACH_POINT (point, curve_in(assessments, i))
+            if (!is_baseline(point->condition) && isfinite(point->slowdown.value) &&
+                isfinite(plotted_value(curve_in(assessments, i), point, "occupancy")))
+                return true;
+    return false;
+}
+
 bool has_pressure(const GPtrArray *assessments, enum pressure_kind kind)
 {
     for (size_t i = 0; i < assessments->len; i++) {
@@ -279,6 +289,11 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
     chart->level_label = g_strdup("5% slower");
 }
 
+static bool is_p99(const char *metric)
+{
+    return metric_named(metric) == metric_named("p99");
+}
+
 static enum pressure_kind kind_along(enum axis_subject axis)
 {
     return axis == AXIS_BANDWIDTH    ? PRESSURE_BANDWIDTH
@@ -297,10 +312,11 @@ static bool settle_axis(const GPtrArray *assessments, struct plan *plan, GError 
         return fail(error, "--axis: that was not measured; record with %s%s",
                     kind == PRESSURE_NEIGHBOUR ? "--with=COMMAND" : "--pressure=",
                     kind == PRESSURE_NEIGHBOUR ? "" : pressure_name(kind));
-    if (kind == PRESSURE_NEIGHBOUR && plan->metric &&
+    if (kind == PRESSURE_NEIGHBOUR && plan->metric && !is_p99(plan->metric) &&
         !METRIC_IS(metric_named(plan->metric), slowdown.value))
-        return fail(error, "neighbours are drawn by slowdown alone; leave out --metric, or see the "
-                           "rest with `pirate report`");
+        return fail(error,
+                    "neighbours are drawn by slowdown or p99; leave out --metric, or see the "
+                    "rest with `pirate report`");
     return plan->axis != AXIS_TARGET || has_metric(assessments, "occupancy") ||
            fail(error,
                 "--axis=target: what the target held in the cache is unknown; `pirate report` says "
@@ -323,7 +339,7 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
     if (!settle_axis(assessments, &plan, error))
         return NULL;
     if (plan.axis == AXIS_NEIGHBOURS)
-        return neighbour_chart(assessments, error);
+        return neighbour_chart(assessments, plan.metric && is_p99(plan.metric), error);
     for (int i = 1; !plan.metric && preferred_metric(i); i++)
         if (has_metric(assessments, preferred_metric(i)->plot.name))
             plan.metric = preferred_metric(i)->plot.name;

@@ -24,5 +24,8 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
 /* Whether any of the curves has values of the metric. */
 bool has_metric(const GPtrArray *assessments, const char *metric);
 
+/* Whether any has a slowdown, and what the target held, with some cache taken. */
+bool has_true_curve(const GPtrArray *assessments);
+
 /* Whether any of the curves has that kind of pressure beside its baseline. */
 bool has_pressure(const GPtrArray *assessments, enum pressure_kind kind);

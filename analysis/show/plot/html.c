@@ -39,6 +39,7 @@ static const char HEAD[] =
     ".scroll{overflow-x:auto;margin:1em "
     "0}table{border-collapse:collapse;min-width:100%;font-size:.93em;"
     "font-variant-numeric:tabular-nums}\n"
+    "body>.scroll{width:min(1200px,100vw - 48px);margin-left:50%;transform:translateX(-50%)}\n"
     "th,td{padding:.25em .6em;text-align:right;white-space:nowrap;border-bottom:1px solid "
     "#e2e2e2}\n"
     "@media(max-width:600px){table{font-size:.66em}th,td{padding:.3em .25em}}\n"
@@ -86,9 +87,9 @@ static bool print_curves(FILE *out, const GPtrArray *assessments,
 {
     if (request->metric || request->axis)
         return print_figure(out, curve_chart(assessments, request, error));
-    bool drawn = false, has_slowdown = has_metric(assessments, "slowdown");
+    bool drawn = false;
     const enum axis_subject axes[] = {AXIS_TARGET, AXIS_TAKEN, AXIS_BANDWIDTH, AXIS_NEIGHBOURS};
-    for (size_t i = !has_slowdown; i < G_N_ELEMENTS(axes); i++)
+    for (size_t i = !has_true_curve(assessments); i < G_N_ELEMENTS(axes); i++)
         drawn |= print_figure(
             out, curve_chart(assessments, &(struct chart_request){.axis = axes[i]}, NULL));
     for (size_t i = 1; has_metric(assessments, "p99") && i < G_N_ELEMENTS(axes); i++)

@@ -14,10 +14,23 @@ static void add_columns(GPtrArray *columns, const Curve *curve)
     }
 }
 
-Chart *neighbour_chart(const GPtrArray *assessments, GError **error)
+static struct dot cell_of(const struct point *point, bool of_p99)
+{
+    if (!point)
+        return (struct dot){.y = NAN};
+    const struct response *response = &point->response;
+    return of_p99 ? (struct dot){0, response->p99_ratio.value, response->ratio_low,
+                                 response->ratio_high, point->trust != TRUST_YES}
+                  : (struct dot){0, point->slowdown.value, point->slowdown_low,
+                                 point->slowdown_high, point->trust != TRUST_YES};
+}
+
+Chart *neighbour_chart(const GPtrArray *assessments, bool of_p99, GError **error)
 {
     g_autoptr(Chart) chart = chart_new();
     struct grid *grid = &chart->grid;
+    grid->caption = of_p99 ? "Each row's p99 beside each column, over its p99 alone:"
+                           : "Each row's slowdown beside each column:";
     for (size_t i = 0; i < assessments->len; i++)
         add_columns(grid->columns, curve_in(assessments, i));
     if (grid->columns->len > MAX_NEIGHBOURS) {
@@ -27,12 +40,9 @@ Chart *neighbour_chart(const GPtrArray *assessments, GError **error)
     for (size_t row = 0; row < assessments->len; row++) {
         g_ptr_array_add(grid->rows, curve_title(assessments, row));
         for (size_t column = 0; column < grid->columns->len; column++) {
-            const struct point *point =
-                curve_point_beside(curve_in(assessments, row), grid->columns->pdata[column]);
-            struct dot cell = {.y = NAN};
-            if (point)
-                cell = (struct dot){0, point->slowdown.value, point->slowdown_low,
-                                    point->slowdown_high, point->trust != TRUST_YES};
+            struct dot cell = cell_of(
+                curve_point_beside(curve_in(assessments, row), grid->columns->pdata[column]),
+                of_p99);
             g_array_append_val(grid->cells, cell);
         }
     }
