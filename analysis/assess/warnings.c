@@ -255,7 +255,7 @@ static void about_shortage(const Assessment *assessment, GArray *warnings)
     const double FAR_LESS = 0.5;
     const struct point *baseline = curve_point_at(assessment->curve, 0);
     if (assessment->working_set.bound == BOUND_AT_MOST && baseline &&
-        baseline->target.low_bytes > 0 &&
+        !occupancy_is_vague(baseline->target) &&
         baseline->target.high_bytes < FAR_LESS * baseline->target.hot_bytes)
         warn(warnings, "held-part",
              "With more free cache than this machine had, it might hold more and run faster.",

@@ -113,7 +113,7 @@ struct working_set find_working_set(const Assessment *assessment)
 
 double working_set_bytes(const struct working_set *working_set)
 {
-    bool from_above = working_set->bound == BOUND_AT_MOST || working_set->held.low_bytes <= 0;
+    bool from_above = working_set->bound == BOUND_AT_MOST || occupancy_is_vague(working_set->held);
     return from_above ? working_set->held.high_bytes : working_set->held.bytes;
 }
 

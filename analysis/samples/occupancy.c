@@ -125,7 +125,7 @@ static double unseen_bytes(const struct control_sums *controls, double private_b
 {
     const double RAISED = 0.05;
     bool raised = controls->false_hits[0] - controls->false_hits[1] > RAISED * controls->controls;
-    return raised ? fmax(private_bytes - fmax(hot_held_bytes, 0), 0) : 0;
+    return raised ? fmax(private_bytes - hot_held_bytes, 0) : 0;
 }
 
 /* All of a recording's controls give the surer rate of false hits, unless it was another just then.
@@ -141,41 +141,58 @@ static const struct control_sums *telling_controls(const struct control_sums *ow
     return all;
 }
 
+struct stratum_estimate {
+    double bytes, raw_bytes, false_bytes;
+    double counting, controlling; /* variances */
+};
+
+static struct stratum_estimate estimate_stratum(const struct probe_sums *sums,
+                                                const struct control_sums *controls, size_t i)
+{
+    const double MOST_FALSE_SHARE = 0.5;
+    double probes = sums->strata[i].probes, bytes = sums->strata[i].bytes / probes,
+           raw_bytes = sums->strata[i].hit_bytes / probes;
+    double false_share = controls->false_hits[i] / controls->controls;
+    double missed_bytes = (bytes - raw_bytes) / (1 - false_share);
+    return (struct stratum_estimate){
+        bytes, raw_bytes, false_share < MOST_FALSE_SHARE ? false_share * missed_bytes : NAN,
+        pow(bytes / (1 - false_share), 2) * variance_of_share(sums->strata[i].hits, probes),
+        pow(missed_bytes, 2) * variance_of_share(controls->false_hits[i], controls->controls)};
+}
+
+static double margin_of(double variance, double false_bytes)
+{
+    /* Flushed lines of our own are not quite like cold ones of the target's. */
+    const double CONTROLS_OFF_BY = 0.5, NORMAL_95 = 1.96;
+    return hypot(NORMAL_95 * sqrt(variance), CONTROLS_OFF_BY * false_bytes);
+}
+
 static struct occupancy estimate_from(const struct probe_sums *sums,
                                       const struct control_sums *all_controls, double private_bytes)
 {
-    /* Flushed lines of our own are not quite like cold ones of the target's; and a cached line is
-     * now and then read slowly, the more often as noise also gives false hits. */
-    const double CONTROLS_OFF_BY = 0.5, FALSE_MISSES = 0.05, NOISE_PER_FALSE_HIT = 8,
-                 NORMAL_95 = 1.96, MOST_FALSE_SHARE = 0.5;
+    /* A cached line is now and then read slowly, the more often as noise also gives false hits. */
+    const double FALSE_MISSES = 0.05, NOISE_PER_FALSE_HIT = 8;
     const struct control_sums *controls = telling_controls(&sums->controls, all_controls);
-    struct occupancy found = {0};
-    double hit_bytes = 0, counting = 0, controlling = 0, resident_bytes = 0;
-    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
-        double probes = sums->strata[i].probes, bytes = sums->strata[i].bytes / probes;
-        double false_share = controls->false_hits[i] / controls->controls,
-               raw_bytes = sums->strata[i].hit_bytes / probes;
-        if (probes == 0 || !(false_share < MOST_FALSE_SHARE))
-            return (struct occupancy){NAN, NAN, NAN, NAN, NAN, NAN};
-        double cached_bytes = (raw_bytes - false_share * bytes) / (1 - false_share);
-        found.bytes += cached_bytes;
-        if (i == 0)
-            found.reused_bytes = cached_bytes;
-        found.false_bytes += raw_bytes - cached_bytes;
-        hit_bytes += raw_bytes;
-        resident_bytes += bytes;
-        counting +=
-            pow(bytes / (1 - false_share), 2) * variance_of_share(sums->strata[i].hits, probes);
-        controlling += pow(bytes - cached_bytes, 2) *
-                       variance_of_share(controls->false_hits[i], controls->controls);
-    }
-    double variance = fmax(counting, variance_between_samples(sums, hit_bytes)) + controlling;
-    double margin = hypot(NORMAL_95 * sqrt(variance), CONTROLS_OFF_BY * found.false_bytes);
+    struct stratum_estimate hot = estimate_stratum(sums, controls, 0),
+                            cold = estimate_stratum(sums, controls, 1);
+    double raw_bytes = hot.raw_bytes + cold.raw_bytes,
+           false_bytes = hot.false_bytes + cold.false_bytes;
+    if (isnan(false_bytes))
+        return (struct occupancy){NAN, NAN, NAN, NAN, NAN, NAN};
+    double hot_variance =
+        fmax(hot.counting, variance_between_samples(sums, raw_bytes) - cold.counting) +
+        hot.controlling;
+    double margin = margin_of(hot_variance + cold.counting + cold.controlling, false_bytes);
     double missed_share =
         FALSE_MISSES + NOISE_PER_FALSE_HIT * controls->false_hits[1] / controls->controls;
-    found.hot_bytes = sums->strata[0].bytes / sums->strata[0].probes;
-    found.low_bytes = fmax(found.bytes - margin, 0);
-    found.bytes = fmax(found.bytes, 0);
+    double resident_bytes = hot.bytes + cold.bytes;
+    /* However uncertain the cold memory's part, it takes nothing away from the hot memory's. */
+    struct occupancy found = {.hot_bytes = hot.bytes,
+                              .reused_bytes = fmax(hot.raw_bytes - hot.false_bytes, 0)};
+    found.bytes = found.reused_bytes + fmax(cold.raw_bytes - cold.false_bytes, 0);
+    found.false_bytes = raw_bytes - found.bytes;
+    found.low_bytes = fmax(fmax(raw_bytes - false_bytes - margin, 0),
+                           found.reused_bytes - margin_of(hot_variance, hot.false_bytes));
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
     found.unseen_bytes = fmin(fmax(resident_bytes - found.high_bytes, 0),
@@ -204,6 +221,12 @@ bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes)
     const double WIDEST_SHARE = 0.25;
     return occupancy.high_bytes - occupancy.unseen_bytes - occupancy.bytes <=
            fmax(WIDEST_SHARE * occupancy.bytes, NEGLIGIBLE_SHARE * cache_bytes);
+}
+
+bool occupancy_is_vague(struct occupancy occupancy)
+{
+    return !(occupancy.low_bytes > 0 &&
+             occupancy.high_bytes - occupancy.unseen_bytes < 2 * occupancy.bytes);
 }
 
 bool occupancy_is_surely_less(struct occupancy a, struct occupancy b)

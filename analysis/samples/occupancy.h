@@ -59,5 +59,8 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
 /* Whether its interval is narrow enough to be of use, for a cache of that size. */
 bool occupancy_is_useful(struct occupancy occupancy, double cache_bytes);
 
+/* Whether it may as well be twice as much, so that only its upper end tells anything. */
+bool occupancy_is_vague(struct occupancy occupancy);
+
 /* False also where either is unknown. */
 bool occupancy_is_surely_less(struct occupancy a, struct occupancy b);

@@ -15,7 +15,7 @@ static void intervals_cover_in_spite_of_false_hits(void)
                         false_hits[] = {0.02, 0.0005, 0.005, 0.0005};
     for (size_t world = 0; world < G_N_ELEMENTS(cold_mib); world++) {
         struct moments points = {0}, needs = {0}, unknown = {0};
-        for (int seed = 0; seed < 60; seed++) {
+        for (int seed = 0; seed < 200; seed++) {
             struct simulation is = {.seed = seed,
                                     .slowdown = 2,
                                     .sweeps = 25,
@@ -116,6 +116,19 @@ static void a_private_cache_that_cannot_be_seen_into_widens_the_interval(void)
     CHECK_BETWEEN(held.high_bytes / MIB, 1, 1.1);
 }
 
+static void cold_memory_takes_nothing_from_what_hot_memory_holds(void)
+{
+    /* By chance, its probes had half as many false hits as the controls. */
+    struct occupancy_sums sums = {
+        .of[ALL_SAMPLES].strata = {{1e4, 1e4, 1e4 * 3 * MIB, 1e4 * 3 * MIB},
+                                   {2e4, 10, 2e4 * 2048 * MIB, 10 * 2048 * MIB}}};
+    struct occupancy_controls controls = {.of[ALL_SAMPLES] = {1e4, {10, 10}}};
+    struct occupancy held = occupancy_estimate(&sums, &controls);
+    CHECK_NEAR(held.bytes / MIB, 3, 0.001); /* 2 otherwise */
+    CHECK_BETWEEN(held.low_bytes / MIB, 2.9, 3);
+    CHECK_BETWEEN(held.high_bytes / MIB, 4, 6);
+}
+
 /* One sample in `calm_every` has few false hits. The others dropped most of their probes. */
 static struct occupancy estimate_under_noise(GRand *random, int calm_every)
 {
@@ -207,6 +220,7 @@ CU_TestInfo TESTS[] = {TEST(the_baseline_alone_is_no_true_curve),
                        TEST(calm_samples_are_not_drowned_by_noisy_ones),
                        TEST(a_stretch_with_more_false_hits_is_not_taken_to_hold_more),
                        TEST(intervals_cover_in_spite_of_false_hits),
+                       TEST(cold_memory_takes_nothing_from_what_hot_memory_holds),
                        TEST(each_kind_of_bound_is_told),
                        TEST(false_hits_do_not_rank_cold_data),
                        TEST(a_private_cache_that_cannot_be_seen_into_widens_the_interval),

@@ -113,7 +113,8 @@ static void add_held_traces(struct timeline *timeline)
             double share = ((double)bin + (band + 1.5) / (BANDS + 2)) / HELD_BINS;
             struct dot dot = {timeline->first + (timeline->last - timeline->first) * share,
                               held.bytes / MIB, held.low_bytes / MIB, held.high_bytes / MIB};
-            if (held.low_bytes > 0 || occupancy_is_useful(held, tally->header->p_setup->cache_size))
+            if (!occupancy_is_vague(held) ||
+                occupancy_is_useful(held, tally->header->p_setup->cache_size))
                 g_array_append_val(trace->dots, dot);
         }
         if (trace->dots->len == 0)

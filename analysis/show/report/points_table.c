@@ -38,7 +38,7 @@ static void add_occupancy(Table *table, const Curve *curve, const struct point *
     struct occupancy held = point->target;
     bool useful = occupancy_is_useful(held, curve->header->p_setup->cache_size);
     double margin = (held.high_bytes - held.low_bytes) / 2;
-    if (useful && held.low_bytes > held.unseen_bytes)
+    if (useful && !occupancy_is_vague(held) && held.low_bytes > held.unseen_bytes)
         table_cell(table, "target held", ALIGN_RIGHT, "%s ±%2.0f%%", text_bytes(held.bytes).text,
                    100 * margin / held.bytes);
     else if (useful)
