@@ -57,25 +57,36 @@ def hold() -> None:
 
 
 def overhead() -> None:
-    pin = ["taskset", "-c", plan()["target_cpus"][0]]
-    units = round(6 * 20_000 / timed(*pin, "pirate-bench", "compute", "-n20000"))
-    job = ["pirate-bench", "compute", f"-n{units}"]
-    ratios = []
-    for turn in range(15):
-        order = [pin, ["pirate", "-q"]][::1 if turn % 2 else -1]
-        seconds = {str(prefix[0]): timed(*prefix, *job) for prefix in order}
-        ratios.append(seconds["pirate"] / seconds["taskset"])
+    cpus = plan()
+    pin = ["taskset", "-c", cpus["target_cpus"][0]]
+    pace = min(timed(*pin, "pirate-bench", "compute", "-n20000") for _ in range(5))
+    job = ["pirate-bench", "compute", f"-n{round(6 * 20_000 / pace)}"]
+
+    def beside_a_loop() -> float:
+        with subprocess.Popen(["taskset", "-c", str(cpus["pirate_cpus"][0]), "pirate-bench",
+                               "compute", "-t60"]) as loop:
+            seconds = timed(*pin, *job)
+            loop.terminate()
+        return seconds
+
+    ways = {"pirate": lambda: timed("pirate", "-q", *job), "alone": lambda: timed(*pin, *job),
+            "loop": beside_a_loop}
+    turns = [{name: ways[name]() for name in list(ways)[::1 if turn % 2 else -1]}
+             for turn in range(15)]
+    ratios = [turn["pirate"] / turn["alone"] for turn in turns]
     ratio = statistics.median(ratios)
-    show("wall time of a 6 s computation",
+    show(f"wall time of a {statistics.median(turn['alone'] for turn in turns):.1f} s computation",
          f"{ratio:.3f}x ({len(ratios)} pairs: {min(ratios):.3f} to {max(ratios):.3f})",
          ratio <= 1.03)
+    show("the same beside any busy loop, with no pirate",
+         f"{statistics.median(turn['loop'] / turn['alone'] for turn in turns):.3f}x")
     start_up = statistics.median(timed("pirate", "-q", "true") for _ in range(9))
     with subprocess.Popen(["pirate", "-q", *map(str, job)]) as process:
         time.sleep(0.5)
         sampler_ns = -main_thread_ns(process.pid)
         time.sleep(4)
         sampler_ns += main_thread_ns(process.pid)
-    show("of that", f"start-up {start_up / 6:.1%}, the sampler {sampler_ns / 4e9:.1%}")
+    show("pirate's own", f"start-up {start_up / 6:.1%}, the sampler {sampler_ns / 4e9:.1%}")
 
 
 def interference() -> None:
