@@ -188,10 +188,10 @@ static struct occupancy estimate_from(const struct probe_sums *sums,
     double resident_bytes = hot.bytes + cold.bytes;
     /* However uncertain the cold memory's part, it takes nothing away from the hot memory's. */
     struct occupancy found = {.hot_bytes = hot.bytes,
-                              .reused_bytes = fmax(hot.raw_bytes - hot.false_bytes, 0)};
+                              .reused_bytes = CLAMP(hot.raw_bytes - hot.false_bytes, 0, hot.bytes)};
     found.bytes = found.reused_bytes + fmax(cold.raw_bytes - cold.false_bytes, 0);
     found.false_bytes = raw_bytes - found.bytes;
-    found.low_bytes = fmax(fmax(raw_bytes - false_bytes - margin, 0),
+    found.low_bytes = fmax(fmax(fmin(raw_bytes - false_bytes, found.bytes) - margin, 0),
                            found.reused_bytes - margin_of(hot_variance, hot.false_bytes));
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
@@ -211,7 +211,7 @@ struct occupancy occupancy_estimate(const struct occupancy_sums *sums,
                                           controls->private_bytes);
     calm.from = CALM_SAMPLES;
     return sums->of[CALM_SAMPLES].samples >= FEWEST_CALM_SAMPLES &&
-                   calm.high_bytes - calm.bytes < all.high_bytes - all.bytes
+                   (isnan(all.bytes) || calm.high_bytes - calm.bytes < all.high_bytes - all.bytes)
                ? calm
                : all;
 }

@@ -111,9 +111,13 @@ static struct probe judge_time(const struct prober *prober, double added_ticks)
 }
 
 /* A delay that strikes the timed read alone cannot be seen, and turns a hit into a miss. It strikes
- * the next read alone just as often, where it can be seen, and that one stands in for it. */
+ * the next read alone just as often, where it can be seen, and that one stands in for it. That
+ * holds only while delays are few: where all reads vary, it would count far too many. */
 static struct probe stand_in(const struct prober *prober, double added_ticks, double delay_ticks)
 {
+    const double LEAST_KEPT_SHARE = 1.0 / 3;
+    if (prober->kept_share < LEAST_KEPT_SHARE)
+        return (struct probe){PROBE_NOISY};
     struct probe probe = judge_time(prober, added_ticks),
                  delayed = judge_time(prober, added_ticks + fmax(delay_ticks, 0));
     probe.outcome = PROBE_NOISY;

@@ -251,7 +251,7 @@ static void hits_that_noise_hides_are_made_up_for(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int cached = 0; cached < 2; cached++) {
-        struct prober prober = {.miss_ticks = 200, .lenient_limit = 0.8};
+        struct prober prober = {.miss_ticks = 200, .lenient_limit = 0.8, .kept_share = 0.5};
         double kept = 0, hits = 0;
         for (int i = 0; i < 100000; i++) {
             double reads[PROBE_READS] = {3000, 1100, 1000, 1100, cached ? 1060 : 1200, 1100, 1000};
@@ -263,6 +263,9 @@ static void hits_that_noise_hides_are_made_up_for(void)
         }
         CHECK_BETWEEN(hits / kept, cached - 0.04, cached + 0.04); /* 0.85 without */
     }
+    struct prober disturbed = {.miss_ticks = 200, .lenient_limit = 0.8, .kept_share = 0.1};
+    const double reads[] = {3000, 1100, 1000, 1100, 1060, 1400, 1000};
+    CU_ASSERT_FALSE(judge_reads(&disturbed, reads, false).hit[LIMIT_STRICT]);
 }
 
 static void nothing_is_learnt_while_the_core_is_disturbed(void)

@@ -130,7 +130,7 @@ static void cold_memory_takes_nothing_from_what_hot_memory_holds(void)
 }
 
 /* One sample in `calm_every` has few false hits. The others dropped most of their probes. */
-static struct occupancy estimate_under_noise(GRand *random, int calm_every)
+static struct occupancy estimate_under_noise(GRand *random, int calm_every, double false_hits)
 {
     struct occupancy_sums sums = {0};
     struct occupancy_controls controls = {0};
@@ -138,7 +138,7 @@ static struct occupancy estimate_under_noise(GRand *random, int calm_every)
         struct simulated_probes probes;
         bool calm = sample % calm_every == 0;
         PerfCtrDump frame = {.occupancy = simulate_probes(&probes, random, 2 * MIB, 3 * MIB,
-                                                          8 * MIB, calm ? 0.002 : 0.15)};
+                                                          8 * MIB, calm ? 0.002 : false_hits)};
         FIELD_SET(frame.occupancy, noisy_probes, calm ? 50 : 1000);
         occupancy_add(&sums, &frame);
         occupancy_add_controls(&controls, &frame);
@@ -151,13 +151,15 @@ static void calm_samples_are_not_drowned_by_noisy_ones(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     int covered = 0;
     for (int trial = 0; trial < 100; trial++) {
-        struct occupancy some = estimate_under_noise(random, 5),
-                         none = estimate_under_noise(random, 1000);
+        struct occupancy some = estimate_under_noise(random, 5, 0.15),
+                         none = estimate_under_noise(random, 1000, 0.15);
         covered += some.low_bytes <= 2 * MIB && 2 * MIB <= some.high_bytes;
         CU_ASSERT(occupancy_is_useful(some, 32 * MIB) && !occupancy_is_useful(none, 32 * MIB));
         CHECK_BETWEEN(none.high_bytes / MIB, 2, 8);
     }
     CHECK_BETWEEN(covered, 90, 100);
+    /* Nor by so many false hits that all the samples together give no figure. */
+    CHECK_NEAR(estimate_under_noise(random, 5, 0.8).bytes / MIB, 2, 0.1);
 }
 
 static void a_stretch_with_more_false_hits_is_not_taken_to_hold_more(void)
