@@ -9,7 +9,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from tools import Json, describe, fitting, make_text, record, report, run, show, timed, trusted
+from tools import (Json, cached_reader, describe, make_text, record, report, run, show, timed,
+                   trusted)
 
 JAVA = """import java.util.*;
 public class Lookups { public static void main(String[] words) {
@@ -27,7 +28,7 @@ for _ in range(60): sum(table[key] for key in keys)"""
 
 
 def silent_job() -> list[str]:
-    words = ["pirate-bench", "random", "-wnone", f"-s{fitting(3 / 8)}"]
+    words = [*cached_reader(), "-wnone"]
     return [*words, f"-n{round(0.5 * 5000 / timed(*words, '-n5000'))}"]
 
 

@@ -6,7 +6,8 @@ import subprocess
 import time
 from collections import Counter
 
-from tools import MIB, cpu_time, fitting, plan, record, room_bytes, run, show, timed
+from tools import (MIB, cached_reader, cpu_time, fitting, plan, record, room_bytes, run, show,
+                   timed)
 
 
 def peer_gb_per_s(cpu: int) -> float:
@@ -33,11 +34,6 @@ def bandit() -> None:
          f"{ratio:.2f}x ({statistics.median(rates):.1f} GB/s)", ratio >= 0.9)
     show("what a cached target holds there, of its baseline",
          ", ".join(f"{share:.0%}" for share in kept), bool(kept) and statistics.median(kept) >= 0.9)
-
-
-def cached_reader() -> list[str]:
-    """One that fits alone, and not beside the pirates."""
-    return ["pirate-bench", "random", f"-s{max(room_bytes() // 2, fitting(3 / 8))}"]
 
 
 def limits() -> None:

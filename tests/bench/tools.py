@@ -57,6 +57,11 @@ def fitting(share: float) -> int:
     return int(min(plan()["cache"]["size_bytes"], 8 * MIB) * share)
 
 
+def cached_reader() -> list[str]:
+    """One that fits alone, and not beside the pirates."""
+    return ["pirate-bench", "random", f"-s{max(room_bytes() // 2, fitting(3 / 8))}"]
+
+
 def share_of_cache(*shares: float) -> str:
     size = plan()["cache"]["size_bytes"]
     return "--sizes=" + ",".join(str(int(size * share)) for share in shares)
