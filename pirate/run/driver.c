@@ -91,9 +91,14 @@ static void begin_round(struct campaign *campaign)
     bool tests_clock = false, explores, chosen = history->settings->sizes.kind != SIZES_DEFAULT;
     for (size_t i = 0; history->rounds > 0 && i < history->jobs; i++)
         tests_clock |= history->of[i].needs_clock_test;
-    struct round_request request = {
-        &campaign->rig->conditions, chosen, history->jobs > 1, first, so_far, campaign->whole_runs,
-        turns_left(history)};
+    struct round_request request = {&campaign->rig->conditions,
+                                    chosen,
+                                    history->jobs > 1,
+                                    first,
+                                    so_far,
+                                    campaign->whole_runs,
+                                    turns_left(history),
+                                    history->settings->runs > 0};
     campaign->round = plan_round(&request, &explores);
     history->of[0].tight &= !explores;
     history->nothing_left = campaign->round.count == 1;

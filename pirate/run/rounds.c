@@ -39,6 +39,13 @@ static size_t largest_held(const struct round_request *request)
     return top;
 }
 
+static bool is_given_up(const struct round_request *request, size_t index)
+{
+    const struct point *point = point_so_far(request, index);
+    return !request->runs_were_chosen && !request->compares && point &&
+           point->samples >= FEWEST_BLOCKS && !is_held(request, index);
+}
+
 /* Evenly spread, with the last. */
 static void choose_evenly(const struct round_request *request, bool chosen[MAX_CONDITIONS])
 {
@@ -151,7 +158,8 @@ struct conditions plan_round(const struct round_request *request, bool *explores
     *explores = false;
     for (size_t index = 0; index < request->all->count; index++) {
         const struct point *point = point_so_far(request, index);
-        if (index < sizes ? !chosen[index] : !is_wanted(request, index))
+        if (index < sizes ? !chosen[index] || is_given_up(request, index)
+                          : !is_wanted(request, index))
             continue;
         round.at[round.count++] = request->all->at[index];
         *explores |= index < sizes && !keeps_sizes && (!point || isnan(point->slowdown.value));

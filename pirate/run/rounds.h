@@ -7,11 +7,12 @@
 
 struct round_request {
     const struct conditions *all; /* the sizes first, rising from the baseline */
-    bool sizes_were_chosen; /* by the user, so that none is left out for being unknown or unheld */
-    bool compares;          /* two jobs, whose sizes must stay the same */
-    const Curve *first;     /* of the run that swept */
-    const Assessment *so_far; /* of the whole runs; NULL before there are any */
+    bool sizes_were_chosen;       /* by the user, so that none is left out for being unknown */
+    bool compares;                /* two jobs, whose sizes must stay the same */
+    const Curve *first;           /* of the run that swept */
+    const Assessment *so_far;     /* of the whole runs; NULL before there are any */
     size_t runs_in_all, runs_left;
+    bool runs_were_chosen; /* so that they are made even at a size that is not held */
 };
 
 /* The baseline comes first. *explores says whether it has a size that has no slowdown yet. */

@@ -26,11 +26,15 @@ def describe_need(found: Json, size: int) -> str:
 
 def needs() -> None:
     for workload in ("random", "chase"):
+        uncached = record("--runs=1", "pirate-bench", workload, "-s256M", "-t3")["points"][0]
         for share in (1 / 8, 1 / 4, 3 / 8):
             size = fitting(share)
             found = measure(workload, size, "64M")
             error = error_of(found, size)
-            show(f"{workload}, {size / MIB:g} MiB beside 64 MiB", describe_need(found, size),
+            # Near 100%, the host left it no room, whatever its size.
+            cost = found["points"][0]["cost_per_work"] / uncached["cost_per_work"]
+            show(f"{workload}, {size / MIB:g} MiB beside 64 MiB",
+                 f"{describe_need(found, size)}; a read costs {cost:.0%} of one from memory",
                  error is not None and abs(error) <= 0.15)
 
 

@@ -47,6 +47,22 @@ static void it_steps_down_from_a_size_that_slips(void)
     CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "07");
 }
 
+static void a_chosen_size_that_is_not_held_is_given_up(void)
+{
+    struct conditions all = {
+        3,
+        {cache_taken(0), cache_taken(SIMULATED_STEP_BYTES), cache_taken(2 * SIMULATED_STEP_BYTES)}};
+    struct simulation is = {.sizes = 3, .sweeps = 4, .most_held_bytes = SIMULATED_STEP_BYTES};
+    g_autoptr(Curve) swept = simulate_curve(&is, NULL);
+    is.whole_runs = 1;
+    g_autoptr(Assessment) so_far = simulate_assessment(&is);
+    struct round_request request = {&all, true, false, swept, so_far, 100, 80};
+    bool explores;
+    CHECK_EQUAL(plan_round(&request, &explores).count, 2);
+    request.runs_were_chosen = true;
+    CHECK_EQUAL(plan_round(&request, &explores).count, 3);
+}
+
 static void it_fills_in_only_a_curve_that_rises_and_only_while_it_can(void)
 {
     struct simulation first = {.sizes = SIZES, .sweeps = 3},
@@ -99,6 +115,7 @@ static void a_sweep_that_dwells_has_a_full_clock_test(void)
 
 CU_TestInfo TESTS[] = {TEST(it_begins_at_the_largest_size_that_was_held),
                        TEST(it_steps_down_from_a_size_that_slips),
+                       TEST(a_chosen_size_that_is_not_held_is_given_up),
                        TEST(it_fills_in_only_a_curve_that_rises_and_only_while_it_can),
                        TEST(runs_that_were_partly_out_of_reach_give_no_bias),
                        TEST(visits_lengthen_for_slow_requests_unless_they_were_given),
