@@ -55,6 +55,7 @@ static void add_probes(struct probe_sums *sums, const PerfCtrDump *frame)
         hit_bytes += (double)stratum->hit_bytes;
     }
     add_controls(&sums->controls, frame->occupancy);
+    sums->private_hidden += frame->occupancy->private_hidden;
     sums->samples++;
     sums->xx += pow(probes * hit_bytes, 2);
     sums->xn += probes * hit_bytes * probes;
@@ -90,6 +91,7 @@ static void pool_probes(struct probe_sums *sums, const struct probe_sums *more)
         sums->controls.false_hits[i] += more->controls.false_hits[i];
     }
     sums->controls.controls += more->controls.controls;
+    sums->private_hidden += more->private_hidden;
     sums->samples += more->samples;
     sums->xx += more->xx;
     sums->xn += more->xn;
@@ -119,13 +121,17 @@ static double variance_between_samples(const struct probe_sums *sums, double hit
 }
 
 /* Where a line in another core's private cache is as slow as one from memory, only the hot
- * stratum's limit is raised to see it, which shows in that one's false hits. */
-static double unseen_bytes(const struct control_sums *controls, double private_bytes,
-                           double hot_held_bytes)
+ * stratum's limit is raised to see it, which shows in that one's false hits. Where it could not be
+ * raised, the hot memory's misses may be in that cache too. */
+static double unseen_bytes(const struct probe_sums *sums, const struct control_sums *controls,
+                           double private_bytes, struct occupancy found)
 {
     const double RAISED = 0.05;
     bool raised = controls->false_hits[0] - controls->false_hits[1] > RAISED * controls->controls;
-    return raised ? fmax(private_bytes - hot_held_bytes, 0) : 0;
+    double unexplained_bytes = fmax(private_bytes - found.reused_bytes, 0);
+    if (2 * sums->private_hidden > sums->samples)
+        return CLAMP(found.hot_bytes - found.reused_bytes, unexplained_bytes, private_bytes);
+    return raised ? unexplained_bytes : 0;
 }
 
 /* All of a recording's controls give the surer rate of false hits, unless it was another just then.
@@ -196,7 +202,7 @@ static struct occupancy estimate_from(const struct probe_sums *sums,
     found.high_bytes = fmin(found.bytes + hypot(margin, missed_share * found.bytes),
                             fmax(resident_bytes, found.bytes));
     found.unseen_bytes = fmin(fmax(resident_bytes - found.high_bytes, 0),
-                              unseen_bytes(all_controls, private_bytes, found.reused_bytes));
+                              unseen_bytes(sums, all_controls, private_bytes, found));
     found.high_bytes += found.unseen_bytes;
     return found;
 }

@@ -20,6 +20,7 @@ struct probe_sums {
         double probes, hits, bytes, hit_bytes;
     } strata[OCCUPANCY_STRATA];
     struct control_sums controls;
+    double private_hidden;      /* in so many of the samples */
     double samples, xx, xn, nn; /* for the spread of samples: x is hit bytes times n, its probes */
 };
 

@@ -30,6 +30,7 @@ struct counts {
         double bytes, cached_bytes;
     } strata[STRATA];
     uint32_t controls, noisy;
+    bool private_hidden;
     double seen_bytes, resident_bytes;
     size_t hit_parts;
     uint32_t hit_ids[MAX_DATA_NAMES];
@@ -205,6 +206,7 @@ static void take_turn(Scout *scout)
     scout->explored |= scout->turns_in_run >= G_N_ELEMENTS(ROUND) * strata_spans(scout->strata);
     if (!scout->counting)
         return;
+    scout->counts.private_hidden = scout->prober.far_is_memory;
     scout->counts.noisy += probe.outcome == PROBE_NOISY;
     if (turn == CONTROL) {
         scout->counts.controls += probe.outcome == PROBE_KEPT;
@@ -291,6 +293,8 @@ Occupancy *scout_findings(Scout *scout)
     findings->n_strata = STRATA;
     FIELD_SET(findings, controls, counts->controls);
     FIELD_SET(findings, noisy_probes, counts->noisy);
+    if (counts->private_hidden)
+        FIELD_SET(findings, private_hidden, true);
     FIELD_SET(findings, seen_bytes, llround(counts->seen_bytes / all_probes));
     FIELD_SET(findings, resident_bytes, llround(counts->resident_bytes / all_probes));
     double rounds = all_probes / (TURNS_IN_ROUND[STRATUM_HOT] + TURNS_IN_ROUND[STRATUM_COLD]);

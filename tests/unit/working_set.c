@@ -114,6 +114,12 @@ static void a_private_cache_that_cannot_be_seen_into_widens_the_interval(void)
     struct occupancy held = occupancy_estimate(&sums, &controls);
     CHECK_NEAR(held.unseen_bytes / MIB, 0.75, 0.001);
     CHECK_BETWEEN(held.high_bytes / MIB, 1, 1.1);
+    /* With the limit held down, 0.6 MiB of 3 that are in use read as misses. */
+    controls.of[ALL_SAMPLES].false_hits[0] = 0;
+    sums.of[ALL_SAMPLES].strata[0].bytes = 1000 * 3 * MIB;
+    sums.of[ALL_SAMPLES].strata[0].hit_bytes = 1000 * 2.4 * MIB;
+    sums.of[ALL_SAMPLES].private_hidden = sums.of[ALL_SAMPLES].samples = 1;
+    CHECK_NEAR(occupancy_estimate(&sums, &controls).unseen_bytes / MIB, 0.6, 0.001);
 }
 
 static void cold_memory_takes_nothing_from_what_hot_memory_holds(void)
