@@ -26,6 +26,7 @@ program = declare_dependency(
     'machine/placement.c',
     'machine/topology.c',
     'occupancy/data_names.c',
+    'occupancy/lines.c',
     'occupancy/probe.c',
     'occupancy/scout.c',
     'occupancy/strata.c',

@@ -1,16 +1,14 @@
 #include "pirate/occupancy/probe.h"
 
+#include "base/statistics.h"
 #include "pirate/machine/cpu.h"
 
 #include <math.h>
+#include <stdalign.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    BLOCK_BYTES = 4096,
-    LINE_BYTES = 64,
-    CONTROL_PAGES = 61 /* a prime, so that no stride shows */
-};
+enum { CONTROL_PAGES = 61 }; /* a prime, so that no stride shows */
 
 /* The first reads warm the system call and the page tables. The kernel ages a page on every other
  * read of it, so a read is set only against those an even number of places away. */
@@ -23,26 +21,6 @@ static const double LENIENT_FALSE_SHARE = 0.35;
 static const double MOST_DISAGREEMENT = 0.3, MOST_FOR_AGEING = 1;
 /* How many more times the other line is read, while waiting for the core to be calm. */
 enum { MOST_WAITING_READS = 8 };
-
-struct lines {
-    uint64_t other, probed;
-};
-
-/* The other line is the same at every turn. The probed ones lie in the half of the page that is
- * furthest from it, out of a prefetcher's reach, and never two in one pair of lines. */
-static struct lines lines_of(uint64_t page_address, uint64_t turn)
-{
-    enum { PAIR_BYTES = 2 * LINE_BYTES, PAIRS = BLOCK_BYTES / 2 / PAIR_BYTES, SCATTER = 7 };
-    uint64_t hash = (page_address / BLOCK_BYTES * UINT64_C(0x9e3779b97f4a7c15)) >> 32;
-    hash = hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    uint64_t blocks = getpagesize() / BLOCK_BYTES,
-             block = page_address + (hash + turn) % blocks * BLOCK_BYTES;
-    uint64_t other = (hash >> 8) % (BLOCK_BYTES / PAIR_BYTES) * PAIR_BYTES,
-             step = turn / blocks + (hash >> 16);
-    uint64_t away = BLOCK_BYTES / 4 + step * SCATTER % PAIRS * PAIR_BYTES +
-                    (step / PAIRS + (hash >> step % PAIRS)) % 2 * LINE_BYTES;
-    return (struct lines){block + other, block + (other + away) % BLOCK_BYTES};
-}
 
 static void note_reach(double means[REACHES], enum reach reach, double amount)
 {
@@ -96,10 +74,23 @@ static bool calm_before(const struct prober *prober, const double ticks[TIMED_RE
            agree(prober, ticks[TIMED_READ - 2], ticks[TIMED_READ - 1], MOST_FOR_AGEING);
 }
 
+/* The call that needs long reads still hides all of a hit, however far, and some of a miss. */
+static struct probe judge_long_read(double share)
+{
+    const double LONG_STRICT_LIMIT = 1.0 / 3;
+    bool near = share < STRICT_LIMIT;
+    return (struct probe){
+        PROBE_KEPT,
+        {[LIMIT_FITTED] = near, [LIMIT_STRICT] = share < LONG_STRICT_LIMIT, [LIMIT_MIDDLE] = near},
+        near ? REACH_NEAR : REACH_MEMORY};
+}
+
 static struct probe judge_time(const struct prober *prober, double added_ticks)
 {
     const double CLEARLY_FAR = 0.04;
     double share = added_ticks / prober->miss_ticks;
+    if (prober->length == LONG_READ)
+        return judge_long_read(share);
     struct probe probe = {PROBE_KEPT, .reach = share < STRICT_LIMIT            ? REACH_NEAR
                                                : share < prober->lenient_limit ? REACH_FAR
                                                                                : REACH_MEMORY};
@@ -152,10 +143,12 @@ struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS],
     return probe;
 }
 
-static bool time_read(const struct peephole *peephole, uint64_t address, double *took_ticks)
+static bool time_read(const struct peephole *peephole, uint64_t address, size_t bytes,
+                      double *took_ticks)
 {
+    alignas(PROBED_LINE_BYTES) char scratch[LONG_READ];
     uint64_t start = fenced_ticks();
-    bool present = peephole_touch(peephole, address);
+    bool present = peephole_touch(peephole, address, scratch, bytes);
     *took_ticks = (double)(fenced_ticks() - start);
     return present;
 }
@@ -170,14 +163,14 @@ static struct probe time_once(struct prober *prober, const struct peephole *peep
         return (struct probe){PROBE_GONE};
     bool present = entry & PAGE_PRESENT;
     for (int i = 0; present && i < TIMED_READ; i++)
-        present = time_read(peephole, lines.other, &times[i]);
+        present = time_read(peephole, lines.other, lines.bytes, &times[i]);
     for (; present && !calm_before(prober, times); times++) {
         if (times == all_times + MOST_WAITING_READS)
             return (struct probe){PROBE_NOISY};
-        present = time_read(peephole, lines.other, &times[TIMED_READ]);
+        present = time_read(peephole, lines.other, lines.bytes, &times[TIMED_READ]);
     }
     for (int i = TIMED_READ; present && i < PROBE_READS; i++)
-        present = time_read(peephole, lines.probed, &times[i]);
+        present = time_read(peephole, lines.probed, lines.bytes, &times[i]);
     return present ? judge_reads(prober, times, flushed) : (struct probe){PROBE_ABSENT};
 }
 
@@ -193,21 +186,22 @@ static struct probe time_lines(struct prober *prober, const struct peephole *pee
 struct probe probe_page(struct prober *prober, const struct peephole *peephole,
                         uint64_t page_address, uint64_t turn)
 {
-    return time_lines(prober, peephole, lines_of(page_address, turn), false);
+    return time_lines(prober, peephole, lines_of(page_address, turn, prober->length), false);
 }
 
 static struct lines control_lines(const struct prober *prober, uint64_t number)
 {
     return lines_of((uintptr_t)prober->flushed + number * 17 % CONTROL_PAGES * getpagesize(),
-                    number / CONTROL_PAGES);
+                    number / CONTROL_PAGES, prober->length);
 }
 
 /* A turn ahead, so that its row of memory has closed again, as a cold line's has. */
 static void flush_next_control(struct prober *prober)
 {
     struct lines next = control_lines(prober, ++prober->controls);
-    flush_line((const void *)next.other);
     flush_line((const void *)next.probed);
+    for (size_t at = 0; at < next.bytes; at += PROBED_LINE_BYTES)
+        flush_line((const char *)next.other + at);
 }
 
 struct probe probe_control(struct prober *prober)
@@ -216,6 +210,38 @@ struct probe probe_control(struct prober *prober)
         time_lines(prober, &prober->self, control_lines(prober, prober->controls), true);
     flush_next_control(prober);
     return probe;
+}
+
+static double added_by_control(struct prober *prober)
+{
+    struct lines lines = control_lines(prober, prober->controls);
+    double warm = 0, cold = 0;
+    for (int i = 0; i < TIMED_READ - 1; i++)
+        time_read(&prober->self, lines.other, lines.bytes, &warm);
+    time_read(&prober->self, lines.probed, lines.bytes, &cold);
+    return cold - warm;
+}
+
+enum read_length better_length(double *short_ticks, double *long_ticks, size_t count,
+                               double miss_ticks)
+{
+    const double CLEARLY_MORE = 0.25;
+    double gain = quantile(long_ticks, count, 0.5) - quantile(short_ticks, count, 0.5);
+    return gain > CLEARLY_MORE * miss_ticks ? LONG_READ : SHORT_READ;
+}
+
+static void choose_length(struct prober *prober)
+{
+    enum { TRIALS = 256 };
+    static const enum read_length lengths[] = {SHORT_READ, LONG_READ};
+    double added[2][TRIALS];
+    for (size_t trial = 0; trial < TRIALS; trial++)
+        for (size_t i = 0; i < 2; i++) {
+            prober->length = lengths[i];
+            flush_next_control(prober);
+            added[i][trial] = added_by_control(prober);
+        }
+    prober->length = better_length(added[0], added[1], TRIALS, prober->miss_ticks);
 }
 
 bool prober_open(struct prober *prober, double miss_ticks, double private_bytes)
@@ -230,8 +256,11 @@ bool prober_open(struct prober *prober, double miss_ticks, double private_bytes)
     madvise(pages, CONTROL_PAGES * page_bytes, MADV_DONTFORK);
     for (size_t page = 0; page < CONTROL_PAGES; page++)
         *(uintptr_t *)(pages + page * page_bytes) = (uintptr_t)pages + page;
+    if (!peephole_open(&prober->self, getpid()))
+        return false;
+    choose_length(prober);
     flush_next_control(prober);
-    return peephole_open(&prober->self, getpid());
+    return true;
 }
 
 void prober_close(struct prober *prober)

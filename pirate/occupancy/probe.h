@@ -1,6 +1,7 @@
 /* Tells whether a line of another process is in some cache, by the time that reading it takes. */
 #pragma once
 
+#include "pirate/occupancy/lines.h"
 #include "target/memory/peephole.h"
 
 /* The limits on the time of a hit. The strict one gives few false hits, which matters where true
@@ -20,6 +21,7 @@ struct prober {
     double lenient_limit;               /* as a share of that */
     double private_bytes;               /* of all the target's CPUs */
     double kept_share, best_kept_share; /* of the latest probes */
+    enum read_length length;
     uint64_t hot_probes;
     bool far_is_memory;
     double hot_bytes[REACHES], control_shares[REACHES]; /* of the latest such probes */
@@ -32,7 +34,10 @@ struct prober {
 bool prober_open(struct prober *prober, double miss_ticks, double private_bytes);
 void prober_close(struct prober *prober);
 
-/* Each turn at one page takes another of its lines, since a probe brings its own into the cache. */
+/* From what lines of memory added to so many reads of each length. It sorts them. */
+enum read_length better_length(double *short_ticks, double *long_ticks, size_t count,
+                               double miss_ticks);
+
 struct probe probe_page(struct prober *prober, const struct peephole *peephole,
                         uint64_t page_address, uint64_t turn);
 

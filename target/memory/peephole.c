@@ -47,10 +47,11 @@ bool peephole_pages(const struct peephole *peephole, uint64_t address, uint64_t 
            (ssize_t)(count * sizeof *entries);
 }
 
-bool peephole_touch(const struct peephole *peephole, uint64_t address)
+bool peephole_touch(const struct peephole *peephole, uint64_t address, char *scratch, size_t bytes)
 {
-    char dropped;
-    return pread(peephole->memory_fd, &dropped, 1, (off_t)address) == 1;
+    bool whole = pread(peephole->memory_fd, scratch, bytes, (off_t)address) == (ssize_t)bytes;
+    explicit_bzero(scratch, bytes);
+    return whole;
 }
 
 bool peephole_is_all_zeros(const struct peephole *peephole, uint64_t address)

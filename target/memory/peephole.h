@@ -25,8 +25,9 @@ bool peephole_pages(const struct peephole *peephole, uint64_t address, uint64_t 
 
 /* The two below would fault a page in, so they are for one that was just seen to be present. */
 
-/* Reads one byte, and drops it. Unlike process_vm_readv, it copies no page shared since a fork. */
-bool peephole_touch(const struct peephole *peephole, uint64_t address);
+/* Reads into `scratch`, and wipes it. Unlike process_vm_readv, it copies no page shared since a
+ * fork. */
+bool peephole_touch(const struct peephole *peephole, uint64_t address, char *scratch, size_t bytes);
 
 /* Without root, only its contents tell the kernel's one page of zeros from a page shared since a
  * fork. It begins with the line at that address. */

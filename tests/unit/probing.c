@@ -247,6 +247,46 @@ static void the_limits_follow_the_controls_and_noise_is_dropped(void)
     }
 }
 
+static void long_reads_are_used_only_where_short_ones_hide_a_miss(void)
+{
+    CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){170, 270, 500}, 3, 330),
+                LONG_READ);
+    CHECK_EQUAL(better_length((double[]){180, 200, 400}, (double[]){190, 230, 900}, 3, 200),
+                SHORT_READ);
+    /* A prefetcher that fetches the probed line with its neighbour spoils them. */
+    CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){0, 25, 500}, 3, 330), SHORT_READ);
+}
+
+static void a_quick_miss_of_a_long_read_is_not_taken_for_a_far_cache(void)
+{
+    struct prober prober = {.miss_ticks = 270, .lenient_limit = 0.8, .length = LONG_READ};
+    for (int i = 0; i < 1000; i++) {
+        judge(&prober, i % 2 ? 265 : 275, 0, true);
+        prober_note_hot(&prober, judge(&prober, 170, 0, false), 64 << 20);
+    }
+    CU_ASSERT_FALSE(prober.far_is_memory || judge(&prober, 170, 0, false).hit[LIMIT_MIDDLE]);
+    CU_ASSERT(judge(&prober, 110, 0, false).hit[LIMIT_FITTED] &&
+              !judge(&prober, 110, 0, false).hit[LIMIT_STRICT]);
+}
+
+static void a_probe_stays_in_its_page_and_never_times_a_line_that_it_just_brought_in(void)
+{
+    enum { TURNS = 48, REMEMBERED = 6 };
+    const uint64_t page_bytes = getpagesize();
+    for (uint64_t page = page_bytes; page < 200 * page_bytes; page += page_bytes)
+        for (uint64_t turn = 0; turn < 2 * (uint64_t)TURNS; turn++) {
+            enum read_length length = turn < TURNS ? SHORT_READ : LONG_READ;
+            struct lines now = lines_of(page, turn, length);
+            CU_ASSERT(MIN(now.other, now.probed) >= page && 2 * now.bytes >= length &&
+                      MAX(now.other, now.probed) + now.bytes <= page + page_bytes);
+            CU_ASSERT(now.probed - now.other >= now.bytes);
+            for (uint64_t later = 1; later <= REMEMBERED; later++) {
+                uint64_t probed = lines_of(page, turn + later, length).probed;
+                CU_ASSERT(probed != now.probed && probed - now.other >= now.bytes);
+            }
+        }
+}
+
 static void hits_that_noise_hides_are_made_up_for(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -323,15 +363,19 @@ static void hot_memory_is_found_and_the_estimate_stays_unbiased(void)
     strata_free(strata);
 }
 
-CU_TestInfo TESTS[] = {TEST(shared_pages_count_once_and_the_page_of_zeros_not_at_all),
-                       TEST(a_variable_is_known_by_its_symbol),
-                       TEST(devices_and_the_kernels_own_pages_are_left_alone),
-                       TEST(probing_copies_no_page_and_faults_none_in),
-                       TEST(a_page_that_has_gone_is_not_brought_back),
-                       TEST(a_coarse_timer_is_refused),
-                       TEST(the_limits_follow_the_controls_and_noise_is_dropped),
-                       TEST(hits_that_noise_hides_are_made_up_for),
-                       TEST(nothing_is_learnt_while_the_core_is_disturbed),
-                       TEST(a_few_far_reads_of_much_memory_are_chance),
-                       TEST(hot_memory_is_found_and_the_estimate_stays_unbiased),
-                       CU_TEST_INFO_NULL};
+CU_TestInfo TESTS[] = {
+    TEST(shared_pages_count_once_and_the_page_of_zeros_not_at_all),
+    TEST(a_variable_is_known_by_its_symbol),
+    TEST(devices_and_the_kernels_own_pages_are_left_alone),
+    TEST(probing_copies_no_page_and_faults_none_in),
+    TEST(a_page_that_has_gone_is_not_brought_back),
+    TEST(a_coarse_timer_is_refused),
+    TEST(the_limits_follow_the_controls_and_noise_is_dropped),
+    TEST(long_reads_are_used_only_where_short_ones_hide_a_miss),
+    TEST(a_quick_miss_of_a_long_read_is_not_taken_for_a_far_cache),
+    TEST(a_probe_stays_in_its_page_and_never_times_a_line_that_it_just_brought_in),
+    TEST(hits_that_noise_hides_are_made_up_for),
+    TEST(nothing_is_learnt_while_the_core_is_disturbed),
+    TEST(a_few_far_reads_of_much_memory_are_chance),
+    TEST(hot_memory_is_found_and_the_estimate_stays_unbiased),
+    CU_TEST_INFO_NULL};
