@@ -62,6 +62,7 @@ static void say_insensitive(GString *text, const Assessment *assessment)
     bool need_known = assessment->working_set.bound != BOUND_UNKNOWN;
     if (need_known)
         say_need(text, &assessment->working_set);
+    g_string_append(text, may_need_more(assessment) ? " to run as it did here" : "");
     g_string_append_printf(
         text,
         "%s slows by under 5%% with up to %s of the %s shared cache taken, the most "

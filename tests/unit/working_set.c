@@ -55,6 +55,8 @@ static void each_kind_of_bound_is_told(void)
          "Sensitive: it needs about 4 MiB (2 ways); with 1.13 MiB it takes 2.40 times"},
         {{.slowdown = 2.4, .uncached_share = 0.5}, BOUND_AT_LEAST, 2, "short of cache already"},
         {{.slowdown = 1}, BOUND_AT_MOST, 4, "took no measurable part"},
+        {{.slowdown = 1}, BOUND_AT_MOST, 4, "(2 ways), and slows by under 5%"},
+        {{.slowdown = 1, .uncached_share = 0.5}, BOUND_AT_MOST, 2, "to run as it did here, and"},
         {{.slowdown = 2, .by_io = 1, .bursts = 1},
          BOUND_AT_MOST,
          4,
