@@ -49,8 +49,9 @@ class Stored(Case):
 
 class Services(Live):
     def test_a_launched_server_is_waited_for_measured_and_ended(self):
-        self.record(f"--client={client(20000)}", "--requests=requests.csv", "--sample-period=20ms",
-                    *SERVER)
+        # A slow server, so that the requests span many samples on any CPU.
+        self.record(f"--client={client(1000)}", "--requests=requests.csv", "--sample-period=20ms",
+                    *SERVER, "slowly")
         self.assertEqual(self.leftovers(), [])
         os.remove("requests.csv")
         self.assertIsNotNone(self.report()["points"][0]["latency"])
