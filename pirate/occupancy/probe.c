@@ -222,12 +222,13 @@ static double added_by_control(struct prober *prober)
     return cold - warm;
 }
 
-enum read_length better_length(double *short_ticks, double *long_ticks, size_t count,
-                               double miss_ticks)
+enum read_length better_length(double *short_ticks, double *long_ticks, size_t count)
 {
-    const double CLEARLY_MORE = 0.25;
-    double gain = quantile(long_ticks, count, 0.5) - quantile(short_ticks, count, 0.5);
-    return gain > CLEARLY_MORE * miss_ticks ? LONG_READ : SHORT_READ;
+    /* Long reads vary more, which eats up a smaller gain. */
+    const double FAR_MORE = 2;
+    return quantile(long_ticks, count, 0.5) > FAR_MORE * quantile(short_ticks, count, 0.5)
+               ? LONG_READ
+               : SHORT_READ;
 }
 
 static void choose_length(struct prober *prober)
@@ -241,7 +242,7 @@ static void choose_length(struct prober *prober)
             flush_next_control(prober);
             added[i][trial] = added_by_control(prober);
         }
-    prober->length = better_length(added[0], added[1], TRIALS, prober->miss_ticks);
+    prober->length = better_length(added[0], added[1], TRIALS);
 }
 
 bool prober_open(struct prober *prober, double miss_ticks, double private_bytes)

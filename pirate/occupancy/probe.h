@@ -35,8 +35,7 @@ bool prober_open(struct prober *prober, double miss_ticks, double private_bytes)
 void prober_close(struct prober *prober);
 
 /* From what lines of memory added to so many reads of each length. It sorts them. */
-enum read_length better_length(double *short_ticks, double *long_ticks, size_t count,
-                               double miss_ticks);
+enum read_length better_length(double *short_ticks, double *long_ticks, size_t count);
 
 struct probe probe_page(struct prober *prober, const struct peephole *peephole,
                         uint64_t page_address, uint64_t turn);

@@ -249,12 +249,11 @@ static void the_limits_follow_the_controls_and_noise_is_dropped(void)
 
 static void long_reads_are_used_only_where_short_ones_hide_a_miss(void)
 {
-    CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){170, 270, 500}, 3, 330),
-                LONG_READ);
-    CHECK_EQUAL(better_length((double[]){180, 200, 400}, (double[]){190, 230, 900}, 3, 200),
-                SHORT_READ);
+    CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){170, 270, 500}, 3), LONG_READ);
+    CHECK_EQUAL(better_length((double[]){150, 210, 400}, (double[]){130, 340, 500}, 3), SHORT_READ);
+    CHECK_EQUAL(better_length((double[]){180, 200, 400}, (double[]){190, 230, 900}, 3), SHORT_READ);
     /* A prefetcher that fetches the probed line with its neighbour spoils them. */
-    CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){0, 25, 500}, 3, 330), SHORT_READ);
+    CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){0, 25, 500}, 3), SHORT_READ);
 }
 
 static void a_quick_miss_of_a_long_read_is_not_taken_for_a_far_cache(void)
