@@ -15,9 +15,9 @@ enum { CONTROL_PAGES = 61 }; /* a prime, so that no stride shows */
 enum { TIMED_READ = 4 };
 
 /* Shares of what a line from memory adds. */
-static const double STRICT_LIMIT = 0.5, MIDDLE_LIMIT = 0.8;
-/* The lenient limit lies where this share of the controls pass for hits. */
-static const double LENIENT_FALSE_SHARE = 0.35;
+static const double STRICT_LIMIT = 0.5, HIGHEST_MIDDLE_LIMIT = 0.8;
+/* The other limits lie where these shares of the controls pass for hits. */
+static const double MIDDLE_FALSE_SHARE = 0.08, LENIENT_FALSE_SHARE = 0.35;
 static const double MOST_DISAGREEMENT = 0.3, MOST_FOR_AGEING = 1;
 /* How many more times the other line is read, while waiting for the core to be calm. */
 enum { MOST_WAITING_READS = 8 };
@@ -95,7 +95,8 @@ static struct probe judge_time(const struct prober *prober, double added_ticks)
                                                : share < prober->lenient_limit ? REACH_FAR
                                                                                : REACH_MEMORY};
     bool near = probe.hit[LIMIT_STRICT] = probe.reach == REACH_NEAR;
-    probe.hit[LIMIT_MIDDLE] = near || (!prober->far_is_memory && share < MIDDLE_LIMIT);
+    probe.hit[LIMIT_MIDDLE] =
+        near || (!prober->far_is_memory && share < HIGHEST_MIDDLE_LIMIT - prober->middle_lowered);
     probe.hit[LIMIT_FITTED] = near || (!prober->far_is_memory && probe.reach == REACH_FAR &&
                                        far_bytes(prober, CLEARLY_FAR) > 0);
     return probe;
@@ -117,9 +118,13 @@ static struct probe stand_in(const struct prober *prober, double added_ticks, do
     return probe;
 }
 
-static void follow_control(struct prober *prober, enum reach reach, double added_ticks)
+static void follow_control(struct prober *prober, struct probe probe, double added_ticks)
 {
     const double STEP = 0.01;
+    enum reach reach = probe.reach;
+    prober->middle_lowered =
+        CLAMP(prober->middle_lowered + STEP * (probe.hit[LIMIT_MIDDLE] - MIDDLE_FALSE_SHARE), 0,
+              HIGHEST_MIDDLE_LIMIT - STRICT_LIMIT);
     note_reach(prober->control_shares, reach, 1);
     prober->miss_ticks *= added_ticks > prober->miss_ticks ? 1 + STEP : 1 / (1 + STEP);
     prober->lenient_limit =
@@ -139,7 +144,7 @@ struct probe judge_reads(struct prober *prober, const double ticks[PROBE_READS],
         return stand_in(prober, added, ticks[TIMED_READ + 1] - ticks[TIMED_READ - 1]);
     struct probe probe = judge_time(prober, added);
     if (flushed && prober_is_calm(prober))
-        follow_control(prober, probe.reach, added);
+        follow_control(prober, probe, added);
     return probe;
 }
 
@@ -250,7 +255,7 @@ bool prober_open(struct prober *prober, double miss_ticks, double private_bytes)
     size_t page_bytes = getpagesize();
     char *pages = mmap(NULL, CONTROL_PAGES * page_bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    *prober = (struct prober){miss_ticks, MIDDLE_LIMIT, private_bytes,
+    *prober = (struct prober){miss_ticks, HIGHEST_MIDDLE_LIMIT, private_bytes,
                               .flushed = pages == MAP_FAILED ? NULL : pages};
     if (!prober->flushed)
         return false;
