@@ -121,14 +121,13 @@ static struct probe stand_in(const struct prober *prober, double added_ticks, do
 static void follow_control(struct prober *prober, struct probe probe, double added_ticks)
 {
     const double STEP = 0.01;
-    enum reach reach = probe.reach;
     prober->middle_lowered =
         CLAMP(prober->middle_lowered + STEP * (probe.hit[LIMIT_MIDDLE] - MIDDLE_FALSE_SHARE), 0,
               HIGHEST_MIDDLE_LIMIT - STRICT_LIMIT);
-    note_reach(prober->control_shares, reach, 1);
+    note_reach(prober->control_shares, probe.reach, 1);
     prober->miss_ticks *= added_ticks > prober->miss_ticks ? 1 + STEP : 1 / (1 + STEP);
     prober->lenient_limit =
-        fmax(prober->lenient_limit + STEP * (LENIENT_FALSE_SHARE - (reach != REACH_MEMORY)),
+        fmax(prober->lenient_limit + STEP * (LENIENT_FALSE_SHARE - (probe.reach != REACH_MEMORY)),
              STRICT_LIMIT);
 }
 

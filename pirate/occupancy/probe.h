@@ -17,10 +17,10 @@ struct probe {
 };
 
 struct prober {
-    double miss_ticks;    /* what a line from memory adds to a read, lately */
-    double lenient_limit; /* as a share of that */
-    double private_bytes; /* of all the target's CPUs */
-    double middle_lowered;
+    double miss_ticks;                  /* what a line from memory adds to a read, lately */
+    double lenient_limit;               /* as a share of that */
+    double middle_lowered;              /* by so much of it, where misses vary widely */
+    double private_bytes;               /* of all the target's CPUs */
     double kept_share, best_kept_share; /* of the latest probes */
     enum read_length length;
     uint64_t hot_probes;

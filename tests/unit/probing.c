@@ -247,6 +247,21 @@ static void the_limits_follow_the_controls_and_noise_is_dropped(void)
     }
 }
 
+static void widely_spread_misses_do_not_make_cold_memory_pass_for_hot(void)
+{
+    struct prober prober = {.miss_ticks = 200, .lenient_limit = 0.8};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct moments passed = {0};
+    for (int i = 0; i < 10000; i++)
+        moments_add(
+            &passed,
+            judge(&prober, g_rand_double_range(random, 110, 290), 0, true).hit[LIMIT_MIDDLE]);
+    CHECK_NEAR(passed.mean, 0.08, 0.01); /* 0.28 with a fixed limit */
+    for (int i = 0; i < 1000; i++)
+        judge(&prober, i % 2 ? 190 : 210, 0, true);
+    CU_ASSERT(judge(&prober, 145, 0, false).hit[LIMIT_MIDDLE]);
+}
+
 static void long_reads_are_used_only_where_short_ones_hide_a_miss(void)
 {
     CHECK_EQUAL(better_length((double[]){25, 98, 400}, (double[]){170, 270, 500}, 3), LONG_READ);
@@ -370,6 +385,7 @@ CU_TestInfo TESTS[] = {
     TEST(a_page_that_has_gone_is_not_brought_back),
     TEST(a_coarse_timer_is_refused),
     TEST(the_limits_follow_the_controls_and_noise_is_dropped),
+    TEST(widely_spread_misses_do_not_make_cold_memory_pass_for_hot),
     TEST(long_reads_are_used_only_where_short_ones_hide_a_miss),
     TEST(a_quick_miss_of_a_long_read_is_not_taken_for_a_far_cache),
     TEST(a_probe_stays_in_its_page_and_never_times_a_line_that_it_just_brought_in),
