@@ -46,6 +46,11 @@ static inline void prefetch_line(const void *line)
     __asm__ volatile("prefetcht1 %0" : : "m"(*(const char *)line));
 }
 
+static inline void prefetch_line_to_l1(const void *line)
+{
+    __asm__ volatile("prefetcht0 %0" : : "m"(*(const char *)line));
+}
+
 static inline enum hypervisor cpu_says_hypervisor(void)
 {
     unsigned a, b, features, d;
@@ -105,6 +110,11 @@ static inline uintptr_t load_as_zero(const void *line)
 static inline void prefetch_line(const void *line)
 {
     __asm__ volatile("prfm pldl2keep, %0" : : "Q"(*(const char *)line));
+}
+
+static inline void prefetch_line_to_l1(const void *line)
+{
+    __asm__ volatile("prfm pldl1keep, %0" : : "Q"(*(const char *)line));
 }
 
 static inline enum hypervisor cpu_says_hypervisor(void)

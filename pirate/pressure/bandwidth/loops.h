@@ -8,7 +8,7 @@
 struct bandit_loop {
     const char *name;
     size_t streams;
-    bool prefetches; /* ahead of its loads */
+    enum prefetch { NO_PREFETCH, TO_L2, TO_L1 } prefetch; /* ahead of its loads */
 };
 
 extern const struct bandit_loop BANDIT_LOOPS[];
