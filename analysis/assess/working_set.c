@@ -80,7 +80,7 @@ static bool had_enough(const Assessment *assessment, struct occupancy least)
 struct working_set find_working_set(const Assessment *assessment)
 {
     const double ROUNDING = 0.97; /* a hair over a way asks for no further one */
-    const double WORTH_SAYING = 1.5, TELLING_BOUND = 0.25;
+    const double WORTH_SAYING = 1.5, TELLING_BOUND = 0.25, WIDEST_BOUND = 1.5;
     const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *cache = curve->header->p_setup;
     const struct point *unslowed[MAX_SIZES];
@@ -93,14 +93,18 @@ struct working_set find_working_set(const Assessment *assessment)
         hungriest_phase(&curve->tally->visits->baseline_held, &curve->tally->occupancy);
     struct working_set need = {BOUND_AT_MOST, phase.bytes > mean.bytes ? phase : mean, NAN,
                                phase.bytes > WORTH_SAYING * mean.bytes};
-    /* An interval that is too wide for a figure still bounds the need from above. */
-    bool bounds = assessment->verdict != VERDICT_SENSITIVE &&
-                  need.held.high_bytes < TELLING_BOUND * cache->cache_size;
-    if (!bounds && !occupancy_is_useful(need.held, cache->cache_size))
+    /* An interval that is too wide for a figure may still bound the need. */
+    bool sensitive = assessment->verdict == VERDICT_SENSITIVE,
+         narrow = occupancy_is_useful(need.held, cache->cache_size);
+    double highest_bound = sensitive ? WIDEST_BOUND * need.held.bytes + need.held.unseen_bytes
+                                     : TELLING_BOUND * cache->cache_size;
+    if (!narrow && !(need.held.high_bytes < highest_bound))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
     need.held.bytes += need.held.unseen_bytes;
-    if (assessment->verdict == VERDICT_SENSITIVE && !need.of_a_phase)
-        need.bound = had_enough(assessment, mean) ? BOUND_MEASURED : BOUND_AT_LEAST;
+    if (sensitive && !need.of_a_phase)
+        need.bound = !had_enough(assessment, mean) ? BOUND_AT_LEAST
+                     : narrow                      ? BOUND_MEASURED
+                                                   : BOUND_AT_MOST;
     /* One that does not fit fills its private cache, whether or not the probes saw into that. */
     if (need.bound == BOUND_AT_MOST && !seems_to_fit(curve))
         need.held.high_bytes =

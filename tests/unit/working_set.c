@@ -87,6 +87,27 @@ static void each_kind_of_bound_is_told(void)
     }
 }
 
+static void a_wide_interval_gives_a_sensitive_program_a_bound_and_no_figure(void)
+{
+    const struct {
+        double uncached_share, false_hits, mib;
+        enum bound bound;
+    } cases[] = {{0, 0.025, 4, BOUND_AT_MOST}, {0.5, 0.018, 2, BOUND_AT_LEAST}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Assessment) found =
+            simulate_assessment(&(struct simulation){.slowdown = 2,
+                                                     .sweeps = 2000,
+                                                     .working_set = 4 * MIB,
+                                                     .uncached_share = cases[i].uncached_share,
+                                                     .cold_bytes = 64 * MIB,
+                                                     .false_hits = cases[i].false_hits});
+        struct occupancy need = found->working_set.held;
+        CHECK_EQUAL(found->working_set.bound, cases[i].bound);
+        CHECK_BETWEEN(need.high_bytes / need.bytes, 1.25, 1.5);
+        CHECK_BETWEEN(cases[i].mib * MIB, need.low_bytes, need.high_bytes);
+    }
+}
+
 static void false_hits_do_not_rank_cold_data(void)
 {
     g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.slowdown = 2,
@@ -232,6 +253,7 @@ CU_TestInfo TESTS[] = {TEST(the_baseline_alone_is_no_true_curve),
                        TEST(intervals_cover_in_spite_of_false_hits),
                        TEST(cold_memory_takes_nothing_from_what_hot_memory_holds),
                        TEST(each_kind_of_bound_is_told),
+                       TEST(a_wide_interval_gives_a_sensitive_program_a_bound_and_no_figure),
                        TEST(false_hits_do_not_rank_cold_data),
                        TEST(a_private_cache_that_cannot_be_seen_into_widens_the_interval),
                        CU_TEST_INFO_NULL};
