@@ -49,9 +49,9 @@ static void it_steps_down_from_a_size_that_slips(void)
 
 static void a_chosen_size_that_is_not_held_is_given_up(void)
 {
-    struct conditions all = {
-        3,
-        {cache_taken(0), cache_taken(SIMULATED_STEP_BYTES), cache_taken(2 * SIMULATED_STEP_BYTES)}};
+    struct conditions all = {3,
+                             {cache_taken(0), cache_taken(SIMULATED_STEP_BYTES),
+                              cache_taken(UINT64_C(2) * SIMULATED_STEP_BYTES)}};
     struct simulation is = {.sizes = 3, .sweeps = 4, .most_held_bytes = SIMULATED_STEP_BYTES};
     g_autoptr(Curve) swept = simulate_curve(&is, NULL);
     is.whole_runs = 1;
