@@ -28,7 +28,7 @@ if [ "$(nproc)" = 1 ]; then
     try one-cpu root 'pirate -- true'
 else
     # The guest reports no caches, and its time runs at one instruction a nanosecond for all CPUs.
-    # A spinning CPU takes long turns, so a sweep needs seconds of it.
+    # A spinning CPU takes long turns, so a sweep needs seconds of it, and steady work needs more.
     # shellcheck disable=SC2016
     printf '#!/bin/sh\nexec pirate-bench compute -t "${BENCH_S:-2}"\n' >bench
     chmod 755 bench
@@ -46,9 +46,9 @@ else
     echo 2-3 >/sys/fs/cgroup/two/cpuset.cpus
     try cpuset root "echo 0 >/sys/fs/cgroup/two/cgroup.procs; pirate --dry-run --json $cache"
     paranoid 2
-    try paranoid-2 user "pirate -w 1 $cache -- ./bench"
+    try paranoid-2 user "BENCH_S=10 pirate -w 1 $cache -- ./bench"
     paranoid 3
-    try paranoid-3 user "pirate -w 1 $cache -- ./bench"
+    try paranoid-3 user "BENCH_S=10 pirate -w 1 $cache -- ./bench"
     try paranoid-3-event user "pirate -w 1 -e cycles $cache -- ./bench"
 fi
 poweroff -f
