@@ -245,7 +245,21 @@ static void the_baseline_alone_is_no_true_curve(void)
     CU_ASSERT_FALSE(has_true_curve(alone));
 }
 
-CU_TestInfo TESTS[] = {TEST(the_baseline_alone_is_no_true_curve),
+static void the_axis_of_a_true_curve_reaches_the_need(void)
+{
+    g_autoptr(Assessment) found =
+        simulate_assessment(&(struct simulation){.slowdown = 2, .working_set = MIB});
+    g_autoptr(GPtrArray) alone = g_ptr_array_new();
+    g_ptr_array_add(alone, found);
+    found->working_set.bound = BOUND_AT_MOST;
+    found->working_set.held.high_bytes = 5 * MIB;
+    Chart *chart = curve_chart(alone, &(struct chart_request){.axis = AXIS_TARGET}, NULL);
+    CHECK_EQUAL(chart->x.most, 5);
+    chart_free(chart);
+}
+
+CU_TestInfo TESTS[] = {TEST(the_axis_of_a_true_curve_reaches_the_need),
+                       TEST(the_baseline_alone_is_no_true_curve),
                        TEST(hot_memory_that_is_mostly_missed_is_no_sign_of_fitting),
                        TEST(a_starved_program_is_bounded_by_its_private_cache),
                        TEST(calm_samples_are_not_drowned_by_noisy_ones),

@@ -230,10 +230,13 @@ static void add_curve(Chart *chart, const GPtrArray *assessments, size_t index,
     double bytes = plan->axis == AXIS_TARGET
                        ? mark_need(assessment, &trace->remark)
                        : mark_knee(assessment, plan->axis == AXIS_LEFT, &trace->remark);
-    if (isfinite(bytes) && assessments->len <= MOST_RULES)
-        g_array_append_val(chart->rules,
-                           ((struct rule){bytes / plan->unit_bytes,
-                                          alone ? g_strdup(trace->remark) : NULL, (int)index}));
+    if (!isfinite(bytes) || assessments->len > MOST_RULES)
+        return;
+    /* A bound on the need may lie past every point. */
+    chart->x.most = fmax(chart->x.most, bytes / plan->unit_bytes);
+    g_array_append_val(chart->rules,
+                       ((struct rule){bytes / plan->unit_bytes,
+                                      alone ? g_strdup(trace->remark) : NULL, (int)index}));
 }
 
 static void title_axes(Chart *chart, const GPtrArray *assessments, const struct plan *plan)
@@ -264,7 +267,7 @@ static void title_axes(Chart *chart, const GPtrArray *assessments, const struct 
         g_strdup_printf("%s (%s)",
                         METRIC_IS(metric, held_bytes) ? "shared cache asked for" : axes[plan->axis],
                         of_cache ? unit : "GB/s"),
-        plan->axis == AXIS_LEFT ? NAN : 0, NAN, of_cache};
+        plan->axis == AXIS_LEFT ? NAN : 0, chart->x.most, of_cache};
     chart->y.least = 0;
     if (!metric) {
         chart->y.title = g_strdup_printf("%s per %s", plan->metric, work);
