@@ -70,6 +70,22 @@ void text_append_shell_word(GString *line, const char *word)
     g_string_append_c(line, '\'');
 }
 
+char *text_command(char *const *words)
+{
+    GString *line = g_string_new(NULL);
+    for (; *words; words++)
+        text_append_shell_word(line, *words);
+    return g_string_free(line, false);
+}
+
+char *text_sentence(const char *clause)
+{
+    char *sentence =
+        g_strconcat(clause, *clause && !g_str_has_suffix(clause, ".") ? "." : "", NULL);
+    sentence[0] = g_ascii_toupper(sentence[0]);
+    return sentence;
+}
+
 char *text_moment(uint64_t wall_clock_ns)
 {
     g_autoptr(GDateTime) moment =

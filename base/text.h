@@ -16,6 +16,12 @@ char *text_shortened(const char *text, size_t characters);
  * What it appends is printable. */
 void text_append_shell_word(GString *line, const char *word);
 
+/* Those words, as one line for a shell. */
+char *text_command(char *const *words);
+
+/* The clause with a capital and a full stop. A sentence stays as it is, and so does "". */
+char *text_sentence(const char *clause);
+
 /* ISO 8601, in UTC; NULL for 0. */
 char *text_moment(uint64_t wall_clock_ns);
 

@@ -4,12 +4,24 @@
 
 #include <string.h>
 
-static void append_words(GString *line, const ProtobufCBinaryData *words, size_t count)
+static void add_words(GPtrArray *arguments, const ProtobufCBinaryData *words, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        g_autofree char *word = g_strndup((const char *)words[i].data, words[i].len);
-        text_append_shell_word(line, word ? word : "");
-    }
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(arguments,
+                        g_strndup(words[i].len ? (const char *)words[i].data : "", words[i].len));
+}
+
+static GStrv end_arguments(GPtrArray *arguments)
+{
+    g_ptr_array_add(arguments, NULL);
+    return (GStrv)g_ptr_array_free(arguments, false);
+}
+
+GStrv arguments_of(const ProtobufCBinaryData *words, size_t count)
+{
+    GPtrArray *arguments = g_ptr_array_new();
+    add_words(arguments, words, count);
+    return end_arguments(arguments);
 }
 
 static bool is_replaced(ProtobufCBinaryData old, const char *const *new_options)
@@ -22,26 +34,27 @@ static bool is_replaced(ProtobufCBinaryData old, const char *const *new_options)
     return false;
 }
 
-char *repeat_command(const PerfHeader *header, const char *const *new_options)
+GStrv repeat_command(const PerfHeader *header, const char *const *new_options)
 {
-    GString *line = g_string_new("pirate");
+    GPtrArray *arguments = g_ptr_array_new();
+    g_ptr_array_add(arguments, g_strdup("pirate"));
     for (size_t i = 0; i < header->n_options; i++)
         if (!is_replaced(header->options[i], new_options))
-            append_words(line, &header->options[i], 1);
+            add_words(arguments, &header->options[i], 1);
     for (; new_options && *new_options; new_options++)
-        text_append_shell_word(line, *new_options);
+        g_ptr_array_add(arguments, g_strdup(*new_options));
     if (header->t_setup->has_attached_pid)
-        return g_string_free(line, false);
-    g_string_append(line, " --");
+        return end_arguments(arguments);
+    g_ptr_array_add(arguments, g_strdup("--"));
     if (header_is_original(header)) {
         /* The original joined the words with spaces and quoted nothing. */
         g_auto(GStrv) words =
             g_strsplit(header->t_setup->command ? header->t_setup->command : "", " ", -1);
         for (char **word = words; *word; word++)
-            text_append_shell_word(line, *word);
+            g_ptr_array_add(arguments, g_strdup(*word));
     }
-    append_words(line, header->t_setup->argv, header->t_setup->n_argv);
-    return g_string_free(line, false);
+    add_words(arguments, header->t_setup->argv, header->t_setup->n_argv);
+    return end_arguments(arguments);
 }
 
 char *command_as_typed(const PerfHeader *header)

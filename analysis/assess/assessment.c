@@ -2,6 +2,8 @@
 
 #include "analysis/assess/doubts.h"
 #include "analysis/assess/obstacle.h"
+#include "analysis/assess/occupancy_findings.h"
+#include "analysis/assess/request_findings.h"
 #include "analysis/assess/sentence.h"
 #include "analysis/assess/verdict.h"
 #include "analysis/assess/warnings.h"
@@ -12,17 +14,20 @@ Assessment *assess(Curve *curve)
         return NULL;
     Assessment *assessment = g_new0(Assessment, 1);
     assessment->curve = curve;
-    assessment->doubts = find_doubts(curve, all_are_slowed(curve));
-    g_autofree char *obstacle = find_obstacle(curve);
-    assessment->usable = !obstacle;
+    assessment->findings = findings_new();
+    find_obstacle(curve, assessment->findings);
+    find_doubts(curve, all_are_slowed(curve), assessment->findings);
+    find_warnings(curve, assessment->findings);
+    find_about_requests(curve, assessment->findings);
+    assessment->usable = !obstacle_of(assessment);
     reach_verdict(assessment);
     assessment->working_set = find_working_set(assessment);
-    assessment->paragraphs = word_verdicts(assessment, obstacle);
+    find_about_occupancy(assessment, assessment->findings);
+    assessment->paragraphs = word_verdicts(assessment);
     GString *all = g_string_new(NULL);
     for (size_t i = 0; i < assessment->paragraphs->len; i++)
         g_string_append_printf(all, "%s%s", i ? " " : "", (char *)assessment->paragraphs->pdata[i]);
     assessment->sentence = g_string_free(all, false);
-    assessment->warnings = find_warnings(assessment);
     return assessment;
 }
 
@@ -31,8 +36,7 @@ void assessment_free(Assessment *assessment)
     if (!assessment)
         return;
     curve_free(assessment->curve);
-    g_array_unref(assessment->doubts);
-    g_array_unref(assessment->warnings);
+    g_ptr_array_unref(assessment->findings);
     g_ptr_array_unref(assessment->paragraphs);
     g_free(assessment->sentence);
     g_free(assessment);

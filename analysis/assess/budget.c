@@ -1,5 +1,7 @@
 #include "analysis/assess/budget.h"
 
+#include "analysis/findings/wording.h"
+
 #include <math.h>
 
 /* What a user types and what the pirates walk differ by up to a line. */
@@ -10,23 +12,24 @@ static struct budget_result not_met(char *text)
     return (struct budget_result){false, NAN, text};
 }
 
-/* The one rule of the gates. Doubts past that kind do not bear on the figure. */
-static struct budget_result unless_doubted(const Assessment *assessment, enum doubt_kind last_kind,
+/* The one rule of the gates. Doubts that withhold less do not bear on the figure. */
+static struct budget_result unless_doubted(const Assessment *assessment, enum withholds least,
                                            struct budget_rules rules, struct budget_result result)
 {
-    const struct doubt *doubt = first_doubt(assessment);
-    if (!result.met || !doubt || doubt->kind > last_kind || rules.allow_untrusted)
+    const Finding *doubt = first_doubt(assessment);
+    if (!result.met || !doubt || doubt->withholds < least || rules.allow_untrusted)
         return result;
     g_free(result.text);
+    g_autofree char *clause = finding_clause(doubt);
     return not_met(g_strdup_printf(
-        "the figure may be understated: %s; or accept it with --allow-untrusted", doubt->text));
+        "the figure may be understated: %s; or accept it with --allow-untrusted", clause));
 }
 
 /* Whatever it lost to the bandits, it was really slowed so much beside them. */
 static bool is_sound(const struct point *point)
 {
     return point_counts(point) ||
-           (point->trust == TRUST_LOST_CACHE && isfinite(point->slowdown.value));
+           (point->fault == FINDING_LOST_CACHE && isfinite(point->slowdown.value));
 }
 
 static double judged_slowdown(const struct point *point, struct budget_rules rules)
@@ -40,7 +43,7 @@ static const struct point *worst_of(struct points points, struct budget_rules ru
     EACH_OF (point, points) {
         /* A size that was swept and lost its samples may be the worst. */
         if (!rules.allow_untrusted &&
-            (point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES ||
+            (point->fault == FINDING_NO_SAMPLES || point->fault == FINDING_FEW_SAMPLES ||
              neighbour_let_down(point)))
             return point;
         bool counts = rules.allow_untrusted
@@ -95,11 +98,11 @@ struct budget_result check_slowdown(const Assessment *assessment, double most, d
         return not_met(g_strdup_printf(
             "%s has too few good samples for a slowdown; record a longer run, on a quieter machine",
             name));
-    if (point->trust != TRUST_YES && !is_sound(point) &&
+    if (!point_is_trusted(point) && !is_sound(point) &&
         (!rules.allow_untrusted || isnan(point->slowdown.value)))
         return not_met(g_strdup_printf("%s is not trusted (%s); see the warnings of `pirate "
                                        "report`, or accept it with --allow-untrusted",
-                                       name, trust_text(point->trust)));
+                                       name, trust_text(point)));
     bool met = judged_slowdown(point, rules) <= most,
          close = point->slowdown_low <= most && most < point->slowdown_high;
     char *text =
@@ -110,8 +113,8 @@ struct budget_result check_slowdown(const Assessment *assessment, double most, d
                         : point->slowdown.value <= most ? "not surely within"
                                                         : "over",
                         most, close ? ", which lies inside the interval" : "",
-                        point->trust == TRUST_YES ? "" : "; the point is not trusted");
-    return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
+                        point_is_trusted(point) ? "" : "; the point is not trusted");
+    return unless_doubted(assessment, WITHHOLDS_ALL_CLEAR, rules,
                           (struct budget_result){met, point->slowdown.value, text});
 }
 
@@ -135,7 +138,7 @@ struct budget_result check_working_set(const Assessment *assessment, double most
                : "not surely within",
         text_bytes(most_bytes).text,
         within && !met ? ", as it may have been short of cache throughout" : "");
-    return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
+    return unless_doubted(assessment, WITHHOLDS_ALL_CLEAR, rules,
                           (struct budget_result){met, working_set_bytes(need), text});
 }
 
@@ -148,7 +151,7 @@ struct budget_result check_memory(const Assessment *assessment, double most_byte
     char *text =
         g_strdup_printf("peak memory %s is %s the budget of %s", text_bytes(bytes).text,
                         bytes <= most_bytes ? "within" : "over", text_bytes(most_bytes).text);
-    return unless_doubted(assessment, DOUBT_UNFINISHED, rules,
+    return unless_doubted(assessment, WITHHOLDS_EVERY_PASS, rules,
                           (struct budget_result){bytes <= most_bytes, bytes, text});
 }
 
@@ -167,10 +170,10 @@ static const struct point *worst_tail(const Curve *curve, struct budget_rules ru
     for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
         bool pressed = false;
         EACH_OF (point, groups[i]) {
-            bool lost = point->trust == TRUST_NO_SAMPLES || point->trust == TRUST_FEW_SAMPLES;
+            bool lost = point->fault == FINDING_NO_SAMPLES || point->fault == FINDING_FEW_SAMPLES;
             if (lost && !rules.allow_untrusted)
                 return NULL;
-            if (point->trust != TRUST_YES && !is_sound(point) && !rules.allow_untrusted)
+            if (!point_is_trusted(point) && !is_sound(point) && !rules.allow_untrusted)
                 continue;
             if (isnan(point->response.p99.value))
                 return point;
@@ -195,7 +198,7 @@ struct budget_result check_p99(const Assessment *assessment, double most_ns, dou
         return not_met(g_strconcat("nothing trusted was measured. ", assessment->sentence, NULL));
     const struct point *point =
         isnan(at_bytes) ? worst_tail(curve, rules) : point_reaching(curve, at_bytes);
-    if (!point || (!isnan(at_bytes) && point->trust != TRUST_YES && !rules.allow_untrusted))
+    if (!point || (!isnan(at_bytes) && !point_is_trusted(point) && !rules.allow_untrusted))
         return not_met(
             g_strdup("a point that it would go by is missing or not trusted; see `pirate report`"));
     const struct percentile *p99 = &point->response.at[P99];
@@ -210,6 +213,6 @@ struct budget_result check_p99(const Assessment *assessment, double most_ns, dou
                                  : p99->ns <= most_ns ? "not surely within"
                                                       : "over",
                                  text_duration(most_ns).text);
-    return unless_doubted(assessment, DOUBT_NO_PROOF, rules,
+    return unless_doubted(assessment, WITHHOLDS_ALL_CLEAR, rules,
                           (struct budget_result){met, p99->ns, text});
 }

@@ -2,8 +2,7 @@
  */
 #pragma once
 
-#include "analysis/assess/findings.h"
+#include "analysis/curve/curve.h"
 
-/* An array of struct doubt, the gravest first. A curve that shows a slowdown needs no proof that it
- * could show one. */
-GArray *find_doubts(const Curve *curve, bool shows_slowdown);
+/* A curve that shows a slowdown needs no proof that it could show one. */
+void find_doubts(const Curve *curve, bool shows_slowdown, Findings *findings);

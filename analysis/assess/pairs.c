@@ -18,9 +18,9 @@ static double trusted_slowdown(const struct pairs *pairs, size_t target, size_t 
 {
     const Assessment *assessment = pairs->assessments->pdata[target];
     const struct point *point = pair_point(pairs, target, neighbour);
-    const struct doubt *doubt = first_doubt(assessment);
+    const Finding *doubt = first_doubt(assessment);
     return assessment->usable && point && point_counts(point) &&
-                   (!doubt || doubt->kind == DOUBT_NO_PROOF)
+                   (!doubt || doubt->withholds == WITHHOLDS_ALL_CLEAR)
                ? fmax(point->slowdown.value, 1)
                : NAN;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/assess/verdict.h"
 #include "analysis/assess/working_set.h"
+#include "analysis/findings/wording.h"
 #include "proto/command_line.h"
 
 #include <math.h>
@@ -84,16 +85,17 @@ static char *why_inconclusive(const Assessment *assessment, struct points points
 {
     const Curve *curve = assessment->curve;
     const struct point *point = maybe_slowed_point(points);
-    const struct doubt *doubt = first_doubt(assessment);
+    const Finding *doubt = first_doubt(assessment);
     if (!assessment->usable || !hardest_point(points))
-        return g_strdup_printf("nothing trusted was measured (%s)",
-                               trust_text(points.end[-1].trust));
-    if (point && point->trust == TRUST_LOST_CACHE)
+        return g_strdup_printf("nothing trusted was measured (%s)", trust_text(&points.end[-1]));
+    if (point && point->fault == FINDING_LOST_CACHE)
         return g_strdup("it slowed at a rate at which it also lost cache, so either could be why");
     /* A longer run would not mend a flaw, so that comes first. */
-    if (!point || (doubt && doubt->kind != DOUBT_NO_PROOF))
-        return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", doubt->text,
+    if (!point || (doubt && doubt->withholds != WITHHOLDS_ALL_CLEAR)) {
+        g_autofree char *clause = finding_clause(doubt);
+        return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", clause,
                            NULL);
+    }
     g_autofree char *when = point->condition.kind == PRESSURE_NEIGHBOUR
                                 ? NULL
                                 : point_circumstance(curve->header, point);
@@ -127,16 +129,18 @@ static void say_traffic(GString *text, const Assessment *assessment)
         g_string_append(text, ", as the bandits may slow it as much.");
         return;
     }
-    g_autofree char *command =
+    g_auto(GStrv) arguments =
         repeat_command(curve->header, (const char *[]){"--pressure=cache,bandwidth", NULL});
+    g_autofree char *command = text_command(arguments);
     g_string_append_printf(text, ". To tell cache from bandwidth: %s", command);
 }
 
-static void say_inconclusive(GString *text, const Assessment *assessment, const char *obstacle)
+static void say_inconclusive(GString *text, const Assessment *assessment)
 {
     g_autofree char *reason =
-        obstacle ? g_strdup(obstacle)
-                 : why_inconclusive(assessment, curve_points_of(assessment->curve, PRESSURE_CACHE));
+        obstacle_of(assessment)
+            ? finding_clause(obstacle_of(assessment))
+            : why_inconclusive(assessment, curve_points_of(assessment->curve, PRESSURE_CACHE));
     if (assessment->working_set.bound != BOUND_UNKNOWN) {
         say_need(text, &assessment->working_set);
         g_string_append(text, " to run as fast as it did here. What less would cost is open: ");
@@ -164,7 +168,7 @@ static void say_scope(GString *text, const Assessment *assessment)
     g_string_append_printf(text, ", %.0f%% of the target's time.", floor(100 * share));
 }
 
-static char *word_cache(const Assessment *assessment, const char *obstacle)
+static char *word_cache(const Assessment *assessment)
 {
     static const char *const openings[] = {"Inconclusive: ", "Insensitive: ", "Sensitive: "};
     GString *text = g_string_new(openings[assessment->verdict]);
@@ -173,7 +177,7 @@ static char *word_cache(const Assessment *assessment, const char *obstacle)
     else if (assessment->verdict == VERDICT_INSENSITIVE)
         say_insensitive(text, assessment);
     else if (!assessment->traffic)
-        say_inconclusive(text, assessment, obstacle);
+        say_inconclusive(text, assessment);
     if (assessment->traffic == TRAFFIC_LIKELY)
         say_traffic(text, assessment);
     else
@@ -238,12 +242,12 @@ static char *word_neighbour(const Assessment *assessment, const struct point *po
     g_autofree char *name = point_name(assessment->curve->header, point);
     GString *text = g_string_new(NULL);
     g_string_printf(text, "Beside `%s`: ", name);
-    if (point->trust == TRUST_NEIGHBOUR_FAILED) {
+    if (point->fault == FINDING_NEIGHBOUR_FAILED) {
         g_string_append_printf(text,
                                "nothing is shown, since that command failed with status %.0f; "
                                "--log-dir keeps its output",
                                point->neighbour_status);
-    } else if (point->trust == TRUST_NEIGHBOUR_IDLE) {
+    } else if (point->fault == FINDING_NEIGHBOUR_IDLE) {
         g_string_append(text, "nothing is shown, since that command sat idle; give it work to do");
     } else if (verdict == VERDICT_SENSITIVE) {
         say_how_long(text, point);
@@ -265,7 +269,7 @@ static const struct point *telling_tail(const Curve *curve)
     const struct point *telling = NULL;
     double surest = NOTICEABLE_SLOWDOWN;
     EACH_OF (point, curve_all_points(curve)) {
-        if (point->trust != TRUST_YES || isnan(point->response.p99_ratio.value) ||
+        if (!point_is_trusted(point) || isnan(point->response.p99_ratio.value) ||
             (surest > NOTICEABLE_SLOWDOWN && point->response.ratio_low <= surest))
             continue;
         telling = point;
@@ -288,20 +292,20 @@ static char *word_response(const Curve *curve)
         response->ratio_low > NOTICEABLE_SLOWDOWN ? "" : ", which is no sure rise");
 }
 
-GPtrArray *word_verdicts(const Assessment *assessment, const char *obstacle)
+GPtrArray *word_verdicts(const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
     GPtrArray *paragraphs = g_ptr_array_new_with_free_func(g_free);
     struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
-    bool has_rates = rates.begin < rates.end && !obstacle;
+    bool has_rates = rates.begin < rates.end && assessment->usable;
     if (has_rates && curve_is_of_cache(curve))
         g_ptr_array_add(paragraphs, word_limit(assessment, rates));
-    if (curve_is_of_cache(curve) || obstacle)
-        g_ptr_array_add(paragraphs, word_cache(assessment, obstacle));
+    if (curve_is_of_cache(curve) || !assessment->usable)
+        g_ptr_array_add(paragraphs, word_cache(assessment));
     if (has_rates)
         g_ptr_array_add(paragraphs, word_bandwidth(assessment, rates));
     EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
-        if (!obstacle || neighbour_let_down(point))
+        if (assessment->usable || neighbour_let_down(point))
             g_ptr_array_add(paragraphs, word_neighbour(assessment, point));
     if (curve->requests)
         g_ptr_array_add(paragraphs, word_response(curve));

@@ -57,7 +57,7 @@ const struct point *maybe_slowed_point(struct points points)
 {
     const struct point *largest = hardest_point(points);
     EACH_OF (point, points)
-        if ((point->trust == TRUST_LOST_CACHE && point->slowdown_low > NOTICEABLE_SLOWDOWN) ||
+        if ((point->fault == FINDING_LOST_CACHE && point->slowdown_low > NOTICEABLE_SLOWDOWN) ||
             (point_counts(point) && point->slowdown_high >= NOTICEABLE_SLOWDOWN &&
              point->slowdown_low > largest->slowdown_high))
             return point;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/assess/findings.h"
+#include "analysis/assess/conclusions.h"
 
 /* A point that may be above 5%; NULL when all are surely below. Less pressure cannot cost more, so
  * the hardest speaks for the others, unless one of them plainly disagrees. */

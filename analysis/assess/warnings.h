@@ -1,6 +1,7 @@
 #pragma once
 
-#include "analysis/assess/findings.h"
+#include "analysis/curve/curve.h"
 
-/* What a reader of the curve should know: an array of struct warning. */
-GArray *find_warnings(const Assessment *assessment);
+/* Adds what else a reader of the curve should know: of the file, the pirates, the work, the host.
+ */
+void find_warnings(const Curve *curve, Findings *findings);

@@ -7,8 +7,8 @@ static size_t find_unslowed(const Assessment *assessment, const struct point *un
 {
     /* A bound from above needs proof at each size. Past a knee, the best guess serves. */
     bool sensitive = assessment->verdict == VERDICT_SENSITIVE;
-    const struct doubt *doubt = first_doubt(assessment);
-    double most_bytes = doubt && !(sensitive && doubt->kind == DOUBT_NO_PROOF) ? 0
+    const Finding *doubt = first_doubt(assessment);
+    double most_bytes = doubt && !(sensitive && doubt->withholds == WITHHOLDS_ALL_CLEAR) ? 0
                         : sensitive ? assessment->knee_bytes
                                     : assessment->safe_bytes;
     size_t count = 0;

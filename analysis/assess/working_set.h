@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/assess/findings.h"
+#include "analysis/assess/conclusions.h"
 #include "base/text.h"
 
 /* For an assessment that has its verdict. */

@@ -30,7 +30,7 @@ static void add_points(Curve *curve, const struct point_source *source)
         }
     }
     qsort(curve->points, curve->all_count, sizeof *curve->points, by_condition);
-    curve->samples_used = curve->series->faults[FAULT_NONE];
+    curve->samples_used = curve->series->faults[FINDING_NONE];
     if (curve->series == curve->tally->visits)
         curve->samples_used += curve->tally->lingers_used;
 }
@@ -325,7 +325,7 @@ size_t curve_upper_points(const Curve *curve, const struct point *points[MAX_SIZ
 {
     size_t count = 0;
     for (const struct point *point = curve->points + curve->count; point-- > curve->points;)
-        if (point->trust == TRUST_YES &&
+        if (point_is_trusted(point) &&
             point_taken_bytes(point) > (count ? point_taken_bytes(points[0]) / 2 : 0))
             points[count++] = point;
     return count;

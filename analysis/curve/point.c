@@ -78,17 +78,17 @@ static void describe_cache(const struct point_source *source, const struct condi
     point->available_bytes = fmax(0, header->p_setup->cache_size - point_taken_bytes(point));
 }
 
-static enum trust judge_cache(const struct point_source *source, const struct point *point)
+static enum finding_kind judge_cache(const struct point_source *source, const struct point *point)
 {
     if (point->held_bytes < LEAST_HELD_SHARE * point->requested_bytes)
-        return TRUST_HELD_TOO_LITTLE;
+        return FINDING_HELD_TOO_LITTLE;
     if (point->pirate_miss_ratio > MOST_PIRATE_MISSES)
-        return TRUST_PIRATE_MISSED;
+        return FINDING_PIRATE_MISSED;
     if (!isnan(point->held_bytes))
-        return TRUST_YES;
+        return FINDING_NONE;
     if (isnan(point->pirate_cpi_ratio) || source->tally->header->p_setup->never_waits)
-        return TRUST_NO_EVIDENCE;
-    return point->pirate_cpi_ratio > MOST_PIRATE_CPI ? TRUST_PIRATE_SLOWED : TRUST_YES;
+        return FINDING_NO_EVIDENCE;
+    return point->pirate_cpi_ratio > MOST_PIRATE_CPI ? FINDING_PIRATE_SLOWED : FINDING_NONE;
 }
 
 static void describe_cpu_taken(G_GNUC_UNUSED const struct point_source *source,
@@ -97,11 +97,11 @@ static void describe_cpu_taken(G_GNUC_UNUSED const struct point_source *source,
     point->cpu_taken_share = ratio(at->later.cpu_taken_ns, at->later.elapsed_ns);
 }
 
-static enum trust judge_cpu_taken(G_GNUC_UNUSED const struct point_source *source,
-                                  const struct point *point)
+static enum finding_kind judge_cpu_taken(G_GNUC_UNUSED const struct point_source *source,
+                                         const struct point *point)
 {
     const double LEAST_TAKEN_SHARE = 0.1; /* less is lost in the cost of switching tasks */
-    return point->cpu_taken_share >= LEAST_TAKEN_SHARE ? TRUST_YES : TRUST_TOOK_TOO_LITTLE;
+    return point->cpu_taken_share >= LEAST_TAKEN_SHARE ? FINDING_NONE : FINDING_TOOK_TOO_LITTLE;
 }
 
 static void describe_bandits(G_GNUC_UNUSED const struct point_source *source,
@@ -110,19 +110,19 @@ static void describe_bandits(G_GNUC_UNUSED const struct point_source *source,
     point->gb_per_s = ratio(telling_totals(at)->bandit_bytes, telling_totals(at)->elapsed_ns);
 }
 
-static enum trust judge_bandits(const struct point_source *source, const struct point *point)
+static enum finding_kind judge_bandits(const struct point_source *source, const struct point *point)
 {
     const double MOST_OF_IT = 0.85;
     struct occupancy alone = occupancy_estimate(&telling_totals(source->series->at[0])->occupancy,
                                                 &source->tally->occupancy);
     if (!(point->gb_per_s > 0))
-        return TRUST_TOOK_TOO_LITTLE;
+        return FINDING_TOOK_TOO_LITTLE;
     /* What it does not come back to is no loss. */
     return occupancy_is_surely_less(point->target, alone) &&
                    point->target.reused_bytes < MOST_OF_IT * alone.reused_bytes &&
                    alone.reused_bytes > alone.bytes / 2
-               ? TRUST_LOST_CACHE
-               : TRUST_YES;
+               ? FINDING_LOST_CACHE
+               : FINDING_NONE;
 }
 
 static void describe_neighbour(G_GNUC_UNUSED const struct point_source *source,
@@ -133,17 +133,17 @@ static void describe_neighbour(G_GNUC_UNUSED const struct point_source *source,
     point->neighbour_status = at->neighbour_status ? at->neighbour_status : NAN;
 }
 
-static enum trust judge_neighbour(G_GNUC_UNUSED const struct point_source *source,
-                                  const struct point *point)
+static enum finding_kind judge_neighbour(G_GNUC_UNUSED const struct point_source *source,
+                                         const struct point *point)
 {
-    return point->neighbour_cpus >= IDLE_SHARE ? TRUST_YES : TRUST_NEIGHBOUR_IDLE;
+    return point->neighbour_cpus >= IDLE_SHARE ? FINDING_NONE : FINDING_NEIGHBOUR_IDLE;
 }
 
 /* What each kind of pressure adds to a point, and whether that pressure was really applied. */
 static const struct {
     void (*describe)(const struct point_source *source, const struct condition_tally *at,
                      struct point *point);
-    enum trust (*judge)(const struct point_source *source, const struct point *point);
+    enum finding_kind (*judge)(const struct point_source *source, const struct point *point);
 } KINDS[PRESSURE_KINDS] = {
     [PRESSURE_CACHE] = {describe_cache, judge_cache},
     [PRESSURE_CLOCK_TEST] = {describe_cpu_taken, judge_cpu_taken},
@@ -151,22 +151,23 @@ static const struct {
     [PRESSURE_NEIGHBOUR] = {describe_neighbour, judge_neighbour},
 };
 
-static enum trust judge(const struct point_source *source, const struct point *point)
+static enum finding_kind judge(const struct point_source *source, const struct point *point)
 {
     if (point->neighbour_status > 0)
-        return TRUST_NEIGHBOUR_FAILED;
+        return FINDING_NEIGHBOUR_FAILED;
     if (point->samples == 0)
-        return TRUST_NO_SAMPLES;
+        return FINDING_NO_SAMPLES;
     if (is_baseline(point->condition))
-        return TRUST_YES;
-    enum trust applied = KINDS[point->condition.kind].judge(source, point);
-    if (applied != TRUST_YES)
+        return FINDING_NONE;
+    enum finding_kind applied = KINDS[point->condition.kind].judge(source, point);
+    if (applied != FINDING_NONE)
         return applied;
     if (source->estimate->has_curve && isnan(point->slowdown.value))
-        return TRUST_FEW_SAMPLES;
+        return FINDING_FEW_SAMPLES;
     if (source->tally->region_name && regions_share_their_cost(source->series))
-        return TRUST_SHARED_COST;
-    return source->work_steady || isnan(point->slowdown.value) ? TRUST_YES : TRUST_UNSTEADY_WORK;
+        return FINDING_SHARED_COST;
+    return source->work_steady || isnan(point->slowdown.value) ? FINDING_NONE
+                                                               : FINDING_UNSTEADY_WORK;
 }
 
 struct point point_from(const struct point_source *source, size_t index)
@@ -195,7 +196,7 @@ struct point point_from(const struct point_source *source, size_t index)
     add_target_metrics(source, totals, &point);
     add_pirate_metrics(source, totals, &point);
     point.response = estimate_response(source->requests, at->condition, source->series->whole_runs);
-    point.trust = judge(source, &point);
+    point.fault = judge(source, &point);
     return point;
 }
 
@@ -206,28 +207,8 @@ double point_taken_bytes(const struct point *point)
 
 bool point_counts(const struct point *point)
 {
-    return point->trust == TRUST_YES && !is_baseline(point->condition) &&
+    return point_is_trusted(point) && !is_baseline(point->condition) &&
            isfinite(point->slowdown.value);
-}
-
-const char *trust_text(enum trust trust)
-{
-    static const char *const texts[] = {
-        [TRUST_YES] = "yes",
-        [TRUST_NO_SAMPLES] = "no good sample",
-        [TRUST_HELD_TOO_LITTLE] = "held too little",
-        [TRUST_PIRATE_MISSED] = "pirate missed",
-        [TRUST_PIRATE_SLOWED] = "pirate slowed",
-        [TRUST_NO_EVIDENCE] = "no evidence",
-        [TRUST_UNSTEADY_WORK] = "work in bursts",
-        [TRUST_FEW_SAMPLES] = "few good samples",
-        [TRUST_SHARED_COST] = "threads waited",
-        [TRUST_TOOK_TOO_LITTLE] = "took too little",
-        [TRUST_LOST_CACHE] = "target lost cache",
-        [TRUST_NEIGHBOUR_IDLE] = "it was idle",
-        [TRUST_NEIGHBOUR_FAILED] = "it failed",
-    };
-    return texts[trust];
 }
 
 const struct point *hardest_point(struct points points)

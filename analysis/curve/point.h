@@ -9,29 +9,13 @@
 #define NOTICEABLE_SLOWDOWN 1.05
 #define INTERVAL_MISS 0.05
 
-enum trust {
-    TRUST_YES,
-    TRUST_NO_SAMPLES,
-    TRUST_HELD_TOO_LITTLE,
-    TRUST_PIRATE_MISSED,
-    TRUST_PIRATE_SLOWED,
-    TRUST_NO_EVIDENCE,
-    TRUST_UNSTEADY_WORK,
-    TRUST_FEW_SAMPLES,
-    TRUST_SHARED_COST,
-    TRUST_TOOK_TOO_LITTLE,
-    TRUST_LOST_CACHE,
-    TRUST_NEIGHBOUR_IDLE,
-    TRUST_NEIGHBOUR_FAILED,
-};
-
 struct point {
     struct condition condition;
     double ways, requested_bytes, held_bytes, available_bytes;
     struct occupancy target;     /* what the target held */
     const struct totals *totals; /* the sums behind it, which last as long as the tally */
     uint64_t samples, rejected;
-    enum trust trust;
+    enum finding_kind fault; /* why it is not trusted */
     struct slowdown slowdown;
     double slowdown_low, slowdown_high;
     struct response response;
@@ -57,7 +41,16 @@ struct point_source {
 /* The point for the series' condition of that index. */
 struct point point_from(const struct point_source *source, size_t index);
 
-const char *trust_text(enum trust trust);
+static inline bool point_is_trusted(const struct point *point)
+{
+    return point->fault == FINDING_NONE;
+}
+
+/* "yes", or why not in a few words. */
+static inline const char *trust_text(const struct point *point)
+{
+    return finding_row(point->fault)->cause;
+}
 
 /* Where a point belongs on the axis of cache taken: what was held, or else what was asked. */
 double point_taken_bytes(const struct point *point);
@@ -67,7 +60,7 @@ bool point_counts(const struct point *point);
 
 static inline bool neighbour_let_down(const struct point *point)
 {
-    return point->trust == TRUST_NEIGHBOUR_IDLE || point->trust == TRUST_NEIGHBOUR_FAILED;
+    return point->fault == FINDING_NEIGHBOUR_IDLE || point->fault == FINDING_NEIGHBOUR_FAILED;
 }
 
 /* Points of one kind that one verdict rests on: the sizes, the bandits' rates or one neighbour. */

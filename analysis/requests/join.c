@@ -35,12 +35,12 @@ struct join {
 /* A stall of the target is part of its tail, and an idle server is a fast one. */
 static bool tells_response_time(const struct join *join, const PerfCtrDump *frame)
 {
-    enum fault fault = sample_fault(join->header, &join->roles, frame);
+    enum finding_kind fault = sample_fault(join->header, &join->roles, frame);
     bool past_start_up = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN ||
                          (frame->kind == PERF_CTR_DUMP__KIND__VISIT && frame->sweep > 0);
     return past_start_up && !is_clock_test(frame) && spared_share(frame) < LEAD_SHARE &&
-           (fault == FAULT_NONE || fault == FAULT_TARGET_STALLED || fault == FAULT_IDLE ||
-            fault == FAULT_UNSCHEDULED);
+           (fault == FINDING_NONE || fault == FINDING_TARGET_STALLED || fault == FINDING_IDLE ||
+            fault == FINDING_UNSCHEDULED);
 }
 
 static bool add_window(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GError **error)

@@ -1,6 +1,7 @@
 /* Judges one sample by the evidence that it carries. */
 #pragma once
 
+#include "analysis/findings/finding.h"
 #include "analysis/samples/counters.h"
 
 /* A target that uses less CPU time than this has ended before anything could be measured. */
@@ -14,29 +15,9 @@
 /* A pirate that misses a tenth of the time takes memory bandwidth too. */
 #define LEAST_HELD_SHARE 0.9
 
-enum fault {
-    FAULT_NONE,
-    FAULT_APART,
-    FAULT_SAME_CORE,
-    FAULT_PIRATE_STALLED,
-    FAULT_TARGET_STALLED,
-    FAULT_STRAYED,
-    FAULT_UNSCHEDULED,
-    FAULT_RUN_FAILED,
-    FAULT_IDLE,
-    FAULT_NEIGHBOUR_FAILED,
-    FAULT_COUNT
-};
-
-struct fault_text {
-    const char *code, *cause, *advice;
-};
-
-/* Why a measurement frame is rejected, or FAULT_NONE. */
-enum fault sample_fault(const PerfHeader *header, const struct counter_roles *roles,
-                        const PerfCtrDump *frame);
-
-const struct fault_text *fault_text(enum fault fault);
+/* Why a measurement frame is rejected, or FINDING_NONE. */
+enum finding_kind sample_fault(const PerfHeader *header, const struct counter_roles *roles,
+                               const PerfCtrDump *frame);
 
 /* The share of a whole run in which the pressure could not reach the target. */
 double spared_share(const PerfCtrDump *frame);

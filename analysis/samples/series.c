@@ -154,12 +154,12 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     if (condition < 0)
         return false;
     struct entry entry = {frame, condition, NULL, !whole && sweep == 0, sample_cost(scope, frame)};
-    enum fault fault = sample_fault(header, &scope->roles, frame);
+    enum finding_kind fault = sample_fault(header, &scope->roles, frame);
     for (enum work kind = 0; !whole && kind < WORK_RUN; kind++) {
         settling_set_time(&series->settling[kind], frame->settle_ns);
         series->baseline_counted[kind] = false;
     }
-    if (scope->region != WHOLE_PROGRAM && entry.cost <= 0 && fault != FAULT_IDLE)
+    if (scope->region != WHOLE_PROGRAM && entry.cost <= 0 && fault != FINDING_IDLE)
         return true;
 
     struct condition_tally *at = series->at[condition];
@@ -171,8 +171,8 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     series->several_busy += frame->several_busy;
     series->cpu_ns += (double)frame->cpu_ns;
     series->kernel_ns += (double)frame->kernel_ns;
-    series->without_figure += fault == FAULT_NONE && !frame_has_figure(frame);
-    if (fault == FAULT_NONE) {
+    series->without_figure += fault == FINDING_NONE && !frame_has_figure(frame);
+    if (fault == FINDING_NONE) {
         series->waits += !is_clock_test(frame) && waited_in_regions(frame);
         at->probes += frame->held_probes;
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
@@ -183,7 +183,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     } else {
         at->rejected++;
     }
-    if (fault == FAULT_IDLE)
+    if (fault == FINDING_IDLE)
         return true;
     series->cost += is_clock_test(frame) ? 0 : entry.cost;
     if (!entry.start_up)

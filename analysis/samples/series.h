@@ -48,7 +48,7 @@ struct series {
     size_t sizes, others; /* among the rest */
     struct condition_tally *at[MAX_CONDITIONS];
     uint16_t index_by_hash[CONDITION_SLOTS];
-    uint64_t samples, faults[FAULT_COUNT], multiplexed;
+    uint64_t samples, faults[FINDING_KINDS], multiplexed;
     double cpu_ns, kernel_ns;
     uint64_t thread_counts, several_busy; /* looks at its threads, and what they found */
     uint64_t waits;                       /* samples in which threads waited inside regions */
@@ -75,7 +75,7 @@ void series_drop_workings(struct series *series);
 
 static inline bool regions_share_their_cost(const struct series *series)
 {
-    return (double)series->waits > PERSISTENT_SHARE * (double)series->faults[FAULT_NONE];
+    return (double)series->waits > PERSISTENT_SHARE * (double)series->faults[FINDING_NONE];
 }
 
 /* False past the limit on conditions. */

@@ -172,7 +172,7 @@ bool tally_add(Tally *tally, const PerfCtrDump *frame, GError **error)
         return true;
     }
     if (!is_clock_test(frame) &&
-        sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_IDLE)
+        sample_fault(tally->header, &tally->scope.roles, frame) != FINDING_IDLE)
         tally->program_cost[whole] += window_cost(&tally->scope, frame);
     struct series *series = whole ? tally->whole_runs : tally->visits;
     return series_add(series, tally->header, &tally->scope, frame, sweep_of(tally, frame)) ||

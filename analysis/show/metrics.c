@@ -19,12 +19,12 @@ static struct value rejected(const struct point *point)
 
 static struct value trusted(const struct point *point)
 {
-    return value_flag(true, point->trust == TRUST_YES);
+    return value_flag(true, point_is_trusted(point));
 }
 
 static struct value distrust(const struct point *point)
 {
-    return value_text(point->trust == TRUST_YES ? NULL : trust_text(point->trust));
+    return value_text(point_is_trusted(point) ? NULL : trust_text(point));
 }
 
 #define AT(member) offsetof(struct point, member)

@@ -1,3 +1,4 @@
+#include "analysis/findings/wording.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 #include "pirate/cli/command.h"
@@ -170,9 +171,11 @@ static json_t *examine(const struct settings *settings)
     if (started) {
         about_counters(document, &rig->plan);
         about_pirates(document, rig);
-        struct caveat caveats[MAX_CAVEATS];
-        for (size_t i = 0, count = rig_caveats(rig, caveats); i < count; i++)
-            find(document, "plan", caveats[i].advice, "%s", caveats[i].text);
+        g_autoptr(Findings) findings = rig_findings(rig);
+        EACH_FINDING (finding, findings) {
+            g_autofree char *text = finding_text(finding), *advice = finding_advice(finding);
+            find(document, "plan", advice, "%s", text);
+        }
     } else {
         find(document, "topology", error->message, "nothing can be measured here");
     }

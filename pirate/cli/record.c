@@ -119,13 +119,10 @@ static char *describe_plan(const Rig *rig)
     return g_string_free(text, false);
 }
 
-static void print_caveats(const Rig *rig)
+static void warn_of_the_plan(const Rig *rig)
 {
-    struct caveat caveats[MAX_CAVEATS];
-    for (size_t i = 0, count = rig_caveats(rig, caveats); i < count; i++) {
-        g_autofree char *text = g_strconcat(caveats[i].text, " ", caveats[i].advice, NULL);
-        print_paragraph(stderr, wants_colour(stderr), TONE_DOUBT, "warning: ", text);
-    }
+    g_autoptr(Findings) findings = rig_findings(rig);
+    print_warnings(findings, stderr, style_of(stderr));
 }
 
 void announce(const Job *job)
@@ -133,7 +130,7 @@ void announce(const Job *job)
     g_autofree char *plan = describe_plan(job->rig);
     job_say(job, "%s", plan);
     if (!job->rig->settings->quiet)
-        print_caveats(job->rig);
+        warn_of_the_plan(job->rig);
 }
 
 static json_t *numbers_json(const uint32_t *numbers, size_t count)
@@ -154,7 +151,7 @@ static int dry_run(const Rig *rig, bool json)
 {
     const struct placement *placement = &rig->placement;
     const struct geometry *cache = &placement->cache;
-    print_caveats(rig);
+    warn_of_the_plan(rig);
     if (json) {
         json_print(stdout,
                    json_pack("{so so so so so sb}", "target_cpus", cpus_json(&placement->target),

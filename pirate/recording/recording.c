@@ -1,5 +1,6 @@
 #include "pirate/recording/recording.h"
 
+#include "analysis/findings/notice.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "pirate/recording/output.h"
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NAME_BYTES = 1024, NOTICE_CHARACTERS = 8192, MOST_WAITING_NAMES = 256 };
+enum { NAME_BYTES = 1024, MOST_WAITING_NAMES = 256 };
 
 Recording *recording_open(const char *path_pattern, const PerfHeader *header, GError **error)
 {
@@ -16,7 +17,7 @@ Recording *recording_open(const char *path_pattern, const PerfHeader *header, GE
     recording->names = message_array_new();
     recording->marks = message_array_new();
     recording->notices = message_array_new();
-    recording->notified = g_hash_table_new(g_str_hash, g_str_equal);
+    recording->notified = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     recording->samples = g_new(PerfCtrSample, 1 + pirates);
     recording->pirates = g_new(PerfCtrSample *, pirates);
     recording->counts = g_new(uint64_t, header->t_setup->n_ctr + pirates * header->p_setup->n_ctr);
@@ -136,8 +137,7 @@ void recording_name(Recording *recording, Name__Kind kind, size_t id, const char
 void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *text)
 {
     if (recording->tally->marks + recording->marks->len >= MAX_MARKS) {
-        recording_notice(recording, "marks-lost", "Make fewer marks.",
-                         "Marks after the first %d were not recorded.", MAX_MARKS);
+        recording_find(recording, FINDING(TOO_MANY_MARKS, MAX_MARKS));
         return;
     }
     Mark mark = MARK__INIT;
@@ -146,22 +146,22 @@ void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *tex
     g_ptr_array_add(recording->marks, message_copy(&mark.base));
 }
 
-void recording_renew_notice(Recording *recording, const char *code)
+void recording_find(Recording *recording, Finding *finding)
 {
-    g_hash_table_remove(recording->notified, code);
+    if (g_hash_table_add(recording->notified, g_strdup(finding->code)))
+        g_ptr_array_add(recording->notices, notice_of(finding));
+    finding_free(finding);
+}
+
+void recording_find_again(Recording *recording, enum finding_kind kind)
+{
+    g_hash_table_remove(recording->notified, finding_row(kind)->code);
 }
 
 void recording_notice(Recording *recording, const char *code, const char *advice,
                       const char *format, ...)
 {
-    if (!g_hash_table_add(recording->notified, (char *)code))
-        return;
     DECLARE_FORMATTED(text, format);
-    g_autofree char *short_text = text_shortened(text, NOTICE_CHARACTERS);
-    g_autofree char *short_advice = text_shortened(advice, NOTICE_CHARACTERS);
-    Notice notice = NOTICE__INIT;
-    notice.code = (char *)code;
-    notice.text = short_text;
-    notice.advice = short_advice;
-    g_ptr_array_add(recording->notices, message_copy(&notice.base));
+    recording_find(recording, finding_of_notice(&(Notice){
+                                  .code = (char *)code, .text = text, .advice = (char *)advice}));
 }

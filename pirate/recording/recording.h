@@ -37,9 +37,12 @@ void recording_name(Recording *recording, Name__Kind kind, size_t id, const char
 void recording_add_name(Recording *recording, const Name *name);
 void recording_mark(Recording *recording, uint64_t monotonic_ns, const char *text);
 
-/* Lets a code have one more notice. */
-void recording_renew_notice(Recording *recording, const char *code);
+/* Takes over the finding, and stores it with the next frame: once for each code. */
+void recording_find(Recording *recording, Finding *finding);
 
-/* Once for each code. */
+/* Lets its code be stored once more. */
+void recording_find_again(Recording *recording, enum finding_kind kind);
+
+/* Likewise, for what has no row in the table of findings. */
 void recording_notice(Recording *recording, const char *code, const char *advice,
                       const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -168,13 +168,12 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
     if (job->rig->signals.interrupted)
         job_stop(job, END__CAUSE__FINISHED, 128 + job->rig->signals.interrupted);
     g_autofree char *more = g_strdup_printf("--runs=%ld", runs);
-    g_autofree char *command =
+    GStrv command =
         repeat_command(job->recording->tally->header,
                        (const char *[]){more, job_read_pipe(job) ? "--input=FILE" : NULL, NULL});
-    g_autofree char *advice =
-        g_strdup_printf("If it is safe to repeat, this takes about %s: %s", cost.text, command);
-    recording_notice(job->recording, "not-repeated", advice,
-                     "The command was not run again, because %s.", reason);
+    Finding *finding = finding_advise(FINDING(NOT_REPEATED, reason),
+                                      "if it is safe to repeat, this takes about %s", cost.text);
+    recording_find(job->recording, finding_suggest(finding, command));
     return false;
 }
 
@@ -189,11 +188,8 @@ static void suggest_own_figure(const struct campaign *campaign, Job *job)
     if (!work)
         return;
     g_autofree char *option = g_strconcat("--work=", work, NULL);
-    g_autofree char *command =
-        repeat_command(job->recording->tally->header, (const char *[]){option, NULL});
-    g_autofree char *advice = g_strconcat("To measure by it: ", command, NULL);
-    recording_notice(job->recording, "own-figure", advice,
-                     "A number that the command prints seems to measure its speed.");
+    GStrv command = repeat_command(job->recording->tally->header, (const char *[]){option, NULL});
+    recording_find(job->recording, finding_suggest(FINDING(OWN_FIGURE), command));
 }
 
 static void warm_up(struct campaign *campaign)

@@ -13,14 +13,14 @@ static void show_output(Job *job, const char *run_name, const char *problem, cha
 {
     enum { SHOWN_CHARACTERS = 400, SHOWN_RUNS = 5 };
     if (job->figures_missed++ < SHOWN_RUNS)
-        recording_renew_notice(job->recording, "no-figure");
+        recording_find_again(job->recording, FINDING_NO_FIGURE);
     size_t length = g_utf8_strlen(g_strstrip(output), -1);
     const char *end =
         g_utf8_offset_to_pointer(output, (glong)(length - MIN(length, SHOWN_CHARACTERS)));
-    g_autofree char *advice = length ? g_strdup_printf("Its output ended with `%s`.", end)
-                                     : g_strdup("It printed nothing.");
-    recording_notice(job->recording, "no-figure", advice, "There is no figure in %s: %s.", run_name,
-                     problem);
+    Finding *finding = FINDING(NO_FIGURE, run_name, problem);
+    if (length)
+        finding_advise(finding, "its output ended with `%s`", end);
+    recording_find(job->recording, finding);
 }
 
 bool read_run_figure(Job *job, const char *run_name, PerfCtrDump *frame)

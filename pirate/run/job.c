@@ -26,15 +26,12 @@ static void note_shortfalls(const Job *job)
 {
     const Rig *rig = job->rig;
     if (rig->settings->sampling.instructions && !rig->sampling.instructions)
-        recording_notice(job->recording, "sampled-by-time",
-                         "Give --sample-period a time, such as 20ms.",
-                         "Instructions cannot be counted here, so samples were taken by time.");
-    struct caveat caveats[MAX_CAVEATS];
-    for (size_t i = 0, count = rig_caveats(rig, caveats); i < count; i++)
-        recording_notice(job->recording, caveats[i].code, caveats[i].advice, "%s", caveats[i].text);
+        recording_find(job->recording, FINDING(SAMPLED_BY_TIME));
+    g_autoptr(Findings) of_the_plan = rig_findings(rig);
+    while (of_the_plan->len)
+        recording_find(job->recording, g_ptr_array_steal_index(of_the_plan, 0));
     if (rig->plan.dropped)
-        recording_notice(job->recording, "no-miss-counter", "Its columns are left out.",
-                         "A default event cannot be counted (%s).", rig->plan.dropped);
+        recording_find(job->recording, FINDING(NO_MISS_COUNTER, rig->plan.dropped));
 }
 
 static void hire_scout(Job *job)
@@ -42,10 +39,7 @@ static void hire_scout(Job *job)
     g_autoptr(GError) obstacle = NULL;
     job->scout = rig_new_scout(job->rig, &obstacle);
     if (obstacle)
-        recording_notice(job->recording, "no-occupancy",
-                         "The rest is measured as usual; --no-occupancy does not try.",
-                         "What the target holds in the cache is unknown, because %s.",
-                         obstacle->message);
+        recording_find(job->recording, FINDING(NO_PROBE, obstacle->message));
 }
 
 Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
@@ -143,10 +137,8 @@ static void store_requests(Job *job)
         joined_store(joined, put_requests, job->recording);
         return;
     }
-    recording_notice(job->recording, "no-requests",
-                     "The samples are kept: `pirate report` takes --requests too.",
-                     "There is no response time: %s.",
-                     error ? error->message : "the recording is no plain file");
+    recording_find(job->recording,
+                   FINDING(NO_REQUESTS, error ? error->message : "the recording is no plain file"));
     if (error && !job->error) {
         job->error = error;
         job->status = job->status ? job->status : EXIT_OWN_ERROR;

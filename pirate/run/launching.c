@@ -159,8 +159,7 @@ bool run_hook(Job *job, const char *option, const char *command, const char *whe
         job_stop(job, END__CAUSE__INTERRUPTED, 128 + signal);
         return false;
     }
-    recording_notice(job->recording, "hook-failed", "What was measured before it is kept.",
-                     "%s failed with status %d %s.", option, hook->outcome.status, when);
+    recording_find(job->recording, FINDING(HOOK_FAILED, option, hook->outcome.status, when));
     fail(&error, "%s `%s` failed with status %d %s", option, command, hook->outcome.status, when);
     job_fail(job, error, EXIT_OWN_ERROR);
     return false;

@@ -20,10 +20,11 @@ bool first_run_needs_whole_runs(const struct settings *settings, const Assessmen
     if (curve->estimate.has_curve)
         return !(first->usable && all_are_slowed(curve)) && curve_needs_whole_runs(curve);
     /* Steady work that a few more sweeps would serve, or pirates that no run can use. */
-    bool promising =
-        settings->runs != RUNS_UNASKED && curve->work_steady && !work_is_whole(curve->work) &&
-        (visits->blocks[curve->work].count > 1 || 2 * visits->faults[FAULT_NONE] < visits->samples);
-    bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FAULT_NONE] &&
+    bool promising = settings->runs != RUNS_UNASKED && curve->work_steady &&
+                     !work_is_whole(curve->work) &&
+                     (visits->blocks[curve->work].count > 1 ||
+                      2 * visits->faults[FINDING_NONE] < visits->samples);
+    bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FINDING_NONE] &&
                     settings->runs == RUNS_UNASKED;
     return !promising && !hopeless;
 }

@@ -75,33 +75,19 @@ Rig *rig_plan(const struct settings *settings, GError **error)
     return g_steal_pointer(&rig);
 }
 
-size_t rig_caveats(const Rig *rig, struct caveat caveats[MAX_CAVEATS])
+Findings *rig_findings(const Rig *rig)
 {
     const struct placement *placement = &rig->placement;
-    size_t count = 0;
+    Findings *findings = findings_new();
     if (rig->cpu_quota < 1 + CPU_COUNT(&placement->pirates))
-        caveats[count++] = (struct caveat){"small-quota",
-                                           "The CPU quota cannot run both the target and a pirate, "
-                                           "so most samples will be rejected.",
-                                           "Raise it to 2 CPUs, as with `docker run --cpus=2`."};
+        FIND(findings, SMALL_QUOTA);
     if (placement->mixed_cores)
-        caveats[count++] =
-            (struct caveat){"mixed-cores",
-                            "The target's CPUs are of different kinds, so its speed will change as "
-                            "it moves, and counters count on one kind only.",
-                            "Give -c CPUs of one kind."};
+        FIND(findings, MIXED_CORES);
     if (placement->size_is_generic || rig->size_in_doubt)
-        caveats[count++] = (struct caveat){"size-in-doubt",
-                                           "The cache's size seems to be made up by the "
-                                           "hypervisor, so there will be no all-clear.",
-                                           "Give the real size with --cache-size."};
+        FIND(findings, SIZE_MADE_UP);
     if (access("/proc/thread-self/children", R_OK) != 0)
-        caveats[count++] = (struct caveat){
-            "no-children",
-            "This kernel does not list a process's children (CONFIG_PROC_CHILDREN), so they are "
-            "neither followed nor counted until they end.",
-            "Measure a single process, with no shell around it."};
-    return count;
+        FIND(findings, NO_CHILDREN);
+    return findings;
 }
 
 static bool check_needs(const Rig *rig, GError **error)

@@ -1,6 +1,7 @@
 /* The apparatus: CPUs, pirates, counters and sizes. It serves every run of every command. */
 #pragma once
 
+#include "analysis/findings/finding.h"
 #include "base/signals.h"
 #include "pirate/machine/host.h"
 #include "pirate/occupancy/scout.h"
@@ -38,12 +39,7 @@ typedef struct rig {
 Rig *rig_plan(const struct settings *settings, GError **error);
 
 /* What the user should know of the plan before anything runs. */
-struct caveat {
-    const char *code, *text, *advice;
-};
-
-enum { MAX_CAVEATS = 4 };
-size_t rig_caveats(const Rig *rig, struct caveat caveats[MAX_CAVEATS]);
+Findings *rig_findings(const Rig *rig);
 
 /* Pins this thread to the target's CPU, and starts and tunes the pirates. */
 bool rig_start(Rig *rig, GError **error);

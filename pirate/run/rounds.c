@@ -27,7 +27,7 @@ static bool is_held(const struct round_request *request, size_t index)
     const struct point *later = point_so_far(request, index),
                        *first = curve_point_under(request->first, request->all->at[index]);
     if (later && later->samples)
-        return later->trust != TRUST_HELD_TOO_LITTLE && later->trust != TRUST_PIRATE_MISSED;
+        return later->fault != FINDING_HELD_TOO_LITTLE && later->fault != FINDING_PIRATE_MISSED;
     return !first || !(first->held_bytes < COMFORTABLY * first->requested_bytes);
 }
 
@@ -138,7 +138,7 @@ static bool is_wanted(const struct round_request *request, size_t index)
     struct condition condition = request->all->at[index];
     const struct point *point = point_so_far(request, index);
     if (condition.kind == PRESSURE_NEIGHBOUR)
-        return !point || point->trust != TRUST_NEIGHBOUR_FAILED;
+        return !point || point->fault != FINDING_NEIGHBOUR_FAILED;
     return condition.level == TOP_RATE_PERCENT ||
            (condition.level == TOP_RATE_PERCENT / 2 && request->runs_in_all >= RUNS_FOR_MORE_RATES);
 }

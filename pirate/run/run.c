@@ -60,7 +60,8 @@ static void put_whole_run(struct execution *run)
     if (!job->figure_pattern && !job->rig->sampling.once)
         FIELD_SET(frame, out_of_reach_ns, run->out_of_reach_ns);
     FIELD_SET(frame, unfinished, failed && !job->rig->sampling.once);
-    run->behaviour.rejected = sample_fault(tally->header, &tally->scope.roles, frame) != FAULT_NONE;
+    run->behaviour.rejected =
+        sample_fault(tally->header, &tally->scope.roles, frame) != FINDING_NONE;
     if (job->figure_pattern && !failed)
         read_run_figure(job, run->name, frame);
     if (job->printed_numbers && !run->behaviour.rejected)
@@ -71,8 +72,7 @@ static void put_whole_run(struct execution *run)
 /* Another run would be no longer. */
 static void stop_within_delay(Job *job)
 {
-    recording_notice(job->recording, "delay-too-long", "Give a shorter --delay, or a longer job.",
-                     "The target ended before --delay was over.");
+    recording_find(job->recording, FINDING(DELAY_TOO_LONG));
     job_stop(job, END__CAUSE__FINISHED, 0);
 }
 
@@ -84,7 +84,7 @@ static void look_for_work(Job *job, const Target *target)
         settings->logs.count > 0 || job->rig->conditions.count == 1 ||
         tally->runs->len > settings->warmups)
         return;
-    bool idle = tally->visits->faults[FAULT_IDLE] > tally->visits->samples / 2;
+    bool idle = tally->visits->faults[FINDING_IDLE] > tally->visits->samples / 2;
     if (settings->pid && !settings->client)
         give_up_on_work(job, target, idle);
     else
@@ -180,9 +180,7 @@ static void account_for_leftovers(struct execution *run)
         return;
     }
     run->behaviour.left_processes = true;
-    recording_notice(run->job->recording, "left-running",
-                     "It has its own CPUs back. Measure a daemon in the foreground, or with -p.",
-                     "The command ended and left process %d running.", tree_member(tree, 0)->pid);
+    recording_find(run->job->recording, FINDING(LEFT_RUNNING, tree_member(tree, 0)->pid));
 }
 
 static void conclude(struct execution *run)
@@ -194,14 +192,10 @@ static void conclude(struct execution *run)
         job_stop(job, END__CAUSE__INTERRUPTED,
                  target->launched && !job->service ? status : 128 + interrupt);
     } else if (job->service && target->outcome.ended) {
-        recording_notice(job->recording, "run-failed", "What was measured is kept.",
-                         "The service ended in %s, before its client did.", run->name);
+        recording_find(job->recording, FINDING(SERVICE_ENDED, run->name));
         job_stop(job, END__CAUSE__FAILED, status > 0 ? status : EXIT_OWN_ERROR);
     } else if (run->timed_out && run->order.limit_ns) {
-        recording_notice(
-            job->recording, "repeat-hung",
-            "It may have waited for input, or for a neighbour's lock. --runs=1 never repeats.",
-            "The command took far longer in %s than at first, and was ended.", run->name);
+        recording_find(job->recording, FINDING(REPEAT_HUNG, run->name));
         job_stop(job, END__CAUSE__FINISHED, 0);
     } else if (run->timed_out && !job->stopped) {
         job->cause = END__CAUSE__DURATION;
@@ -211,9 +205,8 @@ static void conclude(struct execution *run)
                 ? g_strdup_printf("was ended by signal %d (%s)", target->outcome.signal,
                                   g_strsignal(target->outcome.signal))
                 : g_strdup_printf("failed with status %d", status);
-        recording_notice(job->recording, "run-failed",
-                         "What was measured is kept; --ignore-failure goes on past such runs.",
-                         "The %s %s in %s.", job->service ? "client" : "target", how, run->name);
+        recording_find(job->recording,
+                       FINDING(TARGET_FAILED, job->service ? "client" : "target", how, run->name));
         job_stop(job, END__CAUSE__FAILED, status);
     }
 }

@@ -69,12 +69,10 @@ void hint_at_server(Job *job, const Target *target, uint64_t elapsed_ns)
         (double)tree_waits(target->tree) < WAITS_PER_S * (double)elapsed_ns / 1e9)
         return;
     g_autofree char *client = command_as_typed(job->recording->tally->header);
-    g_autofree char *quoted = g_shell_quote(client);
-    g_autofree char *advice = g_strconcat(
-        "To measure the server, put its process number for PID in: pirate -p PID --client=", quoted,
-        NULL);
-    recording_notice(job->recording, "client-measured", advice,
-                     "The target seems to be a client: it waits on sockets, and listens on none.");
+    g_autofree char *option = g_strconcat("--client=", client, NULL);
+    recording_find(job->recording,
+                   finding_suggest(FINDING(CLIENT_MEASURED),
+                                   g_strdupv((char *[]){"pirate", "-p", "PID", option, NULL})));
 }
 
 void hint_at_lost_progress(Job *job, const Target *target)
@@ -85,26 +83,25 @@ void hint_at_lost_progress(Job *job, const Target *target)
         foreign |= process_is_foreign(tree_member(target->tree, i)->pid);
     if (foreign && job->argv && !job->service &&
         tally_steady_work(job->recording->tally) == WORK_NONE)
-        recording_notice(job->recording, "progress-unreachable",
-                         "Build it with this version's pirate.h and let it keep its inherited "
-                         "files, or run pirate as that user, in that namespace.",
-                         "The target is another user's or in another PID namespace, so any "
-                         "progress points that it has may not reach pirate.");
+        recording_find(job->recording, FINDING(PROGRESS_UNREACHABLE));
+}
+
+static Finding *without_work(const Target *target)
+{
+    g_autofree char *pid = g_strdup_printf("%d", target->pid);
+    Finding *finding = finding_advise(
+        FINDING(STOPPED_WITHOUT_WORK), "%s. For what it holds in the cache, which needs no work",
+        socket_use_of(target->tree).listens
+            ? "give the log of its requests with --requests=FILE, or have its clients keep TCP "
+              "connections open"
+            : "count calls with --work=function:SYMBOL, or start it with PIRATE_PROGRESS set and a "
+              "progress point in it");
+    return finding_suggest(
+        finding, g_strdupv((char *[]){"pirate", "-p", pid, "-s", "0", "--duration=10s", NULL}));
 }
 
 void give_up_on_work(Job *job, const Target *target, bool idle)
 {
-    g_autofree char *advice = g_strdup_printf(
-        "%s For what it holds in the cache, which needs no work: pirate -p %d -s 0 --duration=10s",
-        socket_use_of(target->tree).listens
-            ? "Give the log of its requests with --requests=FILE, or have its clients keep TCP "
-              "connections open."
-            : "Count calls with --work=function:SYMBOL, or start it with PIRATE_PROGRESS set and a "
-              "progress point in it.",
-        target->pid);
-    recording_notice(job->recording, "no-work",
-                     idle ? "Put it under load, as with --client='COMMAND', and attach again."
-                          : advice,
-                     "Stopped early: the process %s.", idle ? "is idle" : "shows no steady work");
+    recording_find(job->recording, idle ? FINDING(STOPPED_IDLE) : without_work(target));
     job_stop(job, END__CAUSE__FAILED, EXIT_OWN_ERROR);
 }

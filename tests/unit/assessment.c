@@ -1,3 +1,5 @@
+#include "analysis/findings/notice.h"
+#include "analysis/findings/wording.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
 
@@ -8,10 +10,7 @@ static const struct point *top(const Assessment *found)
 
 static bool warns(const Assessment *found, const char *code)
 {
-    for (size_t i = 0; i < found->warnings->len; i++)
-        if (strcmp(g_array_index(found->warnings, struct warning, i).code, code) == 0)
-            return true;
-    return false;
+    return findings_with_code(found->findings, code) != NULL;
 }
 
 static void verdicts_follow_the_bounds(void)
@@ -84,8 +83,8 @@ static void a_point_sits_at_what_was_held(void)
         simulate_assessment(&(struct simulation){.slowdown = 2, .most_held_bytes = 6 << 20});
     CHECK_EQUAL(top(found)->held_bytes, 6 << 20);
     CHECK_EQUAL(top(found)->available_bytes, 26 << 20);
-    CHECK_EQUAL(top(found)->trust, TRUST_HELD_TOO_LITTLE);
-    CHECK_EQUAL(found->curve->points[3].trust, TRUST_YES);
+    CHECK_EQUAL(top(found)->fault, FINDING_HELD_TOO_LITTLE);
+    CHECK_EQUAL(found->curve->points[3].fault, FINDING_NONE);
     CU_ASSERT(warns(found, "not-held"));
 }
 
@@ -114,7 +113,31 @@ static void settling_is_judged_for_the_work_that_is_reported(void)
     CHECK_EQUAL(by_bytes->settling, SETTLING_UNKNOWN);
 }
 
+static void a_cause_stays_whole_whatever_it_quotes(void)
+{
+    g_autoptr(Finding) finding = FINDING(FASTER, "beside `a; b`");
+    g_autofree char *text = finding_text(finding), *advice = finding_advice(finding);
+    CHECK_HAS(text, "beside `a; b` than at the baseline");
+    CU_ASSERT_STRING_EQUAL(advice, "Measure again.");
+}
+
+static void a_stored_finding_keeps_its_words_and_its_command(void)
+{
+    g_autoptr(Finding) found =
+        finding_suggest(FINDING(OWN_FIGURE), g_strsplit("pirate,a b,", ",", -1));
+    Notice *notice = notice_of(found);
+    g_autoptr(Finding) read = finding_of_notice(notice);
+    message_free(notice);
+    g_autofree char *text = finding_paragraph(read);
+    CU_ASSERT_STRING_EQUAL(read->code, "own-figure");
+    CU_ASSERT(g_strv_equal((const char **)read->command, (const char **)found->command));
+    CU_ASSERT_STRING_EQUAL(text, "A number that the command prints seems to measure its speed. To "
+                                 "measure by it: pirate 'a b' ''");
+}
+
 CU_TestInfo TESTS[] = {
+    TEST(a_cause_stays_whole_whatever_it_quotes),
+    TEST(a_stored_finding_keeps_its_words_and_its_command),
     TEST(verdicts_follow_the_bounds),
     TEST(the_knee_is_where_the_curve_crosses),
     TEST(a_point_sits_at_what_was_held),

@@ -56,7 +56,7 @@ static void check_gates(struct simulation flawed, double share_kept, const char 
     for (enum gate gate = 0; gate < GATE_P99; gate++) /* that one needs a log */
         CHECK_EQUAL(passes(assess_part(&sound, 1), assess_part(&flawed, share_kept), 1U << gate),
                     !code);
-    if (!code || first_doubt(found)->kind != DOUBT_NO_PROOF)
+    if (!code || first_doubt(found)->withholds != WITHHOLDS_ALL_CLEAR)
         CHECK_EQUAL(passes(assess_part(&flawed, share_kept), assess_part(&sound, 1), 0), !code);
 }
 

@@ -161,9 +161,9 @@ static void one_failed_check_among_dozens_rejects_nothing(void)
                          .p_setup = &(PerfHeader__PirateSetup){.sibling = false}};
     struct counter_roles roles = counter_roles(&header);
     PerfCtrDump frame = {.n_p_sample = 24, .cache_checks = 48, .cache_apart = 2};
-    CHECK_EQUAL(sample_fault(&header, &roles, &frame), FAULT_NONE);
+    CHECK_EQUAL(sample_fault(&header, &roles, &frame), FINDING_NONE);
     frame.cache_apart = 12;
-    CHECK_EQUAL(sample_fault(&header, &roles, &frame), FAULT_APART);
+    CHECK_EQUAL(sample_fault(&header, &roles, &frame), FINDING_APART);
 }
 
 static void placing_keeps_to_a_quota_and_leaves_room_for_a_client(void)

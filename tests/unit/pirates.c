@@ -76,7 +76,8 @@ static Crew *start(size_t holds_bytes, bool coarse)
 }
 
 /* One window, as the analysis judges it. */
-static enum fault judge_window(Pressure *cache, uint64_t bytes, int inspections, double *held_bytes)
+static enum finding_kind judge_window(Pressure *cache, uint64_t bytes, int inspections,
+                                      double *held_bytes)
 {
     struct pressures pressures = {{cache}};
     PerfCtrSample sample = {.has_size = true, .size = bytes};
@@ -127,9 +128,9 @@ static void what_is_held_is_found_by_single_loads_and_by_batches(void)
         Pressure *cache = start_pressure(600 << 10, coarse);
         double held_bytes;
         CHECK_EQUAL(crew_latency(world.crew)->batch, coarse ? TOKEN_COUNT : 1);
-        CHECK_EQUAL(judge_window(cache, 400 << 10, 1, &held_bytes), FAULT_NONE);
+        CHECK_EQUAL(judge_window(cache, 400 << 10, 1, &held_bytes), FINDING_NONE);
         CHECK_EQUAL(held_bytes / KIB, 400);
-        CHECK_EQUAL(judge_window(cache, 1200 << 10, 32, &held_bytes), FAULT_NONE);
+        CHECK_EQUAL(judge_window(cache, 1200 << 10, 32, &held_bytes), FINDING_NONE);
         CHECK_NEAR(held_bytes / KIB, 600, 40);
         cache->does->stop(cache);
     }
@@ -140,13 +141,13 @@ static void a_pirate_elsewhere_spoils_its_window_and_the_next(void)
     Pressure *cache = start_pressure(CACHE_BYTES, false);
     double held_bytes;
     world.apart_for = 1;
-    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_APART);
-    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_APART);
-    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_NONE);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_APART);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_APART);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_NONE);
     world.lost_tokens = TOKEN_COUNT * 2 / 3; /* as a Xeon loses them */
-    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_NONE);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_NONE);
     world.same_core = true;
-    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_SAME_CORE);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_SAME_CORE);
     CU_ASSERT_FALSE(cache->does->inspect(cache));
     crew_accept_sibling(world.crew);
     CU_ASSERT(cache->does->inspect(cache));
@@ -162,7 +163,7 @@ static void reuniting_goes_on_until_it_works_or_time_is_up(void)
     CHECK_EQUAL(world.apart_for, 4);
     CU_ASSERT(cache->does->regroup(cache, UINT64_MAX / 2));
     CHECK_EQUAL(world.tokens_seen, 6 * TOKEN_COUNT);
-    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FAULT_NONE);
+    CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_NONE);
     cache->does->stop(cache);
 }
 

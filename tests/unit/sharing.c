@@ -62,7 +62,7 @@ static void a_rate_that_costs_the_target_its_cache_is_marked(void)
     g_autoptr(Assessment) found = simulate_assessment(
         &(struct simulation){.bandit = 1.4, .bandit_evicts = 1, .working_set = 4 * MIB});
     struct points rates = curve_points_of(found->curve, PRESSURE_BANDWIDTH);
-    CHECK_EQUAL(rates.end[-1].trust, TRUST_LOST_CACHE);
+    CHECK_EQUAL(rates.end[-1].fault, FINDING_LOST_CACHE);
     CHECK_NEAR(hardest_point(rates)->gb_per_s, 7.5, 0.01);
     CHECK_NEAR(hardest_point(rates)->slowdown.value, 1.3, 0.01);
     struct simulation mild = {.bandit = 1.06, .bandit_evicts = 1, .working_set = 4 * MIB};
@@ -103,9 +103,8 @@ static Assessment *program_with(const double slowdowns[4])
         curve->points[i] =
             (struct point){beside_neighbour(i), .slowdown = {slowdowns[i], 0.001, 20}};
     Assessment *assessment = g_new(Assessment, 1);
-    *assessment = (Assessment){curve, true, .paragraphs = g_ptr_array_new(),
-                               .doubts = g_array_new(false, false, sizeof(struct doubt)),
-                               .warnings = g_array_new(false, false, sizeof(struct warning))};
+    *assessment =
+        (Assessment){curve, true, .paragraphs = g_ptr_array_new(), .findings = findings_new()};
     return assessment;
 }
 

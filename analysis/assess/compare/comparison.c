@@ -11,7 +11,7 @@ static Comparison *comparison_new(Assessment *baseline, Assessment *candidate)
     comparison->sides[BASELINE_SIDE] = baseline;
     comparison->sides[CANDIDATE_SIDE] = candidate;
     comparison->cost.ratio.value = NAN;
-    comparison->caveats = g_ptr_array_new();
+    comparison->findings = findings_new();
     return comparison;
 }
 
@@ -36,7 +36,7 @@ void comparison_free(Comparison *comparison)
         return;
     for (enum side side = 0; side < SIDE_COUNT; side++)
         assessment_free(comparison->sides[side]);
-    g_ptr_array_unref(comparison->caveats);
+    g_ptr_array_unref(comparison->findings);
     g_free(comparison->sentence);
     g_free(comparison);
 }
@@ -116,7 +116,7 @@ static bool find_changes(Comparison *comparison, GError **error)
     comparison->cost.point = NULL;
     EACH_OF (point, curve_all_points(a)) {
         const struct point *other = curve_point_like(b, a, point);
-        if (other && point->trust == TRUST_YES && other->trust == TRUST_YES)
+        if (other && point_is_trusted(point) && point_is_trusted(other))
             compare_tails(comparison, point, other);
         if (!other || !point_counts(point) || !point_counts(other))
             continue;
@@ -131,26 +131,18 @@ static bool find_changes(Comparison *comparison, GError **error)
     return true;
 }
 
-static void add_caveats(Comparison *comparison)
+static void find_warnings(Comparison *comparison)
 {
     const Machine *a = comparison->sides[0]->curve->header->machine,
                   *b = comparison->sides[1]->curve->header->machine;
     if (!comparison->spread_known)
-        g_ptr_array_add(comparison->caveats,
-                        "With one run on a side, the spread between runs is unknown, and on a "
-                        "shared host it is far "
-                        "wider than these intervals. `pirate compare --record` measures it.");
+        FIND(comparison->findings, SPREAD_UNKNOWN);
     else if (!comparison->alternated)
-        g_ptr_array_add(comparison->caveats,
-                        "The two were recorded one after the other, so drift of the host can pass "
-                        "for a change. `pirate compare --record` alternates them.");
+        FIND(comparison->findings, NOT_ALTERNATED);
     if (first_doubt(comparison->sides[BASELINE_SIDE]))
-        g_ptr_array_add(
-            comparison->caveats,
-            "The baseline's slowdown may be understated; `pirate report` on it says why.");
+        FIND(comparison->findings, BASELINE_DOUBTED);
     if (a && b && g_strcmp0(a->host, b->host) != 0)
-        g_ptr_array_add(comparison->caveats,
-                        "They were recorded on hosts of one kind but of different names.");
+        FIND(comparison->findings, OTHER_HOST);
 }
 
 Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
@@ -174,7 +166,7 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
                       "--pressure or --with");
     } else {
         pass_gates(comparison, rules);
-        add_caveats(comparison);
+        find_warnings(comparison);
     }
     return g_steal_pointer(&comparison);
 }

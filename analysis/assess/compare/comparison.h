@@ -1,7 +1,7 @@
 /* Did the candidate come to depend on cache more than the baseline? */
 #pragma once
 
-#include "analysis/assess/compare/findings.h"
+#include "analysis/assess/compare/conclusions.h"
 
 /* Takes over both curves, even when it fails. */
 Comparison *compare_curves(Assessment *baseline, Assessment *candidate,

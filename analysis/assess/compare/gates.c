@@ -1,5 +1,7 @@
 #include "analysis/assess/compare/gates.h"
 
+#include "analysis/findings/wording.h"
+
 #include <math.h>
 
 /* Keeps the gravest outcome, and the first words for it. */
@@ -201,11 +203,12 @@ static void heed_doubts(Comparison *comparison)
 {
     static const char *const sides[] = {"baseline", "candidate"};
     for (size_t side = SIDE_COUNT; side-- > 0;) {
-        const struct doubt *doubt = first_doubt(comparison->sides[side]);
-        if (doubt && (side == CANDIDATE_SIDE || doubt->kind != DOUBT_NO_PROOF))
+        const Finding *doubt = first_doubt(comparison->sides[side]);
+        g_autofree char *clause = doubt ? finding_clause(doubt) : NULL;
+        if (doubt && (side == CANDIDATE_SIDE || doubt->withholds != WITHHOLDS_ALL_CLEAR))
             find(comparison, COMPARED_UNDECIDED,
                  "no regression showed, but the %s's slowdown may be understated: %s", sides[side],
-                 doubt->text);
+                 clause);
         EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
             if (neighbour_let_down(point))
                 find(comparison, COMPARED_UNDECIDED,

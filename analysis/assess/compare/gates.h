@@ -1,7 +1,7 @@
 /* Each gate looks at one thing that may have got worse, and the gravest outcome stands. */
 #pragma once
 
-#include "analysis/assess/compare/findings.h"
+#include "analysis/assess/compare/conclusions.h"
 
 /* Sets the outcome and the sentence, from the changes and the two assessments. */
 void pass_gates(Comparison *comparison, struct comparison_rules rules);

@@ -34,6 +34,7 @@ static bool digest_first_frame(const PerfCtrDump *frame, void *context,
 bool source_open(struct source *source, const Assessment *assessment, const char *work,
                  GError **error)
 {
+    g_auto(GStrv) again = repeat_command(assessment->curve->header, NULL);
     const Curve *curve = assessment->curve;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     json_auto_t *labels = labels_json(curve->header);
@@ -43,7 +44,7 @@ bool source_open(struct source *source, const Assessment *assessment, const char
                               NULL,
                               json_dumps(labels, JSON_COMPACT),
                               text_moment(curve->header->wall_clock_ns),
-                              repeat_command(curve->header, NULL)};
+                              text_command(again)};
     if (curve->tally->region_name &&
         !(source->whole = source->owned_whole = assess(curve_read(
               curve->reader, &(struct analysis_options){work, NULL, curve->logs}, error))))

@@ -19,8 +19,8 @@
       value_counted(true, frame_requested_bytes(frame))) \
     X(held_bytes, INTEGER, "Cache that they held, by this sample's probes alone", \
       value_whole(sample_held_bytes(curve->header, frame))) \
-    X(used, BOOLEAN, "Whether its evidence was good", value_flag(true, fault == FAULT_NONE)) \
-    X(rejected, TEXT, "Why it was not", value_text(fault ? fault_text(fault)->code : NULL)) \
+    X(used, BOOLEAN, "Whether its evidence was good", value_flag(true, fault == FINDING_NONE)) \
+    X(rejected, TEXT, "Why it was not", value_text(fault ? finding_row(fault)->code : NULL)) \
     X(monotonic_ns, INTEGER, "Its start, by CLOCK_MONOTONIC", OPTIONAL(monotonic_ns)) \
     X(wall_clock_ns, INTEGER, "The same, since the Unix epoch", OPTIONAL(wall_clock_ns)) \
     X(elapsed_ns, INTEGER, "Its length", OPTIONAL(elapsed_ns)) \
@@ -130,7 +130,7 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
         return true;
     struct condition condition = frame_condition(frame);
     const struct work_scope *scope = &curve->tally->scope;
-    enum fault fault = sample_fault(curve->header, &scope->roles, frame);
+    enum finding_kind fault = sample_fault(curve->header, &scope->roles, frame);
     bool has_work = curve->work != WORK_NONE &&
                     (!work_is_whole(curve->work) || frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
     double work = has_work ? sample_work(scope, frame, curve->work) : NAN;

@@ -118,7 +118,7 @@ static char *point_tip(const struct point *point, const char *metric, double val
         g_string_append_printf(tip, "\nslowdown %.2f (%.2f to %.2f)", point->slowdown.value,
                                point->slowdown_low, point->slowdown_high);
     g_string_append_printf(tip, "\n%" PRIu64 " samples; %s", point->samples,
-                           point->trust == TRUST_YES ? "trusted" : trust_text(point->trust));
+                           point_is_trusted(point) ? "trusted" : trust_text(point));
     return g_string_free(tip, false);
 }
 
@@ -149,7 +149,7 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
     EACH_OF (point, curve_all_points(curve)) {
         double value = plotted_value(curve, point, plan->metric);
         struct dot dot = {place_along(curve, point, plan), value, NAN, NAN,
-                          point->trust != TRUST_YES};
+                          !point_is_trusted(point)};
         if (!isfinite(value) || !isfinite(dot.x) ||
             (point->condition.kind != kind && !is_baseline(point->condition)))
             continue;

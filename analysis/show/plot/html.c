@@ -1,5 +1,6 @@
 #include "analysis/show/plot/html.h"
 
+#include "analysis/findings/wording.h"
 #include "analysis/show/draw/canvas.h"
 #include "analysis/show/plot/timeline.h"
 #include "analysis/show/plot/titles.h"
@@ -123,10 +124,10 @@ static void print_evidence(FILE *out, const Curve *curve)
     fputs("<h2>Evidence</h2>\n<dl>\n", out);
     for (size_t i = 0; i < facts->len; i += 2)
         print_fact(out, facts->pdata[i], "%s", (char *)facts->pdata[i + 1]);
-    for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
+    for (enum finding_kind fault = FINDING_NONE + 1; fault < FINDING_KINDS; fault++)
         if (curve->series->faults[fault])
             print_fact(out, "rejected", "%" PRIu64 ": %s", curve->series->faults[fault],
-                       fault_text(fault)->cause);
+                       finding_row(fault)->cause);
     if (curve->settling != SETTLING_UNKNOWN && !work_is_whole(curve->work))
         print_fact(out, "settled", "%s",
                    curve->settling == SETTLING_HOLDS ? "yes: cost did not depend on the size before"
@@ -176,7 +177,8 @@ static void print_origin(FILE *out, const Curve *curve)
         g_autofree char *value = text_from_bytes(header->labels[i]->value);
         print_fact(out, "label", "%s=%s", key, value);
     }
-    g_autofree char *command = repeat_command(header, NULL);
+    g_auto(GStrv) arguments = repeat_command(header, NULL);
+    g_autofree char *command = text_command(arguments);
     fputs("</dl>\n<h2>To measure it again</h2>\n", out);
     print_element(out, "pre", NULL, command);
 }
@@ -198,10 +200,10 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
                       assessment->paragraphs->pdata[i]);
     if (assessments->len == 1 && !print_curves(out, alone, request, error))
         return false;
-    for (size_t i = 0; i < assessment->warnings->len; i++) {
-        const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
-        g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
-        print_element(out, "p", "warning", text);
+    EACH_FINDING (finding, assessment->findings) {
+        g_autofree char *text = finding_paragraph(finding);
+        if (finding_is_warning(finding))
+            print_element(out, "p", "warning", text);
     }
     for (enum pressure_kind kind = 0; kind < PRESSURE_KINDS; kind++) {
         g_autoptr(Table) table = points_table(curve, kind, false);

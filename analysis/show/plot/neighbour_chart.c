@@ -20,9 +20,9 @@ static struct dot cell_of(const struct point *point, bool of_p99)
         return (struct dot){.y = NAN};
     const struct response *response = &point->response;
     return of_p99 ? (struct dot){0, response->p99_ratio.value, response->ratio_low,
-                                 response->ratio_high, point->trust != TRUST_YES}
+                                 response->ratio_high, !point_is_trusted(point)}
                   : (struct dot){0, point->slowdown.value, point->slowdown_low,
-                                 point->slowdown_high, point->trust != TRUST_YES};
+                                 point->slowdown_high, !point_is_trusted(point)};
 }
 
 Chart *neighbour_chart(const GPtrArray *assessments, bool of_p99, GError **error)

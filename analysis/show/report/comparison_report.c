@@ -1,5 +1,6 @@
 #include "analysis/show/report/comparison_report.h"
 
+#include "analysis/findings/wording.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -153,9 +154,8 @@ void comparison_print(const Comparison *comparison, FILE *out, enum style style)
         table_print(table, out, style);
         fputc('\n', out);
     }
-    for (size_t i = 0; i < comparison->caveats->len; i++)
-        print_styled(out, style, TONE_DOUBT, "warning: ", comparison->caveats->pdata[i]);
-    fputs(comparison->caveats->len ? "\n" : "", out);
+    print_warnings(comparison->findings, out, style);
+    fputs(comparison->findings->len ? "\n" : "", out);
     print_styled(out, style, comparison->outcome == COMPARED_WORSE ? TONE_BAD : TONE_STRONG, "",
                  comparison->sentence);
 }
@@ -214,8 +214,10 @@ json_t *comparison_json(const Comparison *comparison)
         json_array_append_new(of_cache ? points : others, entry);
     }
     json_object_set_new(json, "other_points", others);
-    for (size_t i = 0; i < comparison->caveats->len; i++)
-        json_array_append_new(warnings, json_string(comparison->caveats->pdata[i]));
+    EACH_FINDING (finding, comparison->findings) {
+        g_autofree char *text = finding_paragraph(finding);
+        json_array_append_new(warnings, json_string(text));
+    }
     json_object_update_new(
         json, json_pack("{ss so sb sb so so so}", "outcome", outcomes[comparison->outcome],
                         "summary", json_text(comparison->sentence), "alternated",

@@ -1,5 +1,6 @@
 #include "analysis/show/report/pairs_report.h"
 
+#include "analysis/findings/wording.h"
 #include "analysis/show/report/report.h"
 #include "analysis/show/table.h"
 #include "base/text.h"
@@ -61,17 +62,18 @@ static void add_cell(Table *table, const struct pairs *pairs, size_t target, siz
                    (point->slowdown_high - point->slowdown_low) / 2);
     else
         table_cell(table, heading, ALIGN_RIGHT, "%s",
-                   point && point->trust != TRUST_YES ? trust_text(point->trust) : "-");
+                   point && !point_is_trusted(point) ? trust_text(point) : "-");
 }
 
-static void print_caveat(const Assessment *assessment, size_t program, FILE *out, enum style style)
+static void print_doubt(const Assessment *assessment, size_t program, FILE *out, enum style style)
 {
-    const struct doubt *doubt = first_doubt(assessment);
-    g_autofree char *text = !assessment->usable
-                                ? g_strdup_printf("%c: %s", letter(program), assessment->sentence)
-                            : doubt ? g_strdup_printf("%c may be slowed more than it shows: %s.",
-                                                      letter(program), doubt->text)
-                                    : NULL;
+    const Finding *doubt = first_doubt(assessment);
+    g_autofree char *clause = doubt ? finding_clause(doubt) : NULL;
+    g_autofree char *text =
+        !assessment->usable ? g_strdup_printf("%c: %s", letter(program), assessment->sentence)
+        : doubt
+            ? g_strdup_printf("%c may be slowed more than it shows: %s.", letter(program), clause)
+            : NULL;
     if (text)
         print_styled(out, style, TONE_DOUBT, "warning: ", text);
 }
@@ -96,7 +98,7 @@ void pairs_print(const struct pairs *pairs, FILE *out, enum style style)
     table_print(table, out, style);
     fputc('\n', out);
     for (size_t i = 0; i < pairs->count; i++)
-        print_caveat(pairs->assessments->pdata[i], i, out, style);
+        print_doubt(pairs->assessments->pdata[i], i, out, style);
 }
 
 static json_t *command_json(const struct pairs *pairs, size_t program)

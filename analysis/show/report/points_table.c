@@ -77,7 +77,7 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
         has_occupancy |= occupancy_is_useful(point->target, curve->header->p_setup->cache_size);
     Table *table = table_new();
     EACH_OF (point, curve_all_points(curve)) {
-        bool trusted = point->trust == TRUST_YES;
+        bool trusted = point_is_trusted(point);
         if (point->condition.kind != kind && !is_baseline(point->condition))
             continue;
         table_row(table, trusted ? TONE_PLAIN : TONE_DOUBT);
@@ -92,9 +92,9 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
             add_bar(table, curve, point->slowdown.value);
         add_if_counted(table, curve, point);
         /* With no slowdown to trust, only a fault is worth a word. */
-        table_cell(table, has_curve ? "trust" : "", ALIGN_LEFT, "%s%s",
-                   trusted || !has_curve ? "" : "no: ",
-                   trusted && !has_curve ? "" : trust_text(point->trust));
+        table_cell(
+            table, has_curve ? "trust" : "", ALIGN_LEFT, "%s%s",
+            trusted || !has_curve ? "" : "no: ", trusted && !has_curve ? "" : trust_text(point));
     }
     return table;
 }
@@ -117,7 +117,7 @@ Table *response_table(const Curve *curve)
         const struct response *response = &point->response;
         g_autofree char *name = point_name(curve->header, point);
         g_autofree char *short_name = text_shortened(name, COMMAND_CHARACTERS);
-        table_row(table, point->trust == TRUST_YES ? TONE_PLAIN : TONE_DOUBT);
+        table_row(table, point_is_trusted(point) ? TONE_PLAIN : TONE_DOUBT);
         table_cell(table, curve->header->p_setup->n_neighbours ? "asked, or beside" : "asked",
                    ALIGN_RIGHT, "%s", short_name);
         table_number(table, "requests", 0, response->count);
@@ -126,7 +126,7 @@ Table *response_table(const Curve *curve)
                        percentile_text(response->at[i], curve->requests->step_ns).text);
         table_number(table, "p99 ratio", 2, response->p99_ratio.value);
         table_interval(table, "95% interval", false, response->ratio_low, response->ratio_high);
-        table_cell(table, "", ALIGN_LEFT, "%s", point->trust == TRUST_YES ? "" : "not trusted");
+        table_cell(table, "", ALIGN_LEFT, "%s", point_is_trusted(point) ? "" : "not trusted");
     }
     return table;
 }

@@ -1,5 +1,6 @@
 #include "analysis/show/report/report.h"
 
+#include "analysis/findings/wording.h"
 #include "analysis/show/report/points_table.h"
 #include "base/cpus.h"
 #include "base/text.h"
@@ -114,7 +115,7 @@ static char *describe_samples(const Curve *curve)
     const struct series *series = curve->series;
     bool whole = series->whole_runs;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%" PRIu64 " of %" PRIu64 " %s used", series->faults[FAULT_NONE],
+    g_string_printf(text, "%" PRIu64 " of %" PRIu64 " %s used", series->faults[FINDING_NONE],
                     series->samples, whole ? "whole runs" : "visits");
     if (!whole && curve->tally->settle_ns)
         g_string_append_printf(text, ", after %s to settle",
@@ -177,6 +178,15 @@ GPtrArray *report_facts(const Curve *curve)
     return facts;
 }
 
+void print_warnings(const Findings *findings, FILE *out, enum style style)
+{
+    EACH_FINDING (finding, findings) {
+        g_autofree char *text = finding_paragraph(finding);
+        if (finding_is_warning(finding))
+            print_styled(out, style, TONE_DOUBT, "warning: ", text);
+    }
+}
+
 static void print_details(const Assessment *assessment, FILE *out, enum style style)
 {
     g_autoptr(GPtrArray) facts = report_facts(assessment->curve);
@@ -186,12 +196,11 @@ static void print_details(const Assessment *assessment, FILE *out, enum style st
             g_strdup_printf(style == STYLE_MARKDOWN ? "%s: " : "%-10s", (char *)facts->pdata[i]);
         print_styled(out, style, TONE_PLAIN, lead, facts->pdata[i + 1]);
     }
-    fputs(assessment->warnings->len ? "\n" : "", out);
-    for (size_t i = 0; i < assessment->warnings->len; i++) {
-        const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
-        g_autofree char *text = g_strconcat(warning->text, " ", warning->advice, NULL);
-        print_styled(out, style, TONE_DOUBT, "warning: ", text);
-    }
+    bool warns = false;
+    EACH_FINDING (finding, assessment->findings)
+        warns |= finding_is_warning(finding);
+    fputs(warns ? "\n" : "", out);
+    print_warnings(assessment->findings, out, style);
 }
 
 void report_print(const Assessment *assessment, FILE *out, enum style style)

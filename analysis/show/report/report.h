@@ -23,3 +23,6 @@ json_t *doubts_json(const Assessment *assessment);
 json_t *cache_json(uint64_t size_bytes, unsigned ways, unsigned line_bytes);
 json_t *machine_json(const PerfHeader *header);
 json_t *labels_json(const PerfHeader *header);
+
+/* Those of the findings that are warnings. */
+void print_warnings(const Findings *findings, FILE *out, enum style style);

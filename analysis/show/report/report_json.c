@@ -1,3 +1,4 @@
+#include "analysis/findings/wording.h"
 #include "analysis/show/metrics.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/report.h"
@@ -111,10 +112,37 @@ json_t *working_set_json(const struct working_set *working_set)
 json_t *doubts_json(const Assessment *assessment)
 {
     json_t *list = json_array();
-    for (size_t i = 0; i < assessment->doubts->len; i++) {
-        const struct doubt *doubt = &g_array_index(assessment->doubts, struct doubt, i);
-        json_array_append_new(
-            list, json_pack("{ss so}", "code", doubt->code, "text", json_text(doubt->text)));
+    EACH_FINDING (finding, assessment->findings) {
+        g_autofree char *text = finding_clause(finding);
+        if (finding_is_doubt(finding))
+            json_array_append_new(list, json_pack("{ss ss}", "code", finding->code, "text", text));
+    }
+    return list;
+}
+
+static json_t *warnings_json(const Assessment *assessment)
+{
+    json_t *list = json_array();
+    EACH_FINDING (finding, assessment->findings) {
+        g_autofree char *text = finding_text(finding), *advice = finding_advice(finding);
+        if (finding_is_warning(finding))
+            json_array_append_new(list, json_pack("{ss ss ss}", "code", finding->code, "text", text,
+                                                  "advice", advice));
+    }
+    return list;
+}
+
+static json_t *findings_json(const Assessment *assessment)
+{
+    json_t *list = json_array();
+    EACH_FINDING (finding, assessment->findings) {
+        json_t *command = finding->command ? json_array() : json_null();
+        for (char **word = finding->command; word && *word; word++)
+            json_array_append_new(command, json_text(*word));
+        json_array_append_new(list,
+                              json_pack("{ss ss ss ss? so}", "code", finding->code, "withholds",
+                                        withholds_name(finding->withholds), "cause", finding->cause,
+                                        "remedy", finding->remedy, "command", command));
     }
     return list;
 }
@@ -134,9 +162,10 @@ static json_t *clock_test_json(const Curve *curve)
 static json_t *samples_json(const Curve *curve)
 {
     json_t *rejected = json_object();
-    for (enum fault fault = FAULT_NONE + 1; fault < FAULT_COUNT; fault++)
-        json_object_set_new(rejected, fault_text(fault)->code,
-                            json_integer((json_int_t)curve->series->faults[fault]));
+    for (enum finding_kind fault = FINDING_NONE + 1; fault < FINDING_KINDS; fault++)
+        if (finding_row(fault)->withholds == WITHHOLDS_SAMPLE)
+            json_object_set_new(rejected, finding_row(fault)->code,
+                                json_integer((json_int_t)curve->series->faults[fault]));
     return json_pack("{sI sI so}", "total", (json_int_t)curve->tally->measurements, "used",
                      (json_int_t)curve->samples_used, "rejected", rejected);
 }
@@ -170,22 +199,18 @@ static json_t *run_json(const Run *run)
 static void add_lists(json_t *json, const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
-    json_t *points = json_array(), *warnings = json_array(), *runs = json_array();
+    json_t *points = json_array(), *runs = json_array();
     json_t *regions = json_array();
     for (size_t i = 0; i < curve->count; i++)
         json_array_append_new(points, point_json(curve, &curve->points[i]));
-    for (size_t i = 0; i < assessment->warnings->len; i++) {
-        const struct warning *warning = &g_array_index(assessment->warnings, struct warning, i);
-        json_array_append_new(warnings, json_pack("{ss ss ss}", "code", warning->code, "text",
-                                                  warning->text, "advice", warning->advice));
-    }
     for (size_t i = 0; i < curve->tally->runs->len; i++)
         json_array_append_new(runs, run_json(curve->tally->runs->pdata[i]));
     for (size_t i = 0; i < curve->tally->region_names->len; i++)
         if (curve->tally->region_names->pdata[i])
             json_array_append_new(regions, json_string(curve->tally->region_names->pdata[i]));
-    json_object_update_new(json, json_pack("{so so so so}", "points", points, "warnings", warnings,
-                                           "regions", regions, "run_details", runs));
+    json_object_update_new(json, json_pack("{so so so so}", "points", points, "warnings",
+                                           warnings_json(assessment), "regions", regions,
+                                           "run_details", runs));
 }
 
 json_t *report_json(const Assessment *assessment)
@@ -232,6 +257,7 @@ json_t *report_json(const Assessment *assessment)
                                                 point_past_knee(assessment) != NULL))},
         {"working_set", working_set_json(&assessment->working_set)},
         {"doubts", doubts_json(assessment)},
+        {"findings", findings_json(assessment)},
         {"clock_test", clock_test_json(curve)},
         {"coverage",
          json_measure(curve->estimate.has_curve ? covered_share(curve->coverage) : NAN)},

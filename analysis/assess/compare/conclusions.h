@@ -16,7 +16,7 @@ typedef struct comparison {
     Assessment *sides[SIDE_COUNT]; /* one is NULL for a recording with no partner */
     enum outcome_of_comparison outcome;
     char *sentence;
-    GPtrArray *caveats;
+    Findings *findings;
     bool alternated, spread_known;
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */
     bool outgrown;           /* the candidate costs more, and no longer fits the cache */

@@ -5,22 +5,6 @@
 
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_INSENSITIVE, VERDICT_SENSITIVE };
 
-/* A reason why the slowdowns may be too low. The text names it and its remedy, as a clause. */
-struct doubt {
-    const char *code;
-    char *text;
-    enum doubt_kind {
-        DOUBT_UNFINISHED, /* the recording is of less than the job, so no figure of it holds */
-        DOUBT_FLAW,       /* something was seen that flattens a curve */
-        DOUBT_NO_PROOF,   /* nothing was, but a check was not made; only a flat curve needs it */
-    } kind;
-};
-
-/* All three are printable. */
-struct warning {
-    char *code, *text, *advice;
-};
-
 enum bound { BOUND_UNKNOWN, BOUND_MEASURED, BOUND_AT_MOST, BOUND_AT_LEAST };
 
 /* The least that the target held while it ran within 5% of its baseline. */
@@ -54,12 +38,17 @@ typedef struct assessment {
     struct working_set working_set;
     double safe_bytes; /* the most that was shown to cost under 5% */
     double knee_bytes; /* where the curve crosses 5% */
-    GArray *doubts;    /* struct doubt; with any, there is no all-clear and no gate passes */
-    GArray *warnings;  /* struct warning */
+    Findings *findings;
 } Assessment;
 
-/* The gravest; NULL when there is none. */
-static inline const struct doubt *first_doubt(const Assessment *assessment)
+/* The gravest; NULL when there is none. With any, there is no all-clear and no gate passes. */
+static inline const Finding *first_doubt(const Assessment *assessment)
 {
-    return assessment->doubts->len ? &g_array_index(assessment->doubts, struct doubt, 0) : NULL;
+    return findings_gravest(assessment->findings, WITHHOLDS_ALL_CLEAR, WITHHOLDS_EVERY_PASS);
+}
+
+/* Why there is no slowdown to go by; NULL when there is one. */
+static inline const Finding *obstacle_of(const Assessment *assessment)
+{
+    return findings_gravest(assessment->findings, WITHHOLDS_CURVE, WITHHOLDS_CURVE);
 }

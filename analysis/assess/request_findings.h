@@ -1,0 +1,6 @@
+#pragma once
+
+#include "analysis/curve/curve.h"
+
+/* Adds what is off in the log of requests. It comes before the verdict, so these may be doubts. */
+void find_about_requests(const Curve *curve, Findings *findings);

@@ -1,0 +1,17 @@
+/* The only place where findings become prose. Every text is printable, and to be freed. */
+#pragma once
+
+#include "analysis/findings/finding.h"
+
+/* Whether a report lists it as a warning. The others show in the verdict. */
+bool finding_is_warning(const Finding *finding);
+
+/* A sentence each. The advice ends with the command, and is "" where there is no remedy. */
+char *finding_text(const Finding *finding);
+char *finding_advice(const Finding *finding);
+
+/* Both together. */
+char *finding_paragraph(const Finding *finding);
+
+/* "the cause; the remedy", to end a sentence with. */
+char *finding_clause(const Finding *finding);
