@@ -2,6 +2,7 @@ base = declare_dependency(
   link_with: static_library(
     'base',
     'clock.c',
+    'code_name.c',
     'cpus.c',
     'error.c',
     'printing.c',

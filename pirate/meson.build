@@ -64,6 +64,7 @@ program = declare_dependency(
     'run/rounds.c',
     'run/run.c',
     'run/service.c',
+    'sample/code_maps.c',
     'sample/function_samples.c',
     'sample/progress_relay.c',
     'sample/sampler.c',

@@ -1,6 +1,7 @@
 target = declare_dependency(
   link_with: static_library(
     'target',
+    'memory/jvm.c',
     'memory/peephole.c',
     'memory/pieces.c',
     'memory/survey.c',
@@ -18,10 +19,13 @@ target = declare_dependency(
     'process/target.c',
     'process/tree.c',
     'progress.c',
+    'symbols/debug_info.c',
     'symbols/demangle.c',
     'symbols/elf_symbols.c',
+    'symbols/object_file.c',
     'symbols/perf_map.c',
     'symbols/symbols.c',
+    'symbols/unwind_table.c',
     include_directories: root,
     dependencies: [base, elfutils, iberty],
   ),

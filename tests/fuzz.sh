@@ -5,7 +5,7 @@ tests=$(dirname "$(realpath "$0")")
 cd "$1"
 seconds=$2
 export LSAN_OPTIONS=suppressions=$tests/leaks.supp
-mkdir -p corpus/stream corpus/options corpus/figures corpus/logs
+mkdir -p corpus/stream corpus/options corpus/figures corpus/logs corpus/names
 
 seed() {
     rm -f "corpus/stream/$1"
@@ -24,6 +24,8 @@ printf '[14/Nov/2023:22:13:20 +0000] "GET / HTTP/1.1" 1700000000.375 rt=0.125\n'
 printf 'timeStamp;elapsed;label\r\n2023/11/14 22:13:20,250;"1,5e2";a\r\n' >corpus/logs/jmeter
 printf '{"metric":"http_req_duration","type":"Point","data":{"time":1.7e9,"value":"1ms"}}\n' >corpus/logs/k6
 printf 'ops: 1,234,567.5 /s\ntook 12 us, 3.4M or 1.2e6\n' >corpus/figures/seed
+printf 'a::B<C<d>, (e)>::operator<<(f) /g/h.js' >corpus/names/code
+printf '\1\33\3\73....\1\0\0\0........' >corpus/names/table
 if [ -n "${PIRATE_OUTSIDE_FILES:-}" ]; then
     install -m 644 "$PIRATE_OUTSIDE_FILES"/recordings/published-table.pb corpus/stream/
 fi
@@ -39,7 +41,7 @@ run() {
     }
     echo "fuzz-$1: $(grep '^Done' "fuzz-$1.log")"
 }
-{ run options 256 && run figures 512; } &
+{ run options 256 && run figures 512 && run names 256; } &
 small=$!
 status=0
 { run stream 16384 && run logs 1024; } || status=1

@@ -37,7 +37,7 @@ endforeach
 # Run in the emulated machine by tests/pmu/run.sh.
 executable('pmu-counters', 'pmu/counters.c', dependencies: check)
 
-foreach name : ['figures', 'logs', 'options', 'stream']
+foreach name : ['figures', 'logs', 'names', 'options', 'stream']
   source = 'fuzz' / name + '.c'
   if get_option('fuzzers')
     executable('fuzz-' + name, source, dependencies: program, link_args: '-fsanitize=fuzzer')
@@ -67,6 +67,7 @@ units = [
   'gates',
   'logs',
   'machine',
+  'names',
   'next_step',
   'pirates',
   'probing',
@@ -91,6 +92,7 @@ live = [
   'faults',
   'figures',
   'machines',
+  'names',
   'occupancy',
   'programs',
   'record',

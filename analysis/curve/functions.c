@@ -10,6 +10,7 @@ enum side { BASELINE, PRESSED, SIDES };
 
 struct function {
     char *name, *object;
+    bool is_unnamed;
     double samples[BLOCKS][SIDES];
 };
 
@@ -34,10 +35,13 @@ static void add_names(struct profile *profile, const PerfCtrDump *frame)
         const Name *name = frame->names[i];
         struct function *function =
             name->kind == NAME__KIND__FUNCTION ? function_of(profile, name->id) : NULL;
-        if (function && !function->name) {
-            function->name = text_from_bytes(name->text);
-            function->object = text_from_bytes(name->object);
-        }
+        if (!function)
+            continue;
+        g_free(function->name);
+        g_free(function->object);
+        function->name = text_from_bytes(name->text);
+        function->object = text_from_bytes(name->object);
+        function->is_unnamed = name->unnamed;
     }
 }
 
@@ -113,7 +117,7 @@ static struct function_gain gain_of(const struct profile *profile, struct functi
 {
     double sample_ns = 1e9 / profile->curve->header->t_setup->profile_hz, gains[BLOCKS] = {0};
     struct function_gain result = {g_steal_pointer(&function->name),
-                                   g_steal_pointer(&function->object)};
+                                   g_steal_pointer(&function->object), function->is_unnamed};
     for (size_t block = 0; block < BLOCKS; block++) {
         if (weights[block] == 0)
             continue;

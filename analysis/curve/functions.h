@@ -6,6 +6,7 @@
 /* Times are nanoseconds per unit of work. */
 struct function_gain {
     char *name, *object; /* valid UTF-8 */
+    bool is_unnamed;     /* it has no symbol, and goes by its address */
     double baseline_ns, pressed_ns, gain_ns, margin_ns;
 };
 

@@ -28,6 +28,13 @@ Role role_of_event(const char *name)
     return ROLE__OTHER;
 }
 
+char *counter_in_words(const char *name)
+{
+    if (!g_str_has_prefix(name, "PERF_COUNT_SW_") && !g_str_has_prefix(name, "PERF_COUNT_HW_"))
+        return g_strdup(name);
+    return g_strdelimit(g_ascii_strdown(name + strlen("PERF_COUNT_SW_"), -1), "_", ' ');
+}
+
 static void find_roles(PerfCtrInfo *const *counters, size_t count, int *index_of)
 {
     for (int role = 0; role < ROLE_COUNT; role++)

@@ -4,16 +4,20 @@
 #include "target/process/procfs.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Five seconds of samples, and half of what any user may lock for each CPU. */
+/* Four seconds of samples, and half of what any user may lock for each CPU. */
 enum { RING_BYTES = 256 << 10 };
 
 struct profiler {
     GArray *fds;
     GPtrArray *rings; /* one a CPU: an inherited event can have no other kind */
+    GArray *events;
+    GStringChunk *names;
 };
 
 static size_t mapped_bytes(void)
@@ -53,12 +57,14 @@ Profiler *profiler_open(const pid_t *threads, size_t thread_count, const cpu_set
                  PERF_COUNT_SW_TASK_CLOCK)
             .attr;
     attr.sample_period = 1000000000 / PROFILE_HZ;
-    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID;
-    attr.inherit = 1;
-    attr.mmap = 1;
+    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr.inherit = attr.sample_id_all = 1;
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 
     Profiler *profiler = g_new(Profiler, 1);
-    *profiler = (Profiler){g_array_new(false, false, sizeof(int)), g_ptr_array_new()};
+    *profiler = (Profiler){g_array_new(false, false, sizeof(int)), g_ptr_array_new(),
+                           g_array_new(false, false, sizeof(struct profile_event)),
+                           g_string_chunk_new(1 << 12)};
     uint32_t list[CPU_SETSIZE];
     for (size_t i = 0, count = cpus_list(cpus, list); i < count; i++)
         if (!open_cpu(profiler, &attr, threads, thread_count, (int)list[i])) {
@@ -80,37 +86,109 @@ void profiler_close(Profiler *profiler)
         close(g_array_index(profiler->fds, int, i));
     g_array_unref(profiler->fds);
     g_ptr_array_unref(profiler->rings);
+    g_array_unref(profiler->events);
+    g_string_chunk_free(profiler->names);
     g_free(profiler);
 }
 
-/* Records are whole words, so a word never wraps round the ring. */
-static const void *word(const struct perf_event_mmap_page *ring, size_t index)
+/* As perf_event_open(2) lays them out. Every one ends with its time. */
+union record {
+    struct perf_event_header header;
+    struct {
+        uint64_t header, address;
+        pid_t pid;
+    } sample;
+    struct {
+        uint64_t header;
+        pid_t pid, parent, thread;
+    } task; /* a change of name begins with the pid too */
+    struct {
+        uint64_t header;
+        pid_t pid, thread;
+        uint64_t start, bytes, offset, device, inode, generation;
+        uint32_t protection, flags;
+        char name[PATH_MAX];
+    } mapping;
+    uint64_t words[(PATH_MAX + 256) / sizeof(uint64_t)];
+};
+
+static struct mapping mapping_in(const union record *record, GStringChunk *names)
 {
-    return (const char *)ring + getpagesize() + (ring->data_tail + 8 * index) % RING_BYTES;
+    const char *name = strcmp(record->mapping.name, "//anon") == 0 ? "" : record->mapping.name;
+    return (struct mapping){.start = record->mapping.start,
+                            .end = record->mapping.start + record->mapping.bytes,
+                            .offset = record->mapping.offset,
+                            .inode = record->mapping.inode,
+                            .executable = true,
+                            .name = g_string_chunk_insert_const(names, name)};
 }
 
-static bool next_in_ring(struct perf_event_mmap_page *ring, struct profile_event *event)
+/* False for a record that says nothing of where code is, or ran. */
+static bool read_event(const union record *record, GStringChunk *names, struct profile_event *event)
 {
-    while (ring->data_tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
-        struct perf_event_header header = *(const struct perf_event_header *)word(ring, 0);
-        bool in_user = (header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-        if (header.type == PERF_RECORD_SAMPLE)
-            *event = (struct profile_event){in_user ? PROFILE_USER : PROFILE_KERNEL,
-                                            *(const pid_t *)word(ring, 2),
-                                            *(const uint64_t *)word(ring, 1)};
-        else if (header.type == PERF_RECORD_MMAP)
-            *event = (struct profile_event){PROFILE_NEW_MAPPING, *(const pid_t *)word(ring, 1), 0};
-        __atomic_store_n(&ring->data_tail, ring->data_tail + header.size, __ATOMIC_RELEASE);
-        if (header.type == PERF_RECORD_SAMPLE || header.type == PERF_RECORD_MMAP)
-            return true;
+    uint16_t flags = record->header.misc;
+    event->pid = record->task.pid;
+    switch (record->header.type) {
+    case PERF_RECORD_SAMPLE:
+        event->kind = (flags & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER
+                          ? PROFILE_USER
+                          : PROFILE_KERNEL;
+        event->pid = record->sample.pid;
+        event->address = record->sample.address;
+        return true;
+    case PERF_RECORD_MMAP2:
+        event->kind = PROFILE_NEW_MAPPING;
+        event->mapping = mapping_in(record, names);
+        return true;
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+        event->kind = record->header.type == PERF_RECORD_FORK ? PROFILE_FORK : PROFILE_EXIT;
+        event->parent = record->task.parent;
+        return record->task.thread == record->task.pid;
+    case PERF_RECORD_COMM:
+        event->kind = PROFILE_EXEC;
+        return flags & PERF_RECORD_MISC_COMM_EXEC;
+    default:
+        event->kind = PROFILE_LOST;
+        return record->header.type == PERF_RECORD_LOST;
     }
-    return false;
 }
 
-bool profiler_next(Profiler *profiler, struct profile_event *event)
+/* Records are whole words, so a word never wraps round the ring. */
+static uint64_t word(const struct perf_event_mmap_page *ring, size_t index)
 {
+    return *(const uint64_t *)((const char *)ring + getpagesize() +
+                               (ring->data_tail + 8 * index) % RING_BYTES);
+}
+
+static void empty_ring(Profiler *profiler, struct perf_event_mmap_page *ring)
+{
+    uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+    union record record = {0};
+    while (ring->data_tail != head) {
+        record.words[0] = word(ring, 0);
+        size_t words = record.header.size / 8;
+        for (size_t i = 1; i < MIN(words, G_N_ELEMENTS(record.words)); i++)
+            record.words[i] = word(ring, i);
+        struct profile_event event = {.time_ns = word(ring, words - 1)};
+        if (read_event(&record, profiler->names, &event))
+            g_array_append_val(profiler->events, event);
+        __atomic_store_n(&ring->data_tail, ring->data_tail + record.header.size, __ATOMIC_RELEASE);
+    }
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct profile_event *a = left, *b = right;
+    return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+const GArray *profiler_take_events(Profiler *profiler)
+{
+    g_array_set_size(profiler->events, 0);
     for (size_t i = 0; i < profiler->rings->len; i++)
-        if (next_in_ring(profiler->rings->pdata[i], event))
-            return true;
-    return false;
+        empty_ring(profiler, profiler->rings->pdata[i]);
+    if (profiler->rings->len > 1)
+        g_array_sort(profiler->events, by_time);
+    return profiler->events;
 }

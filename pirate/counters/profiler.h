@@ -2,14 +2,24 @@
 #pragma once
 
 #include "base/cpus.h"
+#include "target/process/mappings.h"
 
 /* Not a round number, so that it does not keep step with the target's own timers. */
 enum { PROFILE_HZ = 1999 };
 
 struct profile_event {
-    enum { PROFILE_USER, PROFILE_KERNEL, PROFILE_NEW_MAPPING } kind;
-    pid_t pid;
-    uint64_t address;
+    enum {
+        PROFILE_USER,
+        PROFILE_KERNEL,
+        PROFILE_NEW_MAPPING, /* of code */
+        PROFILE_FORK,
+        PROFILE_EXEC,
+        PROFILE_EXIT,
+        PROFILE_LOST, /* any events may be missing */
+    } kind;
+    pid_t pid, parent;
+    uint64_t time_ns, address;
+    struct mapping mapping;
 };
 
 typedef struct profiler Profiler;
@@ -18,5 +28,6 @@ Profiler *profiler_open(const pid_t *threads, size_t thread_count, const cpu_set
                         bool with_kernel, GError **error);
 void profiler_close(Profiler *profiler);
 
-/* False when nothing more has happened. */
-bool profiler_next(Profiler *profiler, struct profile_event *event);
+/* An array of struct profile_event, oldest first: all that happened since the last call. It lasts
+ * until the next call, and the names in it as long as the profiler. */
+const GArray *profiler_take_events(Profiler *profiler);

@@ -151,6 +151,8 @@ void job_close(Job *job)
 {
     if (job->rig->settings->logs.count > 0 && job->recording->tally->measurements)
         store_requests(job);
+    if (job->functions && !job->rig->signals.interrupted)
+        function_samples_finish(job->functions);
     End end = END__INIT;
     FIELD_SET(&end, cause, job->cause);
     FIELD_SET(&end, status, job->status);

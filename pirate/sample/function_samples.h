@@ -10,11 +10,14 @@ typedef struct function_samples FunctionSamples;
 FunctionSamples *function_samples_new(Symbols *symbols, Recording *recording);
 void function_samples_free(FunctionSamples *samples);
 
-/* Drops what was sampled so far. */
+/* Drops what was counted and sampled so far. */
 void function_samples_skip(FunctionSamples *samples, Profiler *profiler);
 
-/* Counts what was sampled since. It may put frames, so it comes before the sample's own. */
+/* Adds what was sampled since. It may put frames, so it comes before the sample's own. */
 void function_samples_collect(FunctionSamples *samples, Profiler *profiler);
 
 /* Lends those counts to the frame. */
 void function_samples_attach(const FunctionSamples *samples, PerfCtrDump *frame);
+
+/* When nothing is measured any more: names what only the user's debuginfod servers can. */
+void function_samples_finish(FunctionSamples *samples);

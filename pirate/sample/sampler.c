@@ -128,6 +128,8 @@ void sampler_keep_up(Sampler *sampler)
     target_update(sampler->from.target);
     progress_read(sampler->from.relay->progress, monotonic_ns(), &sampler->after.progress);
     brief_scout(sampler);
+    if (sampler->profiler)
+        function_samples_collect(sampler->from.functions, sampler->profiler);
 }
 
 void sampler_begin(Sampler *sampler)

@@ -1,6 +1,7 @@
 #include "target/memory/pieces.h"
 
 #include "base/text.h"
+#include "target/memory/jvm.h"
 #include "target/symbols/demangle.h"
 
 #include <string.h>
@@ -57,16 +58,62 @@ static void name_range(GArray *pieces, size_t first, uint64_t address, uint64_t 
     }
 }
 
-static const char *place_of(const struct mapping *mapping, GStringChunk *texts)
+/* The kernel gives shared and huge-page memory the name of a file that nobody made. */
+static const char *kind_of_nameless(const char *name)
+{
+    static const char *const kinds[][2] = {{"/dev/zero (deleted)", "shared memory"},
+                                           {"/SYSV", "shared memory"},
+                                           {"/anon_hugepage", "huge pages"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (g_str_has_prefix(name, kinds[i][0]))
+            return kinds[i][1];
+    return *name ? NULL : "anonymous";
+}
+
+static bool is_postgresql(pid_t pid)
+{
+    char name[32];
+    return read_small_file(name, sizeof name, "/proc/%d/comm", pid) &&
+           (g_str_equal(name, "postgres\n") || g_str_equal(name, "postmaster\n"));
+}
+
+static const char *place_of(pid_t pid, const struct mapping *mapping, GStringChunk *texts)
 {
     uint64_t bytes = mapping->end - mapping->start;
-    g_autofree char *sized =
-        *mapping->name || bytes < SMALLEST_NAMED_BY_SIZE_BYTES
-            ? NULL
-            : g_strdup_printf("[anonymous, %s]", text_bytes((double)bytes).text);
-    return g_string_chunk_insert_const(texts, sized            ? sized
-                                              : *mapping->name ? mapping->name
-                                                               : "[small anonymous mappings]");
+    const char *kind = kind_of_nameless(mapping->name);
+    if (!kind)
+        return g_string_chunk_insert_const(texts, mapping->name);
+    if (bytes < SMALLEST_NAMED_BY_SIZE_BYTES)
+        return g_string_chunk_insert_const(texts, "[small anonymous mappings]");
+    /* Its one large segment also has its locks and WAL buffers, which are small beside those. */
+    if (*mapping->name && is_postgresql(pid))
+        kind = "PostgreSQL shared_buffers";
+    g_autofree char *sized = g_strdup_printf("[%s, %s]", kind, text_bytes((double)bytes).text);
+    return g_string_chunk_insert_const(texts, sized);
+}
+
+/* Constants may come before the code, after it or in the same mapping, as the linker chose. */
+static bool has_code(const GArray *mappings, size_t first)
+{
+    const struct mapping *all = (const struct mapping *)mappings->data;
+    for (size_t i = first; i < mappings->len && all[i].name == all[first].name; i++)
+        if (all[i].executable)
+            return true;
+    return false;
+}
+
+/* Each of a JVM's areas is one place, however many mappings it has grown into. */
+static void name_jvm_areas(GArray *pieces, pid_t pid, Symbols *symbols, GStringChunk *texts)
+{
+    struct jvm_area areas[JVM_AREAS];
+    for (size_t i = 0, count = find_jvm_areas(pid, symbols, areas); i < count; i++) {
+        const char *name = g_string_chunk_insert_const(texts, areas[i].name);
+        name_range(pieces, 0, areas[i].start, areas[i].end - areas[i].start, name, false);
+        for (struct piece *piece = (struct piece *)pieces->data, *end = piece + pieces->len;
+             piece < end; piece++)
+            if (piece->name == name)
+                *piece = (struct piece){piece->mapping, name};
+    }
 }
 
 static void name_variables(GArray *pieces, size_t first, const struct mapping *loaded,
@@ -88,7 +135,6 @@ GArray *read_pieces(pid_t pid, const GArray *named_ranges, Symbols *symbols, GSt
     symbols_forget_process(symbols, pid);
     const GArray *mappings = symbols_mappings(symbols, pid);
     const struct mapping *loaded = NULL; /* the start of the program or library that we are in */
-    bool has_code = false;
     for (size_t i = 0; i < mappings->len; i++) {
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
         /* Variables that start as zeros lie in the anonymous mapping just after the file's. */
@@ -96,17 +142,18 @@ GArray *read_pieces(pid_t pid, const GArray *named_ranges, Symbols *symbols, GSt
                                     (!*mapping->name && mapping[-1].name == loaded->name &&
                                      mapping[-1].end == mapping->start));
         if (!continues)
-            loaded = *mapping->name == '/' && mapping->offset == 0 ? mapping : NULL;
-        has_code = (continues && has_code) || mapping->executable;
+            loaded = *mapping->name == '/' && mapping->offset == 0 && has_code(mappings, i)
+                         ? mapping
+                         : NULL;
         if (!is_ordinary_memory(mapping))
             continue;
-        struct piece piece = {*mapping, place_of(mapping, texts)};
+        struct piece piece = {*mapping, place_of(pid, mapping, texts)};
         g_array_append_val(pieces, piece);
-        if (loaded && has_code && !mapping->executable &&
-            mapping->end - mapping->start >= SMALLEST_WITH_SYMBOLS_BYTES)
+        if (loaded && mapping->end - mapping->start >= SMALLEST_WITH_SYMBOLS_BYTES)
             name_variables(pieces, pieces->len - 1, loaded,
-                           symbols_of_object(symbols, pid, loaded->name, SYMBOL_VARIABLE), texts);
+                           symbols_of_object(symbols, pid, loaded, SYMBOL_VARIABLE), texts);
     }
+    name_jvm_areas(pieces, pid, symbols, texts);
     for (size_t i = 0; i < named_ranges->len; i++) {
         const struct named_range *range = &g_array_index(named_ranges, struct named_range, i);
         name_range(pieces, 0, range->address, range->bytes,

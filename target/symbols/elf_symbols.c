@@ -3,10 +3,12 @@
 #if HAVE_ELFUTILS
 
 #include "base/small_file.h"
+#include "target/symbols/unwind_table.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 
 static int open_by_build_id(Dwfl_Module *module)
@@ -115,6 +117,31 @@ static void add_symbols(Dwfl_Module *module, enum symbol_kind kind, GStringChunk
     g_array_sort(symbols, by_offset);
 }
 
+static void add_unnamed(Dwfl_Module *module, GStringChunk *texts, GArray *symbols)
+{
+    GElf_Addr bias;
+    GElf_Phdr segment;
+    size_t file_bytes = 0;
+    Elf *elf = dwfl_module_getelf(module, &bias);
+    const uint8_t *image = elf ? (const uint8_t *)elf_rawfile(elf, &file_bytes) : NULL;
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(uint64_t));
+    for (int i = 0; image && gelf_getphdr(elf, i, &segment); i++)
+        if (segment.p_type == PT_GNU_EH_FRAME && segment.p_offset < file_bytes)
+            read_function_starts(image + segment.p_offset,
+                                 MIN(segment.p_filesz, file_bytes - segment.p_offset),
+                                 segment.p_vaddr, starts);
+    for (size_t i = 0; i < starts->len; i++) {
+        uint64_t start = g_array_index(starts, uint64_t, i);
+        char name[40];
+        g_snprintf(name, sizeof name, "[unnamed 0x%" PRIx64 "]", start);
+        /* It is taken to reach to the next one. */
+        struct symbol symbol = {0, UINT64_MAX, g_string_chunk_insert_const(texts, name)};
+        if (file_offset(elf, start, &symbol.offset))
+            g_array_append_val(symbols, symbol);
+    }
+    g_array_sort(symbols, by_offset);
+}
+
 void read_elf_symbols(const char *path, enum symbol_kind kind, GStringChunk *texts, GArray *symbols)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file,
@@ -124,7 +151,9 @@ void read_elf_symbols(const char *path, enum symbol_kind kind, GStringChunk *tex
         return;
     Dwfl_Module *module = dwfl_report_elf(session, path, path, -1, 0, true);
     dwfl_report_end(session, NULL, NULL);
-    if (module)
+    if (module && kind == SYMBOL_UNNAMED)
+        add_unnamed(module, texts, symbols);
+    else if (module)
         add_symbols(module, kind, texts, symbols);
     dwfl_end(session);
 }

@@ -10,6 +10,7 @@ enum { MOST_SYMBOLS = 1 << 20 };
 
 struct perf_map {
     char *path;
+    char *path_once_ended; /* NULL for a process in another PID namespace */
     long read_bytes;
     uint64_t due_ns;
     GPtrArray *symbols;
@@ -33,6 +34,7 @@ PerfMap *perf_map_new(pid_t pid)
     long own_pid = numbers ? strtol(strrchr(numbers, '\t'), NULL, 10) : pid;
     PerfMap *map = g_new(PerfMap, 1);
     *map = (PerfMap){g_strdup_printf("/proc/%d/root/tmp/perf-%ld.map", pid, own_pid),
+                     own_pid == pid ? g_strdup_printf("/tmp/perf-%d.map", pid) : NULL,
                      .symbols = g_ptr_array_new_with_free_func(g_free),
                      .latest = g_tree_new(by_address)};
     return map;
@@ -44,13 +46,16 @@ void perf_map_free(void *map)
     g_tree_unref(self->latest);
     g_ptr_array_unref(self->symbols);
     g_free(self->path);
+    g_free(self->path_once_ended);
     g_free(self);
 }
 
 /* A line is: start size name, with both numbers in hexadecimal. */
 static void read_on(PerfMap *map, GStringChunk *texts)
 {
-    FILE *file = g_file_test(map->path, G_FILE_TEST_IS_REGULAR) ? fopen(map->path, "re") : NULL;
+    g_autofree char *folder = g_path_get_dirname(map->path);
+    const char *path = g_file_test(folder, G_FILE_TEST_EXISTS) ? map->path : map->path_once_ended;
+    FILE *file = path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "re") : NULL;
     g_autofree char *line = NULL;
     size_t room = 0;
     if (!file)

@@ -1,15 +1,15 @@
 #include "target/symbols/symbols.h"
 
-#include "target/process/mappings.h"
 #include "target/symbols/perf_map.h"
 
-enum { MOST_REMEMBERED_PROCESSES = 1024 };
+enum { MOST_REMEMBERED_PROCESSES = 1024, MOST_KEPT_FILES = 64 };
 
 struct symbols {
     GStringChunk *texts;
-    GHashTable *mappings;             /* by pid: an array of struct mapping */
-    GHashTable *perf_maps;            /* by pid */
-    GHashTable *tables[SYMBOL_KINDS]; /* by object: an array of struct symbol, in order of offset */
+    GHashTable *mappings;  /* by pid: an array of struct mapping */
+    GHashTable *perf_maps; /* by pid */
+    GHashTable *files;     /* ObjectFile, by the name and inode of a struct mapping */
+    size_t kept_files;
 };
 
 static void free_array(void *array)
@@ -17,14 +17,24 @@ static void free_array(void *array)
     g_array_unref(array);
 }
 
+static unsigned hash_file(const void *key)
+{
+    return g_str_hash(((const struct mapping *)key)->name);
+}
+
+static gboolean same_file(const void *left, const void *right)
+{
+    const struct mapping *a = left, *b = right;
+    return a->inode == b->inode && g_str_equal(a->name, b->name);
+}
+
 Symbols *symbols_new(void)
 {
-    Symbols *symbols = g_new(Symbols, 1);
+    Symbols *symbols = g_new0(Symbols, 1);
     symbols->texts = g_string_chunk_new(1 << 16);
     symbols->perf_maps = g_hash_table_new_full(NULL, NULL, NULL, perf_map_free);
     symbols->mappings = g_hash_table_new_full(NULL, NULL, NULL, free_array);
-    for (enum symbol_kind kind = 0; kind < SYMBOL_KINDS; kind++)
-        symbols->tables[kind] = g_hash_table_new_full(NULL, NULL, NULL, free_array);
+    symbols->files = g_hash_table_new_full(hash_file, same_file, g_free, object_file_free);
     return symbols;
 }
 
@@ -34,8 +44,7 @@ void symbols_free(Symbols *symbols)
         return;
     g_hash_table_unref(symbols->mappings);
     g_hash_table_unref(symbols->perf_maps);
-    for (enum symbol_kind kind = 0; kind < SYMBOL_KINDS; kind++)
-        g_hash_table_unref(symbols->tables[kind]);
+    g_hash_table_unref(symbols->files);
     g_string_chunk_free(symbols->texts);
     g_free(symbols);
 }
@@ -57,24 +66,25 @@ const GArray *symbols_mappings(Symbols *symbols, pid_t pid)
     return mappings;
 }
 
-const GArray *symbols_of_object(Symbols *symbols, pid_t pid, const char *object,
-                                enum symbol_kind kind)
+static ObjectFile *file_of(Symbols *symbols, pid_t pid, const struct mapping *mapping)
 {
-    GArray *table = g_hash_table_lookup(symbols->tables[kind], object);
-    if (table)
-        return table;
-    table = g_array_new(false, false, sizeof(struct symbol));
-    g_hash_table_insert(symbols->tables[kind], (void *)object, table);
-    if (*object == '/') {
-        /* Through the process's own root, which differs from ours in a container. */
-        g_autofree char *path = g_strdup_printf("/proc/%d/root%s", pid, object);
-        read_elf_symbols(g_file_test(path, G_FILE_TEST_EXISTS) ? path : object, kind,
-                         symbols->texts, table);
-    }
-    return table;
+    ObjectFile *file = g_hash_table_lookup(symbols->files, mapping);
+    if (file)
+        return file;
+    struct mapping *key = g_memdup2(mapping, sizeof *mapping);
+    key->name = g_string_chunk_insert_const(symbols->texts, mapping->name);
+    file = object_file_new(key->name, pid, symbols->texts);
+    g_hash_table_insert(symbols->files, key, file);
+    return file;
 }
 
-static const struct symbol *function_at(const GArray *functions, uint64_t offset)
+const GArray *symbols_of_object(Symbols *symbols, pid_t pid, const struct mapping *mapping,
+                                enum symbol_kind kind)
+{
+    return object_file_symbols(file_of(symbols, pid, mapping), pid, kind);
+}
+
+static const char *function_at(const GArray *functions, uint64_t offset)
 {
     size_t low = 0, high = functions->len;
     while (low < high) {
@@ -85,33 +95,42 @@ static const struct symbol *function_at(const GArray *functions, uint64_t offset
             high = middle;
     }
     const struct symbol *symbol = low ? &g_array_index(functions, struct symbol, low - 1) : NULL;
-    return symbol && offset - symbol->offset < symbol->size ? symbol : NULL;
+    return symbol && offset - symbol->offset < symbol->size ? symbol->name : NULL;
 }
 
 static struct location locate_generated(Symbols *symbols, pid_t pid, uint64_t address)
 {
     static const char GENERATED[] = "[generated code]";
     PerfMap *map = g_hash_table_lookup(symbols->perf_maps, GINT_TO_POINTER(pid));
-    if (!map && g_hash_table_size(symbols->perf_maps) < MOST_REMEMBERED_PROCESSES)
+    if (!map && g_hash_table_size(symbols->perf_maps) >= MOST_REMEMBERED_PROCESSES)
+        g_hash_table_remove_all(symbols->perf_maps);
+    if (!map)
         g_hash_table_insert(symbols->perf_maps, GINT_TO_POINTER(pid), map = perf_map_new(pid));
-    return (struct location){GENERATED, map ? perf_map_locate(map, address, symbols->texts) : NULL};
+    const struct symbol *symbol = perf_map_locate(map, address, symbols->texts);
+    return (struct location){GENERATED, symbol ? symbol->name : NULL};
 }
 
-struct location symbols_locate(Symbols *symbols, pid_t pid, uint64_t address)
+struct location symbols_locate(Symbols *symbols, pid_t pid, const struct mapping *mapping,
+                               uint64_t address)
 {
-    const GArray *mappings = symbols_mappings(symbols, pid);
-    for (size_t i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        if (!mapping->executable || address < mapping->start || address >= mapping->end)
-            continue;
-        if (!*mapping->name || g_str_has_prefix(mapping->name, "[anon:"))
-            return locate_generated(symbols, pid, address);
-        return (struct location){
-            mapping->name,
-            function_at(symbols_of_object(symbols, pid, mapping->name, SYMBOL_FUNCTION),
-                        address - mapping->start + mapping->offset)};
+    ObjectFile *file = file_of(symbols, pid, mapping);
+    struct location location = {object_file_name(file)};
+    /* A compiler may put its code in any kind of memory, with or without a file behind it. */
+    if (!object_file_is_elf(file)) {
+        struct location generated = locate_generated(symbols, pid, address);
+        return generated.function || !*mapping->name ? generated : location;
     }
-    return (struct location){0};
+    if (symbols->kept_files < MOST_KEPT_FILES)
+        symbols->kept_files += object_file_keep(file, pid);
+    location.file = file;
+    location.offset = address - mapping->start + mapping->offset;
+    location.function =
+        function_at(object_file_symbols(file, pid, SYMBOL_FUNCTION), location.offset);
+    location.is_unnamed = !location.function;
+    if (location.is_unnamed)
+        location.function =
+            function_at(object_file_symbols(file, pid, SYMBOL_UNNAMED), location.offset);
+    return location;
 }
 
 uint64_t symbols_address(Symbols *symbols, pid_t pid, const char *name)
@@ -122,7 +141,7 @@ uint64_t symbols_address(Symbols *symbols, pid_t pid, const char *name)
         const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
         if (!mapping->executable)
             continue;
-        const GArray *functions = symbols_of_object(symbols, pid, mapping->name, SYMBOL_FUNCTION);
+        const GArray *functions = symbols_of_object(symbols, pid, mapping, SYMBOL_FUNCTION);
         for (size_t f = 0; f < functions->len; f++) {
             const struct symbol *symbol = &g_array_index(functions, struct symbol, f);
             if (symbol->name == interned &&

@@ -1,13 +1,17 @@
 /* The functions and variables of the programs and libraries that processes have mapped. */
 #pragma once
 
+#include "target/process/mappings.h"
 #include "target/process/procfs.h"
-#include "target/symbols/elf_symbols.h"
+#include "target/symbols/object_file.h"
 
-/* Both last as long as the Symbols. */
+/* All of it lasts as long as the Symbols. Equal texts are one and the same. */
 struct location {
-    const char *object;          /* a path, or a name such as [vdso]; NULL outside any mapping */
-    const struct symbol *symbol; /* NULL where the file names no function */
+    const char *object;   /* a path, or a name such as [vdso]; NULL outside any mapping */
+    const char *function; /* not yet demangled; NULL where none is known to be there */
+    bool is_unnamed;      /* the function has no symbol, and goes by its address */
+    ObjectFile *file;     /* NULL for code that is in no file */
+    uint64_t offset;      /* of the address, in that file */
 };
 
 typedef struct symbols Symbols;
@@ -21,11 +25,13 @@ void symbols_forget_process(Symbols *symbols, pid_t pid);
 /* An array of struct mapping, which lasts until the process is forgotten. */
 const GArray *symbols_mappings(Symbols *symbols, pid_t pid);
 
-/* An array of struct symbol, by offset. The object is the name of one of those mappings. */
-const GArray *symbols_of_object(Symbols *symbols, pid_t pid, const char *object,
+/* An array of struct symbol, by offset, for the file of one of the process's mappings. */
+const GArray *symbols_of_object(Symbols *symbols, pid_t pid, const struct mapping *mapping,
                                 enum symbol_kind kind);
 
-struct location symbols_locate(Symbols *symbols, pid_t pid, uint64_t address);
+/* The mapping holds the address. The process may have ended. */
+struct location symbols_locate(Symbols *symbols, pid_t pid, const struct mapping *mapping,
+                               uint64_t address);
 
 /* Where the process has a function of that name; 0 when nowhere. */
 uint64_t symbols_address(Symbols *symbols, pid_t pid, const char *name);

@@ -150,9 +150,12 @@ static bool print_functions(FILE *out, const Curve *curve, GError **error)
         return false;
     g_autofree char *caption = ranking_caption(ranking);
     g_autoptr(Table) table = ranking_table(ranking);
+    g_autofree char *advice = ranking_advice(ranking);
     fputs("<h2>Functions</h2>\n", out);
     print_element(out, "p", NULL, caption);
     table_print_html(table, out);
+    if (advice)
+        print_element(out, "p", NULL, advice);
     return true;
 }
 

@@ -117,7 +117,8 @@ static Table *shifts_table(const Comparison *comparison)
          shift < end; shift++) {
         if (!(shift->values[0] > 0) && !(shift->values[1] > 0))
             continue;
-        g_autofree char *heading = text_shortened(shift->heading, NAME_CHARACTERS);
+        g_autofree char *words = counter_in_words(shift->heading);
+        g_autofree char *heading = text_shortened(words, NAME_CHARACTERS);
         double change = 100 * (shift->values[CANDIDATE_SIDE] / shift->values[BASELINE_SIDE] - 1);
         table_row(table, TONE_PLAIN);
         table_cell(table, "", ALIGN_LEFT, "%s%s", heading, shift->key ? "" : " per unit");

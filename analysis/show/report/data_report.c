@@ -1,5 +1,6 @@
 #include "analysis/show/report/data_report.h"
 
+#include "base/code_name.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -35,7 +36,9 @@ static struct short_text in_kibibytes(double bytes)
 static void add_row(Table *table, const struct data_rank *rank)
 {
     const char *file = rank->mapping || *rank->name != '/' ? NULL : strrchr(rank->name, '/') + 1;
-    g_autofree char *name = text_shortened(file ? file : rank->name, NAME_CHARACTERS);
+    g_autofree char *name = (rank->kind == NAME__KIND__VARIABLE
+                                 ? code_name_shortened
+                                 : text_shortened)(file ? file : rank->name, NAME_CHARACTERS);
     table_row(table, TONE_PLAIN);
     table_cell(table, "held", ALIGN_RIGHT, "%s", in_kibibytes(rank->cached_bytes).text);
     table_cell(table, "squeezed", ALIGN_RIGHT, "%s", in_kibibytes(rank->squeezed_bytes).text);

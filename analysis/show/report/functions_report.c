@@ -1,5 +1,6 @@
 #include "analysis/show/report/functions_report.h"
 
+#include "base/code_name.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -25,7 +26,7 @@ Table *ranking_table(const Ranking *ranking)
     for (size_t i = 0; i < MIN(ranking->functions->len, SHOWN); i++) {
         const struct function_gain *gain =
             &g_array_index(ranking->functions, struct function_gain, i);
-        g_autofree char *name = text_shortened(gain->name, NAME_CHARACTERS);
+        g_autofree char *name = code_name_shortened(gain->name, NAME_CHARACTERS);
         g_autofree char *object = g_path_get_basename(gain->object);
         g_autofree char *short_object = text_shortened(object, NAME_CHARACTERS / 2);
         table_row(table, gain->gain_ns > gain->margin_ns ? TONE_STRONG : TONE_PLAIN);
@@ -41,11 +42,37 @@ Table *ranking_table(const Ranking *ranking)
     return table;
 }
 
+char *ranking_advice(const Ranking *ranking)
+{
+    /* Even a file with symbols has none for its stubs. */
+    const double NOTABLE_SHARE = 0.02;
+    for (size_t i = 0; i < MIN(ranking->functions->len, SHOWN); i++) {
+        const struct function_gain *gain =
+            &g_array_index(ranking->functions, struct function_gain, i);
+        if (gain->is_unnamed && gain->pressed_ns > NOTABLE_SHARE * ranking->baseline_ns)
+            return advice_on_names(gain->object);
+    }
+    return NULL;
+}
+
+char *advice_on_names(const char *object)
+{
+    return g_strdup_printf("%s has no names for some functions, so they go by their address. To "
+                           "get the names, install its debug package or set DEBUGINFOD_URLS to "
+                           "your distribution's server, and record again.",
+                           object);
+}
+
 void ranking_print(const Ranking *ranking, FILE *out, enum style style)
 {
     g_autofree char *caption = ranking_caption(ranking);
     g_autoptr(Table) table = ranking_table(ranking);
+    g_autofree char *advice = ranking_advice(ranking);
     table_print_captioned(table, caption, out, style);
+    if (!advice)
+        return;
+    fputc('\n', out);
+    print_styled(out, style, TONE_PLAIN, "", advice);
 }
 
 json_t *ranking_json(const Ranking *ranking)
