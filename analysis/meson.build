@@ -27,6 +27,7 @@ analysis = declare_dependency(
     'curve/point.c',
     'curve/replicates.c',
     'curve/response.c',
+    'curve/short_phases.c',
     'findings/finding.c',
     'findings/notice.c',
     'findings/wording.c',

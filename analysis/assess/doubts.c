@@ -1,5 +1,6 @@
 #include "analysis/assess/doubts.h"
 
+#include "analysis/assess/verdict.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -94,11 +95,26 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
         FIND(findings, WAITS_IN_REGIONS);
 }
 
+static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
+{
+    const struct short_phases *phases = &curve->short_phases;
+    if (surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE)))
+        return;
+    if (curve_hides_slow_samples(curve))
+        offer_whole_runs(curve, FIND(findings, SLOW_STRETCH, ceil(100 * phases->odd_cost)), "");
+    if (phases->chance_unvisited <= INTERVAL_MISS / 2)
+        return;
+    Finding *finding = FIND(findings, UNVISITED_STRETCH, ceil(100 * phases->longest_gap));
+    if (can_be_run_whole(curve->header))
+        finding_advise(finding, "%s, or repeat it with --runs=auto", finding->remedy);
+}
+
 static void ask_for_proof(const Curve *curve, Findings *findings)
 {
     const struct point *test = curve_point_under(curve, clock_test());
     if (!work_is_whole(curve->work) && curve->settling == SETTLING_UNKNOWN)
         FIND(findings, SETTLING_UNKNOWN);
+    ask_for_the_whole_run(curve, findings);
     if (curve->header->p_setup->size_in_doubt)
         FIND(findings, SIZE_IN_DOUBT);
     if (curve_may_miss_a_thread(curve))

@@ -141,3 +141,23 @@ bool is_decided(const Assessment *assessment)
                    (groups[i].begin < groups[i].end && neighbour_let_down(groups[i].begin));
     return decided;
 }
+
+bool more_samples_could_decide(const Assessment *assessment)
+{
+    EACH_FINDING (finding, assessment->findings)
+        if (finding->withholds > WITHHOLDS_ALL_CLEAR)
+            return false;
+    struct points groups[MAX_GROUPS];
+    bool unsure = false, unproven = false, unprovable = false;
+    for (size_t i = 0, count = curve_groups(assessment->curve, groups); i < count; i++)
+        if (hardest_point(groups[i]) && !surely_slowed_point(groups[i])) {
+            const struct point *point = maybe_slowed_point(groups[i]);
+            unsure |= point && point_counts(point);
+            unproven |= !point && first_doubt(assessment);
+        }
+    EACH_FINDING (finding, assessment->findings)
+        unprovable |= finding->kind == FINDING_SIZE_IN_DOUBT ||
+                      finding->kind == FINDING_OTHER_THREADS ||
+                      finding->kind == FINDING_CLOCK_TEST_STARVED;
+    return unsure || (unproven && !unprovable);
+}

@@ -20,3 +20,6 @@ void reach_verdict(Assessment *assessment);
 
 /* Whether more runs would change no verdict. */
 bool is_decided(const Assessment *assessment);
+
+/* Whether a verdict is open for want of samples alone. */
+bool more_samples_could_decide(const Assessment *assessment);

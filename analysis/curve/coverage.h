@@ -3,8 +3,7 @@
 
 #include "analysis/curve/point.h"
 
-/* A part that is left, and takes three times as long with less cache, costs the whole 5%. */
-#define NEARLY_ALL_OF_THE_JOB 0.975
+#define NEARLY_ALL_OF_THE_JOB (1 - PHASE_THAT_MATTERS)
 
 struct coverage {
     double inside;        /* the regions that are reported; 1 without any */

@@ -54,6 +54,8 @@ static void measure_by(Curve *curve, enum work kind)
                                   curve->requests};
     add_points(curve, &source);
     curve->coverage = find_coverage(&source);
+    curve->short_phases =
+        find_short_phases(curve->series, kind, curve_points_of(curve, PRESSURE_CACHE));
     curve->clock = judge_clock_test(curve_point_under(curve, clock_test()), kind);
     curve->settling = tally_settling(tally, kind < WORK_RUN ? kind : tally_steady_work(tally));
 }
@@ -67,6 +69,16 @@ bool curve_misses_part_of_the_job(const Curve *curve)
         work_is_io(curve->work) && curve->estimate.cleaning.trimmed > 1 - NEARLY_ALL_OF_THE_JOB;
     return MIN(curve->coverage.at_work, curve->coverage.past_start_up) < NEARLY_ALL_OF_THE_JOB ||
            curve->coverage.measured < MOST || bulk_left_out;
+}
+
+bool curve_hides_slow_samples(const Curve *curve)
+{
+    const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    /* An interval that reaches past 5% hides nothing short of that. */
+    double shown = largest && largest->slowdown_high < NOTICEABLE_SLOWDOWN
+                       ? fmax(largest->slowdown_high, 1)
+                       : 1;
+    return shown + curve->short_phases.odd_cost >= NOTICEABLE_SLOWDOWN;
 }
 
 struct occupancy curve_held_when_pressed(const Curve *curve)
@@ -94,9 +106,13 @@ bool curve_may_miss_a_thread(const Curve *curve)
 
 bool curve_needs_whole_runs(const Curve *curve)
 {
+    /* In one run it may have been the host. */
+    bool has_short_phases =
+        curve->series->runs > 1 && curve->short_phases.odd_cost >= NOTICEABLE_SLOWDOWN - 1;
     return curve->tally->work.kind == WORK_AUTO && curve->tally->scope.region == WHOLE_PROGRAM &&
            curve->work < WORK_RUN &&
-           (curve_misses_part_of_the_job(curve) || curve_may_miss_a_thread(curve) ||
+           (has_short_phases || curve_misses_part_of_the_job(curve) ||
+            curve_may_miss_a_thread(curve) ||
             (work_is_io(curve->work) && curve->clock == CLOCK_TIED));
 }
 

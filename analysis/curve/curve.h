@@ -3,6 +3,7 @@
 
 #include "analysis/curve/clock_test.h"
 #include "analysis/curve/coverage.h"
+#include "analysis/curve/short_phases.h"
 #include "proto/reader.h"
 
 typedef struct curve {
@@ -19,6 +20,7 @@ typedef struct curve {
     struct estimate estimate;
     enum settling settling;
     struct coverage coverage;
+    struct short_phases short_phases;
     enum clock_finding clock;
     uint64_t samples_used;
     size_t runs;                      /* measured ones: no warm-up, no control */
@@ -110,6 +112,9 @@ const char *curve_cost_unit(const Curve *curve);
 
 /* Whether so much of the job went unmeasured, for want of work, that it could hide a slowdown. */
 bool curve_misses_part_of_the_job(const Curve *curve);
+
+/* Whether samples that the slowdown leaves out, or averages away, could hide 5%. */
+bool curve_hides_slow_samples(const Curve *curve);
 
 /* Whether a busy thread that does none of the counted work could have been slowed unseen: the
  * others keep their pace beside it. It cannot, if the target kept its cache. */

@@ -15,6 +15,10 @@
 /* A pirate that misses a tenth of the time takes memory bandwidth too. */
 #define LEAST_HELD_SHARE 0.9
 
+/* A phase of this share of the job, that takes so many times as long with less cache, costs 5%. */
+#define PHASE_THAT_MATTERS 0.025
+#define PHASE_SLOWDOWN 3
+
 /* Why a measurement frame is rejected, or FINDING_NONE. */
 enum finding_kind sample_fault(const PerfHeader *header, const struct counter_roles *roles,
                                const PerfCtrDump *frame);

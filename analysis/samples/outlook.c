@@ -6,23 +6,32 @@ double outlook_roughness(const Tally *tally, enum work work)
     return census->roughness / (double)census->samples;
 }
 
-static double cost_per_work(const struct condition_tally *at, enum work work)
+struct condition outlook_largest_held(const Tally *tally, double share)
 {
-    return at->later.work[work].exposure / at->later.work[work].sum;
-}
-
-struct condition outlook_flat_at(const Tally *tally, enum work work)
-{
-    const double HARDLY_SLOWED = 1.15; /* 5%, and the noise of a few sweeps */
     const struct series *visits = tally->visits;
-    const struct condition_tally *largest = visits->at[0];
+    struct condition largest = cache_taken(0);
     for (size_t i = 1; i < visits->conditions; i++) {
         const struct condition_tally *at = visits->at[i];
-        if (at->condition.kind == PRESSURE_CACHE &&
-            at->condition.level > largest->condition.level &&
-            held_bytes_at(tally->header, at) >= LEAST_HELD_SHARE * (double)at->condition.level)
-            largest = at;
+        if (at->condition.kind == PRESSURE_CACHE && at->condition.level > largest.level &&
+            !(held_bytes_at(tally->header, at) < share * (double)at->condition.level))
+            largest = at->condition;
     }
-    bool flat = cost_per_work(largest, work) < HARDLY_SLOWED * cost_per_work(visits->at[0], work);
-    return flat ? largest->condition : cache_taken(0);
+    return largest;
+}
+
+static double cost_per_work(const struct condition_tally *at, enum work work)
+{
+    return telling_totals(at)->work[work].exposure / telling_totals(at)->work[work].sum;
+}
+
+bool outlook_is_slowed(const Tally *tally, enum work work, struct condition size)
+{
+    const double HARDLY_SLOWED = 1.15; /* 5%, and noise; one slow visit is allowed for beside it */
+    const struct series *visits = tally->visits;
+    for (size_t i = 1; work < WORK_RUN && i < visits->conditions; i++)
+        if (same_condition(visits->at[i]->condition, size))
+            return cost_per_work(visits->at[i], work) >=
+                   (HARDLY_SLOWED + 1 / (double)telling_totals(visits->at[i])->samples) *
+                       cost_per_work(visits->at[0], work);
+    return false;
 }

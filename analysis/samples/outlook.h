@@ -6,6 +6,9 @@
 /* The mean relative step in its work from one sample to the next. */
 double outlook_roughness(const Tally *tally, enum work work);
 
-/* The largest size that the pirates hold, if the job seems hardly slowed there; else the baseline.
- */
-struct condition outlook_flat_at(const Tally *tally, enum work work);
+/* The largest size of which the pirates hold that share, or may where they cannot tell; the
+ * baseline for none. */
+struct condition outlook_largest_held(const Tally *tally, double share);
+
+/* Whether the job seems slowed at a size that has been visited, beyond what noise explains. */
+bool outlook_is_slowed(const Tally *tally, enum work work, struct condition size);

@@ -7,6 +7,7 @@ struct series *series_new(bool whole_runs)
     struct series *series = g_new0(struct series, 1);
     series->whole_runs = whole_runs;
     series->blocks = g_new0(struct blocks, WORK_COUNT);
+    series->course = g_new0(struct blocks, WORK_COUNT);
     series->spared = g_new0(struct blocks, 1);
     series->settling = whole_runs ? NULL : g_new0(struct settling_test, WORK_RUN);
     series->at[series->conditions++] = g_new0(struct condition_tally, 1);
@@ -15,11 +16,14 @@ struct series *series_new(bool whole_runs)
 
 void series_drop_workings(struct series *series)
 {
-    for (enum work kind = 0; series->blocks && kind < WORK_COUNT; kind++)
+    for (enum work kind = 0; series->blocks && kind < WORK_COUNT; kind++) {
         blocks_clear(&series->blocks[kind]);
+        blocks_clear(&series->course[kind]);
+    }
     if (series->spared)
         blocks_clear(series->spared);
     g_clear_pointer(&series->blocks, g_free);
+    g_clear_pointer(&series->course, g_free);
     g_clear_pointer(&series->spared, g_free);
     g_clear_pointer(&series->settling, g_free);
 }
@@ -103,7 +107,18 @@ struct entry {
     struct totals *totals; /* NULL for a rejected sample */
     bool start_up;
     double cost;
+    double cost_before; /* that went unmeasured since the sample before, as in settling */
 };
+
+static void add_to_course(struct blocks *course, const struct entry *entry, struct cell cell)
+{
+    if (course->count > 0)
+        blocks_spend(course, entry->cost_before);
+    blocks_begin_sweep(course, 0);
+    blocks_spend(course, cell.cost);
+    if (entry->totals && !isnan(cell.work))
+        blocks_add(course, entry->condition, cell);
+}
 
 static void add_work(const struct work_scope *scope, struct series *series,
                      const struct entry *entry, enum work kind)
@@ -117,6 +132,7 @@ static void add_work(const struct work_scope *scope, struct series *series,
         series->cost_at_work[kind] += work > 0 ? entry->cost : 0;
         work_census_add(&series->census[kind], work);
     }
+    add_to_course(&series->course[kind], entry, (struct cell){cost, work});
     if (!entry->start_up)
         blocks_spend(&series->blocks[kind], cost);
     if (!entry->totals || isnan(work))
@@ -146,6 +162,19 @@ static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
         blocks_begin_sweep(&series->blocks[kind], settle_ns);
 }
 
+/* Returns the time since the visit before, in lengths of this one. */
+static double pass_time(struct series *series, const PerfCtrDump *frame)
+{
+    bool same_run = series->runs > 0 && frame->run == series->latest_run;
+    double since_ns = (double)frame->monotonic_ns - (double)series->latest_end_ns;
+    series->runs += !same_run;
+    series->latest_run = frame->run;
+    series->latest_end_ns = frame->monotonic_ns + frame->elapsed_ns;
+    return same_run && !series->whole_runs && frame->elapsed_ns && since_ns > 0
+               ? since_ns / (double)frame->elapsed_ns
+               : 0;
+}
+
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,
                 const PerfCtrDump *frame, uint32_t sweep)
 {
@@ -154,6 +183,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     if (condition < 0)
         return false;
     struct entry entry = {frame, condition, NULL, !whole && sweep == 0, sample_cost(scope, frame)};
+    entry.cost_before = entry.cost * pass_time(series, frame);
     enum finding_kind fault = sample_fault(header, &scope->roles, frame);
     for (enum work kind = 0; !whole && kind < WORK_RUN; kind++) {
         settling_set_time(&series->settling[kind], frame->settle_ns);

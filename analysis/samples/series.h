@@ -57,14 +57,17 @@ struct series {
     double cost_at_work[WORK_COUNT]; /* of those that had some of that work */
     struct cell start_up[WORK_COUNT], later[WORK_COUNT];
     uint64_t without_figure;
-    /* These three are large, and NULL once the workings are dropped. */
+    /* These four are large, and NULL once the workings are dropped. */
     struct blocks *blocks; /* by kind of work */
+    struct blocks *course; /* likewise, with a block for each sample, start-up included */
     struct blocks *spared; /* of whole runs: the cost that was spent out of the pressure's reach */
     struct settling_test *settling;  /* of visits, by kind of work */
     bool baseline_counted[WORK_RUN]; /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
     struct stretches baseline_held;
-    uint64_t sweep_key; /* of the sweep that the last block is open for */
+    uint32_t runs, latest_run;
+    uint64_t latest_end_ns; /* of the latest sample */
+    uint64_t sweep_key;     /* of the sweep that the last block is open for */
 };
 
 struct series *series_new(bool whole_runs);

@@ -72,12 +72,14 @@ static void update_standings(struct campaign *campaign)
         standing->needs_clock_test =
             assessment->curve->estimate.has_curve && assessment->curve->clock < CLOCK_PASSED;
         standing->later_runs_did_less = later_runs_did_less(tally);
-        if (history->measured_turns > 1 || campaign->rig->conditions.count < 2)
+        standing->needs_samples = more_samples_could_decide(assessment);
+        if (history->round_length > 0 || campaign->rig->conditions.count < 2 ||
+            (history->measured_turns > 1 && (history->jobs > 1 || history->settings->runs > 0)))
             continue;
         bool unlike = history->settings->work.kind == WORK_AUTO &&
                       !work_is_alike(tally_steady_work(tally), first_work);
         standing->needs_whole_runs =
-            unlike || first_run_needs_whole_runs(history->settings, assessment);
+            unlike || sweeps_need_whole_runs(history->settings, assessment);
     }
 }
 
@@ -108,10 +110,37 @@ static void begin_round(struct campaign *campaign)
     history->round_length = campaign->round.count;
 }
 
-static void plan_whole_runs(struct campaign *campaign)
+static void announce_repeats(struct campaign *campaign, const char *how)
 {
     /* A repeat that takes so much longer than the first run is waiting for something. */
     const double HUNG_FACTOR = 10, HUNG_MARGIN_NS = 5e9;
+    const struct history *history = &campaign->history;
+    size_t runs = turns_left(history);
+    bool unasked = !repeats_were_asked_for(history->settings);
+    /* A stopped neighbour may hold a lock that it wants. */
+    if (unasked || history->settings->neighbour_count)
+        campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
+    if (unasked || !history->settings->quiet)
+        fprintf(stderr, "pirate: %srunning it again%s: up to %zu more runs, about %.0f s%s\n",
+                unasked ? "that run gave no sure curve; " : "", how, runs,
+                ceil((double)runs * history->turn_ns / 1e9),
+                unasked ? " (--runs=1 never repeats)" : "");
+}
+
+static bool run_sweeping(struct campaign *campaign)
+{
+    const struct history *history = &campaign->history;
+    const Rig *rig = campaign->rig;
+    if (history->measured_turns == 1 && !repeats_were_asked_for(history->settings))
+        announce_repeats(campaign, "");
+    return take_turn(campaign,
+                     (struct run_order){rig->sampling.once ? RUN__KIND__WHOLE : RUN__KIND__SWEEPING,
+                                        rig->conditions.at[0], history->measured_turns,
+                                        campaign->limit_ns});
+}
+
+static void plan_whole_runs(struct campaign *campaign)
+{
     struct history *history = &campaign->history;
     const struct settings *settings = history->settings;
     size_t runs = turns_left(history);
@@ -121,17 +150,7 @@ static void plan_whole_runs(struct campaign *campaign)
     begin_round(campaign);
     for (size_t i = 0; i < history->jobs; i++)
         job_listen_for_figures(campaign->jobs[i], &history->of[i].behaviour);
-    bool unasked = !repeats_were_asked_for(settings);
-    /* A stopped neighbour may hold a lock that it wants. */
-    if (unasked || settings->neighbour_count)
-        campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
-    if (unasked || !settings->quiet)
-        fprintf(stderr,
-                "pirate: %srunning it again, whole: up to %zu more runs, about %.0f "
-                "s%s\n",
-                unasked ? "that run gave no sure curve; " : "", runs,
-                ceil((double)runs * history->turn_ns / 1e9),
-                unasked ? " (--runs=1 never repeats)" : "");
+    announce_repeats(campaign, ", whole");
 }
 
 static bool run_whole(struct campaign *campaign)
@@ -153,6 +172,10 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
     double others = (double)settings->neighbour_count + presses_on(settings, RESOURCE_BANDWIDTH);
     long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS) +
                        RUNS_PER_OTHER * others);
+    /* Sweeps stop as soon as they are sure. */
+    bool sweeps = !campaign->history.of[0].needs_whole_runs && settings->runs == RUNS_UNASKED &&
+                  !settings->control;
+    runs = sweeps ? (long)turns_left(&campaign->history) + 1 : runs;
     struct short_text cost = text_span((double)runs * turn_ns);
     g_autofree char *question = g_strdup_printf(
         "One run gave no sure curve, and %s. Is it safe to run it %ld more times, for about %s?",
@@ -161,18 +184,19 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
         settings->runs == RUNS_UNASKED && !settings->control &&
         user_agrees(question, &job->rig->signals)) {
         campaign->agreed = *settings;
-        campaign->agreed.runs = runs;
+        campaign->agreed.runs = sweeps ? RUNS_AUTO : runs;
         campaign->history.settings = &campaign->agreed;
         return true;
     }
     if (job->rig->signals.interrupted)
         job_stop(job, END__CAUSE__FINISHED, 128 + job->rig->signals.interrupted);
-    g_autofree char *more = g_strdup_printf("--runs=%ld", runs);
+    g_autofree char *more = sweeps ? g_strdup("--runs=auto") : g_strdup_printf("--runs=%ld", runs);
     GStrv command =
         repeat_command(job->recording->tally->header,
                        (const char *[]){more, job_read_pipe(job) ? "--input=FILE" : NULL, NULL});
-    Finding *finding = finding_advise(FINDING(NOT_REPEATED, reason),
-                                      "if it is safe to repeat, this takes about %s", cost.text);
+    Finding *finding =
+        finding_advise(FINDING(NOT_REPEATED, reason), "if it is safe to repeat, this takes %s %s",
+                       sweeps ? "up to" : "about", cost.text);
     recording_find(job->recording, finding_suggest(finding, command));
     return false;
 }
@@ -216,15 +240,12 @@ static void run_control(struct campaign *campaign)
 /* Returns whether the evidence of a whole run was poor. */
 static bool take_step(struct campaign *campaign, struct step step)
 {
-    const Rig *rig = campaign->rig;
     switch (step.kind) {
     case STEP_WARM_UP:
         warm_up(campaign);
         return false;
     case STEP_SWEEP:
-        return take_turn(campaign, (struct run_order){
-                                       rig->sampling.once ? RUN__KIND__WHOLE : RUN__KIND__SWEEPING,
-                                       rig->conditions.at[0], campaign->history.measured_turns});
+        return run_sweeping(campaign);
     case STEP_PLAN_WHOLE_RUNS:
         plan_whole_runs(campaign);
         return false;

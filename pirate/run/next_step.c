@@ -11,7 +11,7 @@ bool repeats_were_asked_for(const struct settings *settings)
     return settings->runs != RUNS_UNASKED || work_is_whole(settings->work.kind);
 }
 
-bool first_run_needs_whole_runs(const struct settings *settings, const Assessment *first)
+bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *first)
 {
     const Curve *curve = first->curve;
     const struct series *visits = curve->tally->visits;
@@ -51,12 +51,20 @@ static bool is_done(const struct history *history)
            (history->settings->runs <= 0 && history->jobs == 1 && history->of[0].tight);
 }
 
+static bool needs_samples(const struct history *history)
+{
+    /* Who gives --duration has said how long it may take. */
+    return history->of[0].needs_samples && !history->settings->duration_ns;
+}
+
 static struct step sweep_again(const struct history *history)
 {
-    bool compared_enough = history->jobs > 1 && history->settings->runs <= 0 &&
-                           history->measured_turns >= TURNS_TO_COMPARE;
-    return (struct step){
-        turns_left(history) > 0 && !is_done(history) && !compared_enough ? STEP_SWEEP : STEP_END};
+    bool enough = history->settings->runs == RUNS_UNASKED
+                      ? !needs_samples(history)
+                      : history->jobs > 1 && history->settings->runs <= 0 &&
+                            history->measured_turns >= TURNS_TO_COMPARE;
+    return (struct step){turns_left(history) > 0 && !is_done(history) && !enough ? STEP_SWEEP
+                                                                                 : STEP_END};
 }
 
 static struct step next_whole_run(const struct history *history)
@@ -75,7 +83,7 @@ static struct step after_first_run(const struct history *history)
     bool whole = false;
     for (size_t i = 0; i < history->jobs; i++)
         whole |= history->of[i].needs_whole_runs && !settings->duration_ns;
-    if ((!whole && settings->runs == RUNS_UNASKED) ||
+    if ((!whole && settings->runs == RUNS_UNASKED && !needs_samples(history)) ||
         (turns_left(history) == 0 && (settings->runs > 0 || !whole)))
         return (struct step){STEP_END};
     for (size_t i = 0; i < history->jobs; i++) {
@@ -104,7 +112,10 @@ static struct step next_measurement(const struct history *history)
         return (struct step){STEP_END};
     if (history->round_length > 0)
         return next_whole_run(history);
-    return history->measured_turns == 1 ? after_first_run(history) : sweep_again(history);
+    bool turns_to_whole = history->of[0].needs_whole_runs && !settings->duration_ns &&
+                          turns_left(history) >= FEWEST_WHOLE_RUNS;
+    return history->measured_turns == 1 || turns_to_whole ? after_first_run(history)
+                                                          : sweep_again(history);
 }
 
 struct step next_step(const struct history *history)

@@ -10,7 +10,8 @@ enum { MAX_JOBS = 2, CONTROL_TURNS = 6 };
 /* What the runs of one job have shown. */
 struct standing {
     struct behaviour behaviour; /* of its latest run */
-    bool needs_whole_runs;      /* by its first measured run */
+    bool needs_whole_runs;      /* by its sweeping runs */
+    bool needs_samples;         /* and nothing else, for a verdict */
     bool needs_clock_test;      /* of its whole runs */
     bool tight, later_runs_did_less;
 };
@@ -55,5 +56,5 @@ size_t turns_left(const struct history *history);
 /* Whether the user asked for more than one run, or it is the tool's own idea. */
 bool repeats_were_asked_for(const struct settings *settings);
 
-/* Whether the job's first run leaves whole runs as the way to a curve. */
-bool first_run_needs_whole_runs(const struct settings *settings, const Assessment *first);
+/* Whether the job's sweeping runs leave whole runs as the way to a curve. */
+bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *first);

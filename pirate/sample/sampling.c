@@ -1,5 +1,7 @@
 #include "pirate/sample/sampling.h"
 
+#include "analysis/samples/evidence.h"
+
 struct sampling complete_sampling(struct sampling asked, uint64_t cache_bytes, bool by_the_tick,
                                   bool for_requests)
 {
@@ -51,6 +53,14 @@ uint64_t clock_test_ns(uint32_t sweep, uint64_t period_ns, double roughness, boo
 size_t dwelling_pairs(size_t conditions)
 {
     return (conditions - 1) / 2;
+}
+
+uint64_t longest_absence_ns(uint64_t run_ns, uint64_t visit_ns)
+{
+    /* The other sizes need their turns too: two long visits, or three of the first short ones. A
+     * run that is too short for these is made again. */
+    const uint64_t LEAST_NS = 90000000;
+    return MAX(MAX(LEAST_NS, visit_ns * 5 / 2), (uint64_t)(PHASE_THAT_MATTERS * (double)run_ns));
 }
 
 uint64_t period_for_requests(const struct sampling *sampling, uint64_t period_ns, double p99_ns)

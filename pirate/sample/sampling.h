@@ -32,6 +32,10 @@ uint64_t clock_test_ns(uint32_t sweep, uint64_t period_ns, double roughness, boo
  * open, a sweep dwells on those two, for so many pairs of visits: about half of its time. */
 size_t dwelling_pairs(size_t conditions);
 
+/* While an all-clear is in question, the largest size is never left for longer than this, so that
+ * no phase that matters goes by unseen. `run_ns` is the length of the run so far. */
+uint64_t longest_absence_ns(uint64_t run_ns, uint64_t visit_ns);
+
 /* The period that a service needs for its slow requests, and its queue, to fit well inside a visit.
  * It only grows. */
 uint64_t period_for_requests(const struct sampling *sampling, uint64_t period_ns, double p99_ns);

@@ -25,8 +25,11 @@ struct sweep {
     struct condition previous;
     uint64_t period_ns;
     bool in_reach;
-    struct condition
-        in_doubt; /* the size that decides an all-clear, where that needs more visits */
+    /* The largest size, where an all-clear is in question; else the baseline. */
+    struct condition watched;
+    struct condition in_doubt; /* likewise, where uneven work needs more visits to it */
+    unsigned rejected_in_a_row;
+    uint64_t began_ns, left_watched_ns, left_baseline_ns;
     enum settling settled;
 };
 
@@ -60,7 +63,8 @@ static uint64_t cache_disturbed_by(struct condition condition, const PerfHeader 
                                                   : 0;
 }
 
-static void put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition)
+/* Returns whether its evidence is good. */
+static bool put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition)
 {
     PerfCtrDump *frame = sampler_frame(sweep->with->sampler, kind, condition);
     FIELD_SET(frame, sweep, sweep->number);
@@ -74,7 +78,10 @@ static void put_visit(const struct sweep *sweep, PerfCtrDump__Kind kind, struct 
                   frame->elapsed_ns - CLAMP(frame->cpu_ns, sweep->period_ns, frame->elapsed_ns));
     if (sweep->settled != SETTLING_UNKNOWN)
         FIELD_SET(frame, settled, sweep->settled == SETTLING_HOLDS);
+    const Tally *tally = sweep->with->recording->tally;
+    bool good = sample_fault(tally->header, &tally->scope.roles, frame) == FINDING_NONE;
     recording_put(sweep->with->recording);
+    return good;
 }
 
 static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition condition,
@@ -90,9 +97,39 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition 
         !measure_window(sweep, period_ns))
         return false;
     sweep->in_reach = pressures_inspect(sweep->with->pressures);
-    put_visit(sweep, kind, condition);
+    bool good = put_visit(sweep, kind, condition);
     sweep->previous = condition;
+    sweep->rejected_in_a_row = good ? 0 : sweep->rejected_in_a_row + 1;
+    if (is_baseline(condition))
+        sweep->left_baseline_ns = monotonic_ns();
+    if (good && condition.kind == PRESSURE_CACHE && condition.level >= sweep->watched.level)
+        sweep->left_watched_ns = monotonic_ns();
     return true;
+}
+
+static bool usual_visit(struct sweep *sweep, struct condition condition)
+{
+    return visit(sweep, PERF_CTR_DUMP__KIND__VISIT, condition, sweep->schedule->settle_ns,
+                 sweep->period_ns);
+}
+
+/* Before the next visit, goes back to the watched size if that is due, and again if that visit is
+ * rejected. Half as often, the baseline comes with it, to tell a slow phase from one that needs
+ * cache. */
+static bool keep_watch(struct sweep *sweep, struct condition next)
+{
+    uint64_t now_ns = monotonic_ns(), visit_ns = sweep->schedule->settle_ns + sweep->period_ns;
+    uint64_t longest_ns = longest_absence_ns(now_ns - sweep->began_ns, visit_ns);
+    /* The tests that follow the baseline are part of the absence. */
+    uint64_t away_ns = visit_ns * (is_baseline(next) ? 2 : 1);
+    if (is_baseline(sweep->watched) || sweep->rejected_in_a_row > 1 ||
+        (next.kind == PRESSURE_CACHE && next.level >= sweep->watched.level) ||
+        now_ns + away_ns <= sweep->left_watched_ns + longest_ns)
+        return true;
+    return usual_visit(sweep, sweep->watched) &&
+           (sweep->rejected_in_a_row != 1 || usual_visit(sweep, sweep->watched)) &&
+           (is_baseline(next) || now_ns < sweep->left_baseline_ns + 2 * longest_ns ||
+            usual_visit(sweep, cache_taken(0)));
 }
 
 /* The tests that are set against the baseline come right after it, so that they need not settle. */
@@ -122,9 +159,7 @@ static bool dwell(struct sweep *sweep)
     size_t pairs =
         is_baseline(sweep->in_doubt) ? 0 : dwelling_pairs(sweep->schedule->conditions->count);
     for (size_t i = 0; i < 2 * pairs; i++)
-        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT,
-                   i % 2 == baseline_first ? sweep->in_doubt : cache_taken(0),
-                   sweep->schedule->settle_ns, sweep->period_ns))
+        if (!usual_visit(sweep, i % 2 == baseline_first ? sweep->in_doubt : cache_taken(0)))
             return false;
     return true;
 }
@@ -134,21 +169,33 @@ static bool sweep_once(struct sweep *sweep)
     struct conditions order = *sweep->schedule->conditions;
     shuffle_conditions(&order, sweep->schedule->random);
     for (size_t i = 0; i < order.count; i++)
-        if (!visit(sweep, PERF_CTR_DUMP__KIND__VISIT, order.at[i], sweep->schedule->settle_ns,
-                   sweep->period_ns) ||
+        if (!keep_watch(sweep, order.at[i]) || !usual_visit(sweep, order.at[i]) ||
             (is_baseline(order.at[i]) && !test_baseline(sweep)))
             return false;
     return dwell(sweep);
 }
 
-static struct condition size_in_doubt(const struct sweep *sweep)
+static struct condition largest_asked(const struct conditions *conditions)
+{
+    struct condition largest = cache_taken(0);
+    for (size_t i = 0; i < conditions->count; i++)
+        if (conditions->at[i].kind == PRESSURE_CACHE && conditions->at[i].level > largest.level)
+            largest = conditions->at[i];
+    return conditions->count > 2 ? largest : cache_taken(0);
+}
+
+static void look_ahead(struct sweep *sweep)
 {
     enum { SWEEPS_TO_JUDGE_BY = 4 };
+    const double NEARLY_HELD = 0.85; /* such a size may yet turn out to be trusted */
     const Tally *tally = sweep->with->recording->tally;
     enum work work = tally_steady_work(tally);
-    bool uneven = work < WORK_RUN && sweep->schedule->sweeps_with_work >= SWEEPS_TO_JUDGE_BY &&
+    struct condition held = outlook_largest_held(tally, LEAST_HELD_SHARE);
+    bool flat = sweep->schedule->conditions->count > 1 && !outlook_is_slowed(tally, work, held),
+         uneven = work < WORK_RUN && sweep->schedule->sweeps_with_work >= SWEEPS_TO_JUDGE_BY &&
                   outlook_roughness(tally, work) >= EVEN_ROUGHNESS;
-    return uneven ? outlook_flat_at(tally, work) : cache_taken(0);
+    sweep->watched = flat ? outlook_largest_held(tally, NEARLY_HELD) : cache_taken(0);
+    sweep->in_doubt = flat && uneven ? held : cache_taken(0);
 }
 
 static void adapt_settling(struct sweep *sweep)
@@ -180,17 +227,18 @@ bool sweep_conditions(const struct measurement *measurement, struct schedule *sc
 {
     GError *problem = NULL;
     struct sweep sweep = {measurement, schedule, &problem,
-                          .period_ns = schedule->sampling->period_ns};
-    uint64_t began_ns = monotonic_ns();
+                          .period_ns = schedule->sampling->period_ns,
+                          .watched = largest_asked(schedule->conditions)};
+    sweep.began_ns = sweep.left_watched_ns = sweep.left_baseline_ns = monotonic_ns();
     pressures_apply(measurement->pressures, cache_taken(0));
     sweep.in_reach = pressures_inspect(measurement->pressures);
     for (; sweep_once(&sweep) && measurement->goes_on(measurement->context); sweep.number++) {
         sampler_rotate(measurement->sampler);
         adapt_settling(&sweep);
-        sweep.in_doubt = size_in_doubt(&sweep);
+        look_ahead(&sweep);
         if (schedule->logs->count > 0)
             fit_to_requests(&sweep);
-        else if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - began_ns > QUICK_NS)
+        else if (sweep.number + 1 >= QUICK_SWEEPS && monotonic_ns() - sweep.began_ns > QUICK_NS)
             sweep.period_ns = schedule->sampling->later_period_ns;
     }
     if (problem)

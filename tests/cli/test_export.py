@@ -54,9 +54,9 @@ class Export(Case):
         self.assertEqual(self.report()["labels"], {"name": valid})
 
     def test_a_database_grows_without_duplicates(self):
-        data = Path(self.simulate("a.pb")).read_bytes()
+        data = Path(self.simulate("a.pb", slowdown=2)).read_bytes()
         Path("cut.pb").write_bytes(data[:len(data) // 2])
-        self.simulate("b.pb", seed=1)
+        self.simulate("b.pb", seed=1, slowdown=2)
         for files in (["cut.pb"], ["a.pb", "b.pb"], ["a.pb"], ["cut.pb"]):
             self.pirate("export", *files, "-o", "data.db")
         tables = ("recordings", "curve", "samples", "sample_counters")

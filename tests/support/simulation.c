@@ -3,6 +3,7 @@
 #include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/pressure/cache/sizes.h"
 #include "pirate/recording/recording.h"
+#include "pirate/sample/sampling.h"
 #include "tests/support/simulated_probes.h"
 
 #include <math.h>
@@ -18,6 +19,7 @@ struct world {
     uint32_t run, sweep, previous_bytes;
     double now_ns, work_done, run_factor, lasting;
     double job_ns[MAX_SIZES];
+    double run_began_ns, left_largest_ns, left_baseline_ns, burst_left;
 };
 
 static double normal(GRand *random)
@@ -30,12 +32,21 @@ static double largest_bytes(const struct simulation *is)
     return (is->sizes - 1) * SIMULATED_STEP_BYTES;
 }
 
+static bool is_in_burst(const struct world *world)
+{
+    const struct simulation *is = &world->is;
+    return world->burst_left > 0 && world->sweep >= is->burst_at * is->sweeps;
+}
+
 static double slowdown_at(const struct world *world, double bytes)
 {
     const struct simulation *is = &world->is;
     double phase_work = is->phase_sweeps * is->sizes * VISIT_NS / is->cost_ns;
     bool second = phase_work > 0 && fmod(world->work_done / phase_work, 2) >= 1;
-    double top = (second ? is->other_slowdown : is->slowdown) * world->run_factor;
+    double top = (is_in_burst(world) ? is->burst_slowdown
+                  : second           ? is->other_slowdown
+                                     : is->slowdown) *
+                 world->run_factor;
     return 1 + (top - 1) * fmin(bytes, is->most_held_bytes) / largest_bytes(is);
 }
 
@@ -166,6 +177,7 @@ static void visit(struct world *world, struct condition condition)
     double slowdown = apart ? 1 : slowdown_under(world, condition),
            noise = exp(is->noise * normal(world->random));
     slowdown = 1 + (slowdown - 1) * exp(world->lasting - pow(is->lasting_noise, 2) / 2);
+    cost_ns *= is_in_burst(world) ? is->burst_cost : 1;
     cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
     double window_ns = whole ? 1e9 * slowdown * noise : WINDOW_NS,
            work = WINDOW_NS / (cost_ns * slowdown);
@@ -233,6 +245,27 @@ static void visit(struct world *world, struct condition condition)
         return;
     world->work_done += work * VISIT_NS / WINDOW_NS;
     world->now_ns += window_ns + VISIT_NS - WINDOW_NS;
+    world->burst_left -= is_in_burst(world) ? 1 / slowdown : 0;
+    if (is_baseline(condition))
+        world->left_baseline_ns = world->now_ns;
+    if (bytes == largest_bytes(is))
+        world->left_largest_ns = world->now_ns;
+}
+
+/* As the recorder does, while the curve is flat. */
+static void keep_watch(struct world *world, struct condition next)
+{
+    const struct simulation *is = &world->is;
+    struct condition largest = cache_taken((uint64_t)largest_bytes(is));
+    double now_ns = world->now_ns,
+           longest_ns = (double)longest_absence_ns((uint64_t)(now_ns - world->run_began_ns),
+                                                   (uint64_t)VISIT_NS);
+    if (is->unwatched + is->whole_runs + is->no_sizes > 0 || is->slowdown > 1.15 ||
+        same_condition(next, largest) || now_ns + VISIT_NS <= world->left_largest_ns + longest_ns)
+        return;
+    visit(world, largest);
+    if (!is_baseline(next) && now_ns >= world->left_baseline_ns + 2 * longest_ns)
+        visit(world, cache_taken(0));
 }
 
 static void simulate_run(struct world *world)
@@ -244,6 +277,8 @@ static void simulate_run(struct world *world)
         exp(is->run_noise * normal(world->random) + is->run_drift * sin(place / 5 + is->host_seed) +
             is->run_trend * place + is->second_place * second);
     double began_ns = world->now_ns = BEGINNING_NS + place * is->sweeps * is->sizes * VISIT_NS;
+    world->run_began_ns = world->left_largest_ns = world->left_baseline_ns = began_ns;
+    world->burst_left = is->burst_share * is->sweeps * is->sizes; /* in visits at the baseline */
     struct conditions order = {.count = is->no_sizes > 0 ? 1 : (size_t)is->sizes};
     for (size_t i = 0; i < order.count; i++)
         order.at[i] = cache_taken(i * SIMULATED_STEP_BYTES);
@@ -260,8 +295,10 @@ static void simulate_run(struct world *world)
                              sqrt(1 - kept * kept) * is->lasting_noise * normal(world->random);
         }
         shuffle_conditions(&order, world->random);
-        for (size_t i = 0; i < order.count; i++)
+        for (size_t i = 0; i < order.count; i++) {
+            keep_watch(world, order.at[i]);
             visit(world, order.at[i]);
+        }
         if (is->no_clock_test == 0 && world->sweep % 2 == 1) {
             GRand *kept = world->random; /* so that the other samples are the same without it */
             world->random = world->clock_random;
@@ -360,6 +397,7 @@ static void fill_defaults(struct simulation *is)
                     {&is->sizes, SIMULATED_SIZES},
                     {&is->slowdown, 1},
                     {&is->other_slowdown, 1},
+                    {&is->burst_cost, 1},
                     {&is->most_held_bytes, INFINITY},
                     {&is->cache_bytes, 32 << 20},
                     {&is->rss_bytes, 10 << 20},

@@ -24,6 +24,10 @@ struct simulation {
     double unsettled;           /* cost follows the size before */
     double whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
 
+    /* One phase, by shares of the job's work: how much it slows, and its cost over the rest's. */
+    double burst_at, burst_share, burst_slowdown, burst_cost;
+    double unwatched; /* the largest size gets no more visits than the others */
+
     double no_clock_test, tied_to_clock; /* the second is a share of the work */
     double hungry_from;   /* the sweep before which it holds a tenth of its working set */
     double silent_thread; /* busy beside the one that works, and loses half of the working set */

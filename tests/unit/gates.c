@@ -39,7 +39,8 @@ static void check_gates(struct simulation flawed, double share_kept, const char 
     struct simulation sound = {.seed = 99,
                                .slowdown = flawed.slowdown,
                                .noise = flawed.noise,
-                               .sweeps = flawed.sweeps,
+                               .sweeps = flawed.unwatched > 0 ? 0 : flawed.sweeps,
+                               .sizes = flawed.sizes,
                                .whole_runs = flawed.whole_runs,
                                .figure = flawed.figure,
                                .by_io = flawed.by_io,
@@ -88,6 +89,10 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
         {"figure-unmoved", {.whole_runs = 1, .sweeps = 12, .figure = 5, .tied_to_clock = 1}},
         {"other-threads", {.silent_thread = 1}, .flat_only = true},
         {"other-threads", {.silent_thread = 1, .regions = 1}, .flat_only = true},
+        {"slow-stretch",
+         {.burst_at = 0.5, .burst_share = 0.04, .burst_slowdown = 4},
+         .flat_only = true},
+        {"unvisited-stretch", {.unwatched = 1, .sizes = 12, .sweeps = 12}, .flat_only = true},
         {"clock-untested", {.no_clock_test = 1}, .flat_only = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
@@ -99,6 +104,32 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
             simulation.slowdown = seed % 2 && !flaws[i].flat_only ? 2 : 1;
             check_gates(simulation, 1 - flaws[i].share_lost, flaws[i].code);
         }
+}
+
+static void no_short_phase_gets_an_all_clear(void)
+{
+    enum { JOBS = 300 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int all_clears = 0, passes = 0, innocents_cleared = 0;
+    for (int seed = 0; seed < JOBS; seed++) {
+        struct simulation job = {
+            .seed = seed, .sizes = g_rand_int_range(random, 3, 13), .noise = 0.01};
+        job.sweeps = round(g_rand_double_range(random, 250, 800) / job.sizes);
+        g_autoptr(Assessment) innocent = simulate_assessment(&job);
+        innocents_cleared += innocent->verdict == VERDICT_INSENSITIVE;
+        job.unwatched = seed % 3 == 0;
+        job.burst_share = g_rand_double_range(random, 0.035, 0.12);
+        job.burst_at = g_rand_double_range(random, 0, 0.75);
+        job.burst_slowdown = g_rand_double_range(random, 3, 6);
+        job.burst_cost = seed % 2 ? exp(g_rand_double_range(random, -2, 2)) : 1;
+        g_autoptr(Assessment) found = simulate_assessment(&job);
+        all_clears += found->verdict == VERDICT_INSENSITIVE;
+        passes += is_met(
+            check_slowdown(found, NOTICEABLE_SLOWDOWN, NAN, (struct budget_rules){.strict = true}));
+    }
+    CHECK_EQUAL(all_clears, 0);
+    CHECK_EQUAL(passes, 0);
+    CHECK_EQUAL(innocents_cleared, JOBS);
 }
 
 static void strict_budgets_go_by_the_upper_bound(void)
@@ -194,6 +225,8 @@ static void changes_get_their_outcomes(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(no_gate_passes_any_flaw_flat_or_sensitive),
+                       TEST(no_short_phase_gets_an_all_clear),
                        TEST(strict_budgets_go_by_the_upper_bound),
                        TEST(a_working_set_that_may_be_larger_meets_no_budget),
-                       TEST(changes_get_their_outcomes), CU_TEST_INFO_NULL};
+                       TEST(changes_get_their_outcomes),
+                       CU_TEST_INFO_NULL};

@@ -55,6 +55,17 @@ static void sweeps_repeat_as_asked(void)
     check_steps((struct story){{.runs = 9, .control = true}, .stopped_after = 2}, "SS");
 }
 
+static void an_open_verdict_gets_more_sweeps_unasked(void)
+{
+    struct standing open = {BENCHMARK, .needs_samples = true}, writer = open;
+    writer.behaviour.written_bytes = 1 << 20;
+    check_steps((struct story){.standing = open, .tight_after = 3}, "SSS");
+    check_steps((struct story){{.budget_ns = 4500000000}, open}, "SSSS");
+    check_steps((struct story){{.runs = 1}, open}, "S");
+    check_steps((struct story){{.duration_ns = 1000000000}, open}, "S");
+    check_steps((struct story){.standing = writer}, "SD");
+}
+
 static void whole_runs_come_in_whole_rounds(void)
 {
     const struct standing silent = {.needs_whole_runs = true};
@@ -98,6 +109,10 @@ static void only_a_benchmark_is_repeated(void)
     CU_ASSERT(is_idle_or_instant(&other));
 }
 
-CU_TestInfo TESTS[] = {TEST(a_curve_from_one_run_ends_it),    TEST(sweeps_repeat_as_asked),
-                       TEST(whole_runs_come_in_whole_rounds), TEST(a_refusal_is_made_once),
-                       TEST(only_a_benchmark_is_repeated),    CU_TEST_INFO_NULL};
+CU_TestInfo TESTS[] = {TEST(a_curve_from_one_run_ends_it),
+                       TEST(sweeps_repeat_as_asked),
+                       TEST(an_open_verdict_gets_more_sweeps_unasked),
+                       TEST(whole_runs_come_in_whole_rounds),
+                       TEST(a_refusal_is_made_once),
+                       TEST(only_a_benchmark_is_repeated),
+                       CU_TEST_INFO_NULL};
