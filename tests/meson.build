@@ -86,7 +86,7 @@ foreach name : units
 endforeach
 
 python = find_program('python3', native: true)
-offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'report', 'words']
+offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'profiles', 'report', 'words']
 live = [
   'attach',
   'faults',

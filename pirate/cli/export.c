@@ -1,5 +1,7 @@
 #include "analysis/show/export/export.h"
 
+#include "analysis/show/profile/pprof.h"
+#include "analysis/show/profile/subjects.h"
 #include "base/error.h"
 #include "base/small_file.h"
 #include "base/staged_file.h"
@@ -7,23 +9,34 @@
 #include "pirate/options/units.h"
 
 #include <string.h>
+#include <unistd.h>
 
-enum { KEY_FORMAT = 0x100, KEY_TABLE, KEY_SEPARATOR, KEY_NO_HEADER, KEY_NO_AGGREGATE, KEY_COLUMNS };
-enum format { CSV, JSON_LINES, SQLITE, LEGACY, UNSAID = -1 };
+enum {
+    KEY_FORMAT = 0x100,
+    KEY_TABLE,
+    KEY_SEPARATOR,
+    KEY_NO_HEADER,
+    KEY_NO_AGGREGATE,
+    KEY_COLUMNS,
+    KEY_METRIC
+};
+enum format { CSV, JSON_LINES, SQLITE, LEGACY, PPROF, FOLDED, UNSAID = -1 };
 
 struct arguments {
     struct inputs inputs;
-    int format, table;
-    const char *output;
+    int format, table; /* the subjects of profiles follow the datasets */
+    const char *output, *metric;
     struct legacy_style legacy;
 };
 
 static const struct argp_option OPTIONS[] = {
-    {"format", KEY_FORMAT, "FORMAT", 0, "csv, jsonl, sqlite or legacy (default: by -o, else csv)",
-     0},
+    {"format", KEY_FORMAT, "FORMAT", 0,
+     "csv, jsonl, sqlite, pprof, folded or legacy (default: by -o, else csv)", 0},
     {"table", KEY_TABLE, "TABLE", 0,
      "curve (default; SQLite gets all), samples, marks, recordings, pressures or "
-     "pressure_samples",
+     "pressure_samples; for pprof and folded, functions or data",
+     0},
+    {"metric", KEY_METRIC, "NAME", 0, "The figure that folded holds, and that pprof shows first",
      0},
     {"output", 'o', "FILE", 0, "Default: standard output", 0},
     {"columns", KEY_COLUMNS, NULL, 0, "Describe every column, and exit", 0},
@@ -35,8 +48,9 @@ static const struct argp_option OPTIONS[] = {
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const formats[] = {"csv", "jsonl", "sqlite", "legacy", NULL};
-    const char *tables[DATASET_COUNT + 1] = {NULL};
+    static const char *const formats[] = {"csv",   "jsonl",  "sqlite", "legacy",
+                                          "pprof", "folded", NULL};
+    const char *tables[DATASET_COUNT + PROFILE_SUBJECTS + 1] = {NULL};
     struct arguments *arguments = state->input;
     share_inputs(key, state);
     switch (key) {
@@ -46,11 +60,15 @@ static error_t parse(int key, char *text, struct argp_state *state)
     case KEY_TABLE:
         for (size_t id = 0; id < DATASET_COUNT; id++)
             tables[id] = DATASETS[id]->name;
+        memcpy(tables + DATASET_COUNT, PROFILE_SUBJECT_NAMES, sizeof PROFILE_SUBJECT_NAMES);
         return parsed(
             parse_choice("--table", text, tables, &arguments->table, &arguments->inputs.error));
     case 'o':
         arguments->output =
             strcmp(text, "-") == 0 || strcmp(text, "/dev/stdout") == 0 ? NULL : text;
+        return 0;
+    case KEY_METRIC:
+        arguments->metric = text;
         return 0;
     case KEY_COLUMNS:
         print_dataset_columns(stdout);
@@ -77,7 +95,8 @@ static enum format format_of(const struct arguments *arguments)
         enum format format;
     } known[] = {{"csv", CSV},           {"txt", CSV},         {"jsonl", JSON_LINES},
                  {"ndjson", JSON_LINES}, {"json", JSON_LINES}, {"db", SQLITE},
-                 {"sqlite", SQLITE},     {"sqlite3", SQLITE}};
+                 {"sqlite", SQLITE},     {"sqlite3", SQLITE},  {"pprof", PPROF},
+                 {"folded", FOLDED}};
     const char *path = arguments->output, *dot = path ? strrchr(path, '.') : NULL;
     if (arguments->format != UNSAID)
         return arguments->format;
@@ -140,18 +159,52 @@ static bool write_dataset(const struct arguments *arguments, struct sources sour
            (!described || write_manifest(arguments->output, dataset, sources, error));
 }
 
+static int export_profile(const struct arguments *arguments, enum format format, GError **error)
+{
+    if (arguments->table != UNSAID && arguments->table < DATASET_COUNT)
+        return misuse(error, "a profile is of functions or data; give --table one of those");
+    if (arguments->inputs.files->len > 1 || arguments->inputs.each_region)
+        return misuse(error, "a profile is of one recording and one region; export each by itself");
+    if (format == PPROF && !arguments->output && isatty(STDOUT_FILENO))
+        return misuse(error, "a pprof file is no text; add -o FILE.pprof");
+    g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
+    if (!assessments)
+        return EXIT_BAD_INPUT;
+    const Curve *curve = curve_in(assessments, 0);
+    g_autoptr(Profile) profile = profile_of(
+        curve,
+        arguments->table == UNSAID ? usual_profile_subject(curve)
+                                   : (enum profile_subject)(arguments->table - DATASET_COUNT),
+        error);
+    if (!profile || (arguments->metric && !profile_choose(profile, arguments->metric, error)))
+        return EXIT_BAD_INPUT;
+    g_autoptr(StagedFile) file = staged_open(arguments->output, error);
+    if (!file)
+        return EXIT_BAD_INPUT;
+    if (format == PPROF)
+        print_pprof(profile, curve->header->wall_clock_ns, file->stream);
+    else
+        print_folded(profile, file->stream);
+    return staged_commit(file, error) ? 0 : EXIT_BAD_INPUT;
+}
+
 static int export(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     const struct legacy_style *legacy = &arguments->legacy;
     enum format format = format_of(arguments);
     if (format == UNSAID)
-        return misuse(error, "cannot tell the format from -o; end its name in .csv, .jsonl or .db, "
-                             "or give --format");
+        return misuse(error, "cannot tell the format from -o; end its name in .csv, .jsonl, .db, "
+                             ".pprof or .folded, or give --format");
     if (format == SQLITE && !arguments->output)
         return misuse(error, "a database needs a file; add -o FILE.db");
     if (format != LEGACY && (legacy->separator || legacy->no_header || legacy->no_aggregate))
         return misuse(error, "--fs, --no-header and --no-aggregate go with --format=legacy");
+    if (format == PPROF || format == FOLDED)
+        return export_profile(arguments, format, error);
+    if (arguments->metric || arguments->table >= DATASET_COUNT)
+        return misuse(error,
+                      "--metric and the tables of profiles go with --format=pprof or folded");
     if (format == LEGACY && (arguments->table != UNSAID || arguments->inputs.each_region))
         return misuse(
             error,

@@ -12,7 +12,7 @@ _pirate() {
     case ${COMP_WORDS[1]} in
     report) options="$analysis --json --markdown --functions --data" ;;
     plot) options="$analysis --output --metric --axis" ;;
-    export) options="$analysis --format --table --output --columns --fs --no-header --no-aggregate" ;;
+    export) options="$analysis --format --table --metric --output --columns --fs --no-header --no-aggregate" ;;
     dump) options= ;;
     compare) options="$recording --record --threshold --gate --region --json --markdown --plot" ;;
     pairs) options="$recording --json --markdown --plot" ;;

@@ -3,6 +3,8 @@
 #include "analysis/show/draw/canvas.h"
 #include "analysis/show/export/export.h"
 #include "analysis/show/plot/html.h"
+#include "analysis/show/profile/pprof.h"
+#include "analysis/show/profile/subjects.h"
 #include "analysis/show/report/comparison_report.h"
 #include "analysis/show/report/report.h"
 #include "analysis/show/report/suite.h"
@@ -30,6 +32,13 @@ static void export_all(const Assessment *assessment, FILE *out, bool slow_ones)
     g_autofree char *path = g_strdup_printf("%s/pirate-fuzz-%d.db", g_get_tmp_dir(), getpid());
     g_assert(!slow_ones || (write_sqlite(NULL, sources, path, NULL) && unlink(path) == 0));
     source_clear(&source);
+    for (enum profile_subject subject = 0; subject < PROFILE_SUBJECTS; subject++) {
+        g_autoptr(Profile) profile = profile_of(curve, subject, NULL);
+        if (profile)
+            print_folded(profile, out);
+        if (profile && slow_ones)
+            print_pprof(profile, 0, out);
+    }
 }
 
 static void draw_all(const GPtrArray *assessments, FILE *out, bool slow_ones)

@@ -2,8 +2,10 @@
 
 #include "analysis/findings/wording.h"
 #include "analysis/show/draw/canvas.h"
+#include "analysis/show/plot/flame_graph.h"
 #include "analysis/show/plot/timeline.h"
 #include "analysis/show/plot/titles.h"
+#include "analysis/show/profile/subjects.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/points_table.h"
@@ -112,9 +114,11 @@ static void print_data(FILE *out, const Curve *curve)
     g_autoptr(DataRanking) ranking = rank_data(curve);
     g_autofree char *caption = data_caption(ranking);
     g_autoptr(Table) table = data_table(ranking);
+    g_autoptr(Profile) profile = data_profile(ranking);
     fputs("<h2>Data</h2>\n", out);
     print_element(out, "p", NULL, caption);
     table_print_html(table, out);
+    print_flame_graph(profile, out);
 }
 
 static void print_evidence(FILE *out, const Curve *curve)
@@ -156,6 +160,8 @@ static bool print_functions(FILE *out, const Curve *curve, GError **error)
     table_print_html(table, out);
     if (advice)
         print_element(out, "p", NULL, advice);
+    g_autoptr(Profile) profile = function_profile(ranking);
+    print_flame_graph(profile, out);
     return true;
 }
 
@@ -249,6 +255,7 @@ bool print_html_report(const GPtrArray *assessments, const struct chart_request 
                                  ? g_strdup_printf("Cache sensitivity: %u curves", assessments->len)
                                  : g_strconcat("Cache sensitivity: ", first, NULL);
     fputs(HEAD, out);
+    fputs(FLAME_GRAPH_STYLE, out);
     print_element(out, "title", NULL, title);
     fputs("</head><body>\n", out);
     if (assessments->len > 1) {
