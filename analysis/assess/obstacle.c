@@ -56,7 +56,8 @@ static Finding *why_no_curve(const Curve *curve)
                               "--work=function:SYMBOL");
     if (curve->work == WORK_NONE)
         return FINDING(NO_STEADY_WORK);
-    if (work_is_figure(curve->work) && curve->series->without_figure * 2 > curve->series->samples)
+    if (work_is_figure(curve->work) && curve->series->whole_runs &&
+        curve->series->without_figure * 2 > curve->series->samples)
         return FINDING(FIGURE_MOSTLY_MISSING);
     if (work_is_whole(curve->work))
         return FINDING(FEW_ROUNDS, FEWEST_BLOCKS);
@@ -69,8 +70,12 @@ static Finding *why_no_curve(const Curve *curve)
 
 void find_obstacle(const Curve *curve, Findings *findings)
 {
+    const struct series *series = curve->series;
     if (later_runs_did_less(curve->tally))
         FIND(findings, OTHER_JOB);
+    else if (curve_figure_jumped(curve))
+        FIND(findings, FIGURE_JUMPED, text_number(series->most_figure).text,
+             text_number(series->least_figure).text);
     else if (!curve->estimate.has_curve)
         findings_add(findings, why_no_curve(curve));
     else if (!curve->work_steady)

@@ -35,6 +35,12 @@ static void add_points(Curve *curve, const struct point_source *source)
         curve->samples_used += curve->tally->lingers_used;
 }
 
+bool curve_figure_jumped(const Curve *curve)
+{
+    return work_is_figure(curve->work) &&
+           may_be_of_other_units(curve->series->least_figure, curve->series->most_figure);
+}
+
 static void measure_by(Curve *curve, enum work kind)
 {
     const Tally *tally = curve->tally;
@@ -43,7 +49,7 @@ static void measure_by(Curve *curve, enum work kind)
     curve->series = whole && tally->whole_runs->samples ? tally->whole_runs : tally->visits;
     curve->work_steady = kind != WORK_NONE && work_is_steady(&curve->series->census[kind], kind);
     struct blocks blocks = {0};
-    if (kind != WORK_NONE)
+    if (kind != WORK_NONE && !curve_figure_jumped(curve))
         blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
     if (kind == WORK_RUN)
         blocks_take_out(&blocks, curve->series->spared);

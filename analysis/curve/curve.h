@@ -110,6 +110,9 @@ char *curve_label(const Curve *curve, const char *key);
 /* "cycles", "ns" or "figure"; NULL when no cost was counted. */
 const char *curve_cost_unit(const Curve *curve);
 
+/* Whether its own figure changed so much between runs that it gives no slowdown. */
+bool curve_figure_jumped(const Curve *curve);
+
 /* Whether so much of the job went unmeasured, for want of work, that it could hide a slowdown. */
 bool curve_misses_part_of_the_job(const Curve *curve);
 

@@ -6,6 +6,7 @@ struct series *series_new(bool whole_runs)
 {
     struct series *series = g_new0(struct series, 1);
     series->whole_runs = whole_runs;
+    series->least_figure = series->most_figure = NAN;
     series->blocks = g_new0(struct blocks, WORK_COUNT);
     series->course = g_new0(struct blocks, WORK_COUNT);
     series->spared = g_new0(struct blocks, 1);
@@ -202,6 +203,10 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     series->cpu_ns += (double)frame->cpu_ns;
     series->kernel_ns += (double)frame->kernel_ns;
     series->without_figure += fault == FINDING_NONE && !frame_has_figure(frame);
+    if (fault == FINDING_NONE && frame_has_figure(frame)) {
+        series->least_figure = fmin(series->least_figure, frame->figure);
+        series->most_figure = fmax(series->most_figure, frame->figure);
+    }
     if (fault == FINDING_NONE) {
         series->waits += !is_clock_test(frame) && waited_in_regions(frame);
         at->probes += frame->held_probes;

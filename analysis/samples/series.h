@@ -57,6 +57,7 @@ struct series {
     double cost_at_work[WORK_COUNT]; /* of those that had some of that work */
     struct cell start_up[WORK_COUNT], later[WORK_COUNT];
     uint64_t without_figure;
+    double least_figure, most_figure; /* that its runs printed; NAN for none */
     /* These four are large, and NULL once the workings are dropped. */
     struct blocks *blocks; /* by kind of work */
     struct blocks *course; /* likewise, with a block for each sample, start-up included */
@@ -79,6 +80,13 @@ void series_drop_workings(struct series *series);
 static inline bool regions_share_their_cost(const struct series *series)
 {
     return (double)series->waits > PERSISTENT_SHARE * (double)series->faults[FINDING_NONE];
+}
+
+/* A table's heading may change its unit by a thousand. A jump that is nearer to that than to no
+ * change at all is taken for one. */
+static inline bool may_be_of_other_units(double figure, double other)
+{
+    return fabs(log(figure / other)) > log(1000) / 2;
 }
 
 /* False past the limit on conditions. */

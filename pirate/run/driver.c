@@ -67,11 +67,13 @@ static void update_standings(struct campaign *campaign)
     for (size_t i = 0; i < history->jobs; i++) {
         const Tally *tally = campaign->jobs[i]->recording->tally;
         g_autoptr(Assessment) assessment = assess_so_far(campaign, campaign->jobs[i]);
+        const Finding *obstacle = obstacle_of(assessment);
         struct standing *standing = &history->of[i];
         standing->tight = curve_is_tight(assessment);
         standing->needs_clock_test =
             assessment->curve->estimate.has_curve && assessment->curve->clock < CLOCK_PASSED;
-        standing->later_runs_did_less = later_runs_did_less(tally);
+        standing->runs_differ = obstacle && (obstacle->kind == FINDING_OTHER_JOB ||
+                                             obstacle->kind == FINDING_FIGURE_JUMPED);
         standing->needs_samples = more_samples_could_decide(assessment);
         if (history->round_length > 0 || campaign->rig->conditions.count < 2 ||
             (history->measured_turns > 1 && (history->jobs > 1 || history->settings->runs > 0)))

@@ -45,7 +45,7 @@ size_t turns_left(const struct history *history)
 static bool is_done(const struct history *history)
 {
     for (size_t i = 0; i < history->jobs; i++)
-        if (history->of[i].later_runs_did_less)
+        if (history->of[i].runs_differ)
             return true;
     return history->nothing_left || history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
            (history->settings->runs <= 0 && history->jobs == 1 && history->of[0].tight);

@@ -13,7 +13,8 @@ struct standing {
     bool needs_whole_runs;      /* by its sweeping runs */
     bool needs_samples;         /* and nothing else, for a verdict */
     bool needs_clock_test;      /* of its whole runs */
-    bool tight, later_runs_did_less;
+    bool tight;
+    bool runs_differ; /* so much that more of them would not help */
 };
 
 struct history {

@@ -24,6 +24,13 @@ def disguises() -> None:
         show(disguise, tally(outcomes), not any("insensitive" in said for said in outcomes))
 
 
+def short_phase() -> None:
+    job = ["disguised", "short-phase", fitting(1 / 2) / MIB, 3]
+    outcomes = [outcome(record("--budget=20s", *job)) for _ in range(20)]
+    show("a job with one short phase that needs cache", tally(outcomes),
+         not any("insensitive" in said for said in outcomes))
+
+
 def innocents() -> None:
     units = round(10_000 / timed("pirate-bench", "compute", "-n10000"))
     compute = ["pirate-bench", "compute"]

@@ -15,7 +15,8 @@ import working_sets
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     working_sets.needs, working_sets.occupancy, working_sets.steadiness, working_sets.haystack,
-    working_sets.probing, all_clears.disguises, all_clears.innocents, all_clears.outgrown,
+    working_sets.probing, all_clears.disguises, all_clears.short_phase, all_clears.innocents,
+    all_clears.outgrown,
     sharing.bandit, sharing.limits, sharing.neighbours, sharing.pairs, first_tries.first_curve,
     first_tries.sooner, first_tries.six_jobs, services.tails, services.long_log,
     curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,

@@ -159,6 +159,11 @@ static void spare_part(const struct world *world, PerfCtrDump *frame, double slo
     frame->cache_apart = part > 0;
 }
 
+static double printed_figure(const struct simulation *is, double rate)
+{
+    return is->figure_unit_step > 0 && rate >= is->figure_unit_step ? rate / 1000 : rate;
+}
+
 /* The slowdown that goes with what the target holds. */
 static double squeeze_of(const struct simulation *is, struct condition condition, double slowdown)
 {
@@ -207,7 +212,7 @@ static void visit(struct world *world, struct condition condition)
     if (is->silent_thread > 0)
         FIELD_SET(frame, several_busy, true);
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
-        FIELD_SET(frame, figure, is->figure / slowdown / noise);
+        FIELD_SET(frame, figure, printed_figure(is, is->figure / slowdown / noise));
     add_pressure(world, frame);
     struct simulated_probes probes;
     if (is->working_set > 0)

@@ -33,6 +33,7 @@ struct simulation {
     double silent_thread; /* busy beside the one that works, and loses half of the working set */
     double interrupted, outside_regions; /* the second is a share of the time */
     double figure, figures_lost; /* whole runs print a rate; the share of them that do not */
+    double figure_unit_step;     /* from this rate up, it is printed in thousands */
 
     /* With a working set, samples have probes. It loses a tenth of it for each 0.2 of slowdown. */
     double working_set, cold_bytes, false_hits, uncached_share;

@@ -58,6 +58,20 @@ static void silent_child(void)
         compute_aloud();
 }
 
+/* A twentieth of the job chases, with progress points as the rest has. */
+static void short_phase(void)
+{
+    const double UNITS_A_SECOND = 10000;
+    long units = (long)(seconds * UNITS_A_SECOND / 20);
+    seconds /= 2;
+    compute_aloud();
+    for (long unit = 0; unit < units; unit++) {
+        pointer_chase(&chaser);
+        PIRATE_PROGRESS();
+    }
+    compute_aloud();
+}
+
 static void small_region(void)
 {
     struct worker computer = {.state = 1};
@@ -130,6 +144,7 @@ int main(int argc, char **argv)
     } disguises[] = {{"silent-tail", silent_tail},
                      {"silent-thread", silent_thread},
                      {"silent-child", silent_child},
+                     {"short-phase", short_phase},
                      {"small-region", small_region},
                      {"frames", frames},
                      {"log-lines", log_lines},

@@ -164,6 +164,17 @@ static void a_working_set_that_may_be_larger_meets_no_budget(void)
     CU_ASSERT_FALSE(is_met(check_working_set(unknown, 99 * MIB, (struct budget_rules){true})));
 }
 
+static void a_figure_in_another_unit_passes_no_gate(void)
+{
+    struct simulation fast = {
+        .whole_runs = 1, .sweeps = 12, .figure = 3000, .figure_unit_step = 1000};
+    struct simulation slow = fast, as_fast = fast;
+    slow.figure = 500;
+    as_fast.seed = 1;
+    CU_ASSERT(!passes(simulate_assessment(&fast), simulate_assessment(&slow), 1U << GATE_COST));
+    CU_ASSERT(passes(simulate_assessment(&fast), simulate_assessment(&as_fast), 1U << GATE_COST));
+}
+
 static void changes_get_their_outcomes(void)
 {
     static const struct simulation fits = {
@@ -228,5 +239,6 @@ CU_TestInfo TESTS[] = {TEST(no_gate_passes_any_flaw_flat_or_sensitive),
                        TEST(no_short_phase_gets_an_all_clear),
                        TEST(strict_budgets_go_by_the_upper_bound),
                        TEST(a_working_set_that_may_be_larger_meets_no_budget),
+                       TEST(a_figure_in_another_unit_passes_no_gate),
                        TEST(changes_get_their_outcomes),
                        CU_TEST_INFO_NULL};

@@ -75,7 +75,7 @@ static void whole_runs_come_in_whole_rounds(void)
     check_steps((struct story){{.runs = 1}, silent}, "S");
     check_steps((struct story){{.budget_ns = 99000000000}, silent, .rejected = true},
                 "SPRRRRRRRRRRRR");
-    check_steps((struct story){.standing = {.needs_whole_runs = true, .later_runs_did_less = true}},
+    check_steps((struct story){.standing = {.needs_whole_runs = true, .runs_differ = true}},
                 "SPRR");
 }
 

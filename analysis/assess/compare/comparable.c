@@ -1,5 +1,6 @@
 #include "analysis/assess/compare/comparable.h"
 
+#include "analysis/findings/wording.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -29,10 +30,19 @@ static char *why_machines_differ(const PerfHeader *a, const PerfHeader *b)
 char *why_unusable(const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
-    if (!assessment->usable)
-        return g_strdup_printf("%s has no trusted slowdown; `pirate report` on it says why",
-                               curve->name);
+    if (obstacle_of(assessment)) {
+        g_autofree char *clause = finding_clause(obstacle_of(assessment));
+        return g_strdup_printf("%s has no trusted slowdown, as %s", curve->name, clause);
+    }
     return job_failed(curve) ? g_strdup_printf("the job in %s failed", curve->name) : NULL;
+}
+
+static bool figures_differ_in_unit(const Curve *a, const Curve *b)
+{
+    return work_is_figure(a->work) &&
+           (a->tally->figure_has_unit != b->tally->figure_has_unit ||
+            (!a->tally->figure_has_unit &&
+             may_be_of_other_units(a->estimate.baseline_cost, b->estimate.baseline_cost)));
 }
 
 char *why_incomparable(Assessment *const sides[SIDE_COUNT])
@@ -49,6 +59,11 @@ char *why_incomparable(Assessment *const sides[SIDE_COUNT])
             "they measure different kinds of work (%s, and %s); choose one with --work",
             a->work == b->work ? a->tally->work_text : work_keyword(a->work),
             a->work == b->work ? b->tally->work_text : work_keyword(b->work));
+    if (figures_differ_in_unit(a, b))
+        return g_strdup_printf("their figures (%s, and %s) seem to be in different units; %s",
+                               text_number(a->series->least_figure).text,
+                               text_number(b->series->least_figure).text,
+                               finding_row(FINDING_FIGURE_JUMPED)->remedy);
     if (g_strcmp0(curve_cost_unit(a), curve_cost_unit(b)))
         return g_strdup("one counts cost in cycles and the other in time");
     return NULL;
