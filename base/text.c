@@ -119,6 +119,15 @@ struct short_text text_duration(double ns)
     return scaled(ns, 1000, units);
 }
 
+struct short_text text_share(double share)
+{
+    struct short_text text = {"-"};
+    int decimals = share > 0 && share < 0.01 ? (int)ceil(-log10(100 * share)) : 0;
+    if (!isnan(share))
+        g_snprintf(text.text, sizeof text.text, "%.*f%%", MIN(decimals, 9), 100 * share);
+    return text;
+}
+
 struct short_text text_number(double value)
 {
     static const char *const units[] = {"", "k", "M", "G", "T", NULL};

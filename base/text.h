@@ -32,4 +32,5 @@ struct short_text {
 struct short_text text_bytes(double bytes);  /* 1.5 MiB */
 struct short_text text_duration(double ns);  /* 12.3 ms */
 struct short_text text_span(double ns);      /* 45 s, or 3 min: how long someone will wait */
+struct short_text text_share(double share);  /* 20%, or 0.03%: never 0% for some */
 struct short_text text_number(double value); /* three significant digits */

@@ -23,6 +23,12 @@ printf '0 1 125 0 1700000000 375000\n0 2 failed 0 1700000001 5\n' >corpus/logs/p
 printf '[14/Nov/2023:22:13:20 +0000] "GET / HTTP/1.1" 1700000000.375 rt=0.125\n' >corpus/logs/nginx
 printf 'timeStamp;elapsed;label\r\n2023/11/14 22:13:20,250;"1,5e2";a\r\n' >corpus/logs/jmeter
 printf '{"metric":"http_req_duration","type":"Point","data":{"time":1.7e9,"value":"1ms"}}\n' >corpus/logs/k6
+printf '::1:4 [14/Nov/2023:22:13:20.250] in out/a 0/0/1/99/125 200 75 - - ---- 1/1\n' >corpus/logs/haproxy
+printf '[2023-11-14T22:13:20.250Z] "GET / HTTP/1.1" 200 - 0 75 125 99 "-"\n' >corpus/logs/envoy
+printf 'response-time,DNS+dialup,status-code,offset\n0.1,0,200,0.5\n' >corpus/logs/hey
+printf '1700000000250,9,a,200,"O\nK",t,text,true\n1700000000251,5,a-0,200,OK,t,text,false\n' >corpus/logs/bare
+gzip -c corpus/logs/nginx >corpus/logs/packed
+iconv -t UTF-16 corpus/logs/jmeter >corpus/logs/wide
 printf 'ops: 1,234,567.5 /s\ntook 12 us, 3.4M or 1.2e6\n' >corpus/figures/seed
 printf 'a::B<C<d>, (e)>::operator<<(f) /g/h.js' >corpus/names/code
 printf '\1\33\3\73....\1\0\0\0........' >corpus/names/table

@@ -1,5 +1,6 @@
 #include "analysis/assess/budget.h"
 
+#include "analysis/assess/request_findings.h"
 #include "analysis/findings/wording.h"
 
 #include <math.h>
@@ -203,16 +204,19 @@ struct budget_result check_p99(const Assessment *assessment, double most_ns, dou
             g_strdup("a point that it would go by is missing or not trusted; see `pirate report`"));
     const struct percentile *p99 = &point->response.at[P99];
     g_autofree char *when = point_circumstance(curve->header, point);
-    if (isnan(p99->ns))
-        return not_met(g_strdup_printf("there is no p99 %s; `pirate report` says why", when));
+    if (isnan(p99->ns)) {
+        g_autoptr(Finding) cause = why_no_p99(&point->response);
+        return not_met(finding_clause(cause));
+    }
     bool met = judged_p99_ns(point, curve->requests->step_ns, rules) <= most_ns;
-    char *text = g_strdup_printf("a p99 of %s (%s to %s) %s is %s the budget of %s",
-                                 text_duration(p99->ns).text, text_duration(p99->low_ns).text,
-                                 text_duration(p99->high_ns).text, when,
-                                 met                  ? "within"
-                                 : p99->ns <= most_ns ? "not surely within"
-                                                      : "over",
-                                 text_duration(most_ns).text);
+    char *text =
+        g_strdup_printf("a p99 of %s (%s to %s) %s is %s the budget of %s",
+                        percentile_text(*p99, curve->requests).text,
+                        text_duration(p99->low_ns).text, text_duration(p99->high_ns).text, when,
+                        met                  ? "within"
+                        : p99->ns <= most_ns ? "not surely within"
+                                             : "over",
+                        text_duration(most_ns).text);
     return unless_doubted(assessment, WITHHOLDS_ALL_CLEAR, rules,
                           (struct budget_result){met, p99->ns, text});
 }

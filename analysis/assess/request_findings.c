@@ -6,7 +6,7 @@
 
 static void about_the_log(const Curve *curve, Findings *findings)
 {
-    const double MOST_MALFORMED = 0.001, MOST_MISSED = 0.2;
+    const double MOST_MALFORMED = 0.001, MOST_MISSED = 0.05;
     const Joined *log = curve->requests;
     const struct point *baseline = curve_point_at(curve, 0);
     if ((double)log->malformed > 1 + MOST_MALFORMED * (double)log->logged)
@@ -15,6 +15,8 @@ static void about_the_log(const Curve *curve, Findings *findings)
         FIND(findings, LOG_MISSES_PART, 100 * log->missed_share);
     if (baseline && baseline->response.p99.value < FEWEST_LOG_STEPS * log->step_ns)
         FIND(findings, COARSE_LOG, text_duration(log->step_ns).text);
+    if (log->omits_failures)
+        FIND(findings, FAILURES_UNLOGGED);
     if (log->malformed)
         FIND(findings, LOG_LINES_SKIPPED, log->malformed);
 }
@@ -29,24 +31,47 @@ static void about_the_queue(const Curve *curve, Findings *findings)
                        ceil(10 * (double)MAX(curve->tally->settle_ns, 1000000) / 1e6));
 }
 
+static void about_failures(const Curve *curve, Findings *findings)
+{
+    double share = failed_share(curve->requests, NULL);
+    if (share > NOTICEABLE_SLOWDOWN - 1)
+        FIND(findings, MANY_FAILED, text_share(share).text);
+    else if (share > 0)
+        FIND(findings, SOME_FAILED, text_share(share).text);
+}
+
+Finding *why_no_p99(const struct response *response)
+{
+    switch (response->tail) {
+    case TAIL_OVERRAN:
+        return FINDING(REQUESTS_OVERRAN);
+    case TAIL_UNANSWERED:
+        return FINDING(REQUESTS_UNANSWERED, text_share(response->failed_share).text);
+    case TAIL_UNTIMED:
+        return FINDING(REQUESTS_UNTIMED);
+    default:
+        return FINDING(FEW_REQUESTS);
+    }
+}
+
 static void about_the_tails(const Curve *curve, Findings *findings)
 {
-    EACH_OF (point, curve_all_points(curve)) {
-        if (point->response.tail == TAIL_KNOWN || !point_is_trusted(point))
-            continue;
-        findings_add(findings, point->response.tail == TAIL_TOO_FEW ? FINDING(FEW_REQUESTS)
-                               : point->response.tail == TAIL_OVERRAN
-                                   ? FINDING(REQUESTS_OVERRAN)
-                                   : FINDING(REQUESTS_UNANSWERED));
-        return;
-    }
+    EACH_OF (point, curve_all_points(curve))
+        if (point->response.tail != TAIL_KNOWN && point_is_trusted(point)) {
+            findings_add(findings, why_no_p99(&point->response));
+            return;
+        }
 }
 
 void find_about_requests(const Curve *curve, Findings *findings)
 {
     if (!curve->requests)
         return;
+    /* The recorder said so of another log. */
+    g_ptr_array_remove(findings,
+                       findings_with_code(findings, finding_row(FINDING_NO_REQUESTS)->code));
     about_the_log(curve, findings);
+    about_failures(curve, findings);
     about_the_queue(curve, findings);
     about_the_tails(curve, findings);
 }

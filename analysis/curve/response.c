@@ -102,10 +102,11 @@ static bool queue_drifts(const struct request_row *row, const struct request_row
                MATERIAL;
 }
 
-static struct response find_percentiles(const struct request_row *row, const struct ranks *ranks,
-                                        double step_ns)
+static struct response find_percentiles(const Joined *requests, const struct request_row *row,
+                                        const struct ranks *ranks)
 {
-    struct response response = {0};
+    struct response response = {.failed_share = row ? failed_share(requests, row) : NAN};
+    double step_ns = requests->step_ns;
     double overran = 0;
     for (size_t block = 0; row && block < REQUEST_BLOCKS; block++) {
         response.count += ranks->below[block][DURATION_STEPS];
@@ -118,6 +119,7 @@ static struct response find_percentiles(const struct request_row *row, const str
         response.tail = beyond < FEWEST_BEYOND || found.blocks < FEWEST_BLOCKS ? TAIL_TOO_FEW
                         : !isfinite(found.log_error)                           ? TAIL_UNANSWERED
                         : overran > beyond / 2                                 ? TAIL_OVERRAN
+                        : requests->by_event_loop && found.value < step_ns / 2 ? TAIL_UNTIMED
                                                                                : TAIL_KNOWN;
         if (response.tail != TAIL_KNOWN)
             found.value = NAN;
@@ -130,17 +132,25 @@ static struct response find_percentiles(const struct request_row *row, const str
     return response;
 }
 
+struct short_text percentile_text(struct percentile percentile, const Joined *requests)
+{
+    struct short_text text = text_duration(percentile.ns);
+    if (percentile.ns < requests->step_ns / 2)
+        g_snprintf(text.text, sizeof text.text, "<%s", text_duration(requests->step_ns).text);
+    return text;
+}
+
 struct response estimate_response(const Joined *requests, struct condition condition,
                                   bool whole_runs)
 {
     const struct percentile unknown = {NAN, NAN, NAN};
     if (!requests)
-        return (struct response){NAN, {unknown, unknown, unknown}, {NAN}, {NAN}, NAN, NAN};
+        return (struct response){NAN, NAN, {unknown, unknown, unknown}, {NAN}, {NAN}, NAN, NAN};
     const struct request_row *row = joined_row(requests, condition, whole_runs),
                              *baseline = joined_row(requests, cache_taken(0), whole_runs);
     g_autofree struct ranks *ranks = rank_row(row), *baseline_ranks = rank_row(baseline);
-    struct response response = find_percentiles(row, ranks, requests->step_ns);
-    double baseline_ns = find_percentiles(baseline, baseline_ranks, 0).p99.value;
+    struct response response = find_percentiles(requests, row, ranks);
+    double baseline_ns = find_percentiles(requests, baseline, baseline_ranks).p99.value;
     bool comparable = !is_baseline(condition) && response.tail == TAIL_KNOWN &&
                       baseline_ns >= FEWEST_LOG_STEPS * requests->step_ns;
     response.p99_ratio =

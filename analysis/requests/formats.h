@@ -1,28 +1,22 @@
-/* The kinds of log: pgbench's, nginx's, CSV and JSON Lines. */
+/* The kinds of log: pgbench's, access logs, CSV and JSON Lines. */
 #pragma once
 
-#include "analysis/requests/naming.h"
-#include "analysis/requests/times.h"
+#include "analysis/requests/entry.h"
 
-/* One that was never answered is slower than any other. */
-struct request {
-    int64_t start_ns;
-    double duration_ns; /* INFINITY for such a one */
-};
+/* How one file is read. */
+typedef struct log_format LogFormat;
 
-/* How one file is read. It starts as zeros, but for the options and the reference of its times. */
-struct log_format {
-    enum { LOG_UNKNOWN, LOG_PGBENCH, LOG_WORDS, LOG_DELIMITED, LOG_JSON } kind;
-    char delimiter;
-    unsigned quoted_lines; /* that the field which is open has had; 0 for none */
-    struct chosen_fields chosen;
-    char time_key[64], duration_key[64], metric_key[64]; /* of JSON, as in data.time */
-    struct time_reader times;
-};
-
-enum line_kind { LINE_REQUEST, LINE_OTHER, LINE_MALFORMED };
+LogFormat *log_format_new(struct time_reader times);
+void log_format_free(LogFormat *format);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFormat, log_format_free)
 
 /* The first line that can be a header or a request settles the format. An error is for what an
  * option must settle. The line is changed. */
-enum line_kind read_log_line(struct log_format *format, char *line, struct request *request,
+enum line_kind read_log_line(LogFormat *format, char *line, struct request *request,
                              GError **error);
+
+/* What the lines have shown so far; NULL until the format is settled. */
+const struct entry_reader *log_format_found(const LogFormat *format);
+
+/* Those that were lost in a quote that is never closed. They were not returned as malformed. */
+uint64_t log_format_lost_lines(const LogFormat *format);

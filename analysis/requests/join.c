@@ -1,5 +1,6 @@
 #include "analysis/requests/join.h"
 
+#include "analysis/requests/holes.h"
 #include "analysis/requests/logs.h"
 #include "analysis/samples/evidence.h"
 #include "base/error.h"
@@ -15,9 +16,9 @@ static const double LEAD_SHARE = 0.1, GUARD_SHARE = 0.25;
 
 struct window {
     int64_t start_ns, end_ns;
-    uint32_t sweep; /* among those of its series */
-    int16_t row;    /* -1 where it says nothing of response time */
-    bool whole_run, busy;
+    uint32_t sweep;                 /* among those of its series */
+    int16_t row;                    /* -1 where it says nothing of response time */
+    bool whole_run, busy, received; /* the last is of bytes from its clients */
 };
 
 struct join {
@@ -26,6 +27,8 @@ struct join {
     bool monotonic;
     Joined *joined;
     GArray *windows;
+    GArray *client_starts;
+    struct activity *activity; /* for each window */
     uint64_t sweep_keys[2];
     uint32_t sweeps[2]; /* of visits, and of whole runs */
     size_t latest;
@@ -47,14 +50,21 @@ static bool add_window(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GE
 {
     const uint64_t LATEST_NS = INT64_MAX / 4;
     struct join *join = context;
+    if (frame->finished_run && join->header->t_setup->has_client && !join->monotonic) {
+        int64_t began_ns = (int64_t)MIN(frame->finished_run->wall_clock_ns, 2 * LATEST_NS);
+        g_array_append_val(join->client_starts, began_ns);
+    }
     if (!frame_is_measurement(frame))
         return true;
     bool whole = frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN;
     uint64_t start_ns =
         MIN(join->monotonic ? frame->monotonic_ns : frame->wall_clock_ns, 2 * LATEST_NS);
-    struct window window = {
-        (int64_t)start_ns, (int64_t)(start_ns + MIN(frame->elapsed_ns, LATEST_NS)), .row = -1,
-        .whole_run = whole, .busy = (double)frame->cpu_ns > IDLE_SHARE * (double)frame->elapsed_ns};
+    struct window window = {(int64_t)start_ns,
+                            (int64_t)(start_ns + MIN(frame->elapsed_ns, LATEST_NS)),
+                            .row = -1,
+                            .whole_run = whole,
+                            .busy = (double)frame->cpu_ns > IDLE_SHARE * (double)frame->elapsed_ns,
+                            .received = frame->socket_bytes > 0};
     if (tells_response_time(join, frame)) {
         join->sweeps[whole] += join->sweep_keys[whole] != sweep_key(frame, frame->sweep);
         join->sweep_keys[whole] = sweep_key(frame, frame->sweep);
@@ -82,14 +92,44 @@ static const struct window *window_at(struct join *join, int64_t moment_ns)
                                                                                  : NULL;
 }
 
+/* A recording that saw the server's connections knows when it had clients. */
+static struct activity *find_activity(const GArray *windows)
+{
+    const struct window *at = (struct window *)windows->data;
+    struct activity *activity = g_new(struct activity, windows->len);
+    size_t busy = 0, received = 0;
+    for (size_t i = 0; i < windows->len; i++) {
+        busy += at[i].busy;
+        received += at[i].received;
+    }
+    for (size_t i = 0; i < windows->len; i++)
+        activity[i] = (struct activity){
+            at[i].start_ns, at[i].row >= 0 && (received > busy / 2 ? at[i].received : at[i].busy),
+            .earliest_ns = at[i].start_ns};
+    return activity;
+}
+
+/* In the window that was last looked up. A moment far past the last one tells nothing of it. */
+static void note_activity(struct join *join, int64_t moment_ns, int64_t start_ns)
+{
+    const struct window *window = &g_array_index(join->windows, struct window, join->latest);
+    struct activity *activity = &join->activity[join->latest];
+    if (moment_ns < window->start_ns ||
+        moment_ns - window->end_ns > window->end_ns - window->start_ns)
+        return;
+    activity->logged = true;
+    activity->earliest_ns = MIN(activity->earliest_ns, start_ns);
+}
+
 static void add_request(const struct request *request, void *context)
 {
     struct join *join = context;
-    bool answered = isfinite(request->duration_ns);
-    int64_t end_ns = request->start_ns + (answered ? (int64_t)request->duration_ns : 0);
-    if (answered && window_at(join, end_ns))
+    int64_t end_ns = request->start_ns + (int64_t)request->duration_ns;
+    if (window_at(join, end_ns) && !request->failed)
         g_array_index(join->joined->ended, uint32_t, join->latest)++;
+    note_activity(join, end_ns, request->start_ns);
     const struct window *window = window_at(join, request->start_ns);
+    note_activity(join, request->start_ns, request->start_ns);
     join->within += window != NULL;
     if (!window || window->row < 0)
         return;
@@ -100,10 +140,10 @@ static void add_request(const struct request *request, void *context)
     size_t sweeps = join->sweeps[window->whole_run];
     struct request_cell *cell = joined_cell(join->joined, window->row,
                                             window->sweep * MIN(sweeps, REQUEST_BLOCKS) / sweeps);
-    size_t step = duration_step(request->duration_ns);
+    size_t step = duration_step(request->failed ? INFINITY : request->duration_ns);
     bool late = place > (LEAD_SHARE + 1 - GUARD_SHARE) / 2;
     cell->at[step]++;
-    cell->overran += end_ns > window->end_ns && !window->whole_run;
+    cell->overran += end_ns > window->end_ns && !window->whole_run && !request->failed;
     cell->halves[late].count++;
     cell->halves[late].steps += step;
 }
@@ -127,7 +167,8 @@ static bool check_overlap(const struct join *join, const struct log_summary *sum
     if (summary->moment_step_ns > LEAD_SHARE * mean_ns)
         return fail(error,
                     "the log's times are in steps of %s, too coarse for samples of %s; log finer "
-                    "ones ($msec for nginx, K6_CSV_TIME_FORMAT=unix_micro for k6), or record with "
+                    "ones ($msec for nginx, start=%%{usec}t for Apache, "
+                    "K6_CSV_TIME_FORMAT=unix_micro for k6), or record with "
                     "--sample-period=%.0fms",
                     text_duration(summary->moment_step_ns).text, text_duration(mean_ns).text,
                     summary->moment_step_ns / LEAD_SHARE / 1e6);
@@ -143,6 +184,28 @@ static bool check_overlap(const struct join *join, const struct log_summary *sum
                first, last, began, ended);
 }
 
+/* If the command did something else first, every request is put too early, and the server is seen
+ * to go on after the last. */
+static bool check_client_start(const struct join *join, const struct log_summary *summary,
+                               GError **error)
+{
+    enum { MOST_LATE_SAMPLES = 1 };
+    int64_t next_run_ns = INT64_MAX;
+    size_t late = 0;
+    for (size_t i = join->client_starts->len; i-- > 0;)
+        if (g_array_index(join->client_starts, int64_t, i) > summary->last_ns)
+            next_run_ns = g_array_index(join->client_starts, int64_t, i);
+    for (size_t i = 0; i < join->windows->len; i++) {
+        const struct activity *sample = &join->activity[i];
+        late += sample->serving && !sample->logged && sample->start_ns > summary->last_ns &&
+                sample->start_ns < next_run_ns;
+    }
+    return !summary->from_client_start || late <= MOST_LATE_SAMPLES ||
+           fail(error, "the server was still at work after hey's last request, so its times cannot "
+                       "be placed; have --client start hey at once, and send under a million "
+                       "requests, which is all that it logs");
+}
+
 static double reference_ns(const struct log_options *options, const PerfHeader *header)
 {
     return (double)(logs_are_monotonic(options) ? header->monotonic_ns : header->wall_clock_ns);
@@ -153,9 +216,11 @@ static bool join_logs(Reader *reader, const struct log_options *options, Joined 
 {
     const PerfHeader *header = reader_header(reader);
     g_autoptr(GArray) windows = g_array_new(false, false, sizeof(struct window));
-    struct join join = {header, counter_roles(header), logs_are_monotonic(options), joined,
-                        windows};
-    struct log_reading reading = {options, reference_ns(options, header), 0, add_request, &join};
+    g_autoptr(GArray) client_starts = g_array_new(false, false, sizeof(int64_t));
+    struct join join = {header,  counter_roles(header), logs_are_monotonic(options), joined,
+                        windows, client_starts};
+    struct log_reading reading = {
+        options, reference_ns(options, header), 0, add_request, &join, client_starts};
     struct log_summary summary;
     if (!reader_each(reader, add_window, &join, error))
         return false;
@@ -163,18 +228,18 @@ static bool join_logs(Reader *reader, const struct log_options *options, Joined 
         return fail(error, "%s has no samples with times to join requests to; record it again",
                     reader_name(reader));
     g_array_set_size(joined->ended, windows->len);
+    g_autofree struct activity *activity = find_activity(windows);
+    join.activity = activity;
     if (!read_logs(&reading, &summary, error))
         return false;
     joined->logged = summary.requests;
     joined->malformed = summary.malformed;
-    for (size_t i = 0; i < windows->len; i++) {
-        const struct window *window = &g_array_index(windows, struct window, i);
-        if (window->row >= 0 && window->busy &&
-            (window->end_ns < summary.first_ns || window->start_ns > summary.last_ns))
-            joined->missed_share += 1.0 / windows->len;
-    }
+    joined->missed_share = share_in_holes(activity, windows->len, join.within);
+    joined->tells_outcomes = summary.tells_outcomes;
+    joined->omits_failures = summary.omits_failures;
+    joined->by_event_loop = summary.by_event_loop;
     joined->step_ns = summary.duration_step_ns;
-    return check_overlap(&join, &summary, error);
+    return check_overlap(&join, &summary, error) && check_client_start(&join, &summary, error);
 }
 
 static bool load_part(const PerfCtrDump *frame, void *joined, G_GNUC_UNUSED GError **error)
@@ -204,7 +269,7 @@ struct recent {
 static void note_recent(const struct request *request, void *context)
 {
     struct recent *recent = context;
-    if (request->start_ns > recent->since_ns && isfinite(request->duration_ns))
+    if (request->start_ns > recent->since_ns && !request->failed)
         g_array_append_val(recent->durations, request->duration_ns);
 }
 

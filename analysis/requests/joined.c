@@ -79,6 +79,23 @@ struct request_cell *joined_cell(Joined *joined, size_t row, size_t block)
     return *cell;
 }
 
+double failed_share(const Joined *joined, const struct request_row *row)
+{
+    double failed = 0, all = 0;
+    bool told = joined->tells_outcomes;
+    for (size_t i = 0; i < joined->rows->len; i++)
+        for (size_t block = 0; block < REQUEST_BLOCKS; block++) {
+            const struct request_cell *cell = row_at(joined, i)->cells[block];
+            told |= cell && cell->at[DURATION_STEPS - 1];
+            if (!cell || (row && row != row_at(joined, i)))
+                continue;
+            failed += cell->at[DURATION_STEPS - 1];
+            for (size_t step = 0; step < DURATION_STEPS; step++)
+                all += cell->at[step];
+        }
+    return told && all > 0 ? failed / all : NAN;
+}
+
 static void store_cell(const struct request_row *row, size_t block,
                        void (*put)(Requests *part, void *context), void *context)
 {
@@ -124,6 +141,9 @@ void joined_store(const Joined *joined, void (*put)(Requests *part, void *contex
     FIELD_SET(&last, malformed, joined->malformed);
     FIELD_SET(&last, step_ns, joined->step_ns);
     FIELD_SET(&last, missed_share, joined->missed_share);
+    FIELD_SET(&last, tells_outcomes, joined->tells_outcomes);
+    FIELD_SET(&last, omits_failures, joined->omits_failures);
+    FIELD_SET(&last, by_event_loop, joined->by_event_loop);
     put(&last, context);
 }
 
@@ -135,6 +155,9 @@ void joined_load(Joined *joined, const Requests *part)
     joined->malformed += part->malformed;
     joined->missed_share = fmax(joined->missed_share, part->missed_share);
     joined->step_ns = fmax(joined->step_ns, part->step_ns);
+    joined->tells_outcomes |= part->tells_outcomes;
+    joined->omits_failures |= part->omits_failures;
+    joined->by_event_loop |= part->by_event_loop;
     if (!stored || !stored->condition || stored->block >= REQUEST_BLOCKS || !stored->n_counts ||
         stored->first_step + stored->n_counts > DURATION_STEPS)
         return;

@@ -29,8 +29,10 @@ typedef struct joined {
     GArray *ended; /* uint32_t for each sample, in order: the requests that ended in it */
     GArray *rows;  /* struct request_row */
     uint64_t logged, malformed;
-    double missed_share; /* of the samples, which lie before or after the log */
+    double missed_share; /* of the samples, of which the log says nothing */
     double step_ns;      /* in which the log gives durations */
+    bool tells_outcomes, omits_failures;
+    bool by_event_loop; /* timed by a server that reads its clock once in each turn of its loop */
 } Joined;
 
 Joined *joined_new(void);
@@ -44,6 +46,9 @@ const struct request_row *joined_row(const Joined *joined, struct condition cond
 /* The index of that row, which is made if need be; -1 past the limit on conditions. */
 int joined_add_row(Joined *joined, struct condition condition, bool whole_runs);
 struct request_cell *joined_cell(Joined *joined, size_t row, size_t block);
+
+/* Of the requests of one row or, for NULL, of all. NAN where the log does not tell. */
+double failed_share(const Joined *joined, const struct request_row *row);
 
 /* As parts that each fit a frame, and back. */
 void joined_store(const Joined *joined, void (*put)(Requests *part, void *context), void *context);

@@ -11,7 +11,7 @@ enum stamp { STAMP_UNSAID, STAMP_START, STAMP_END };
 struct log_options {
     size_t count;
     const char *patterns[MAX_LOG_PATTERNS]; /* files, shell patterns, or the prefixes of pgbench */
-    const char *fields;                     /* TIME,DURATION, by name or from 1 */
+    const char *fields;                     /* TIME,DURATION[,OUTCOME], by name or from 1 */
     const char *clock;                      /* utc, local, monotonic, or an offset as in +02:00 */
     double unit_ns;                         /* of durations */
     enum stamp stamp;

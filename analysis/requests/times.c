@@ -67,7 +67,8 @@ static bool read_decimal(const struct time_reader *reader, const char *text, str
     return power == 1 || value < (double)MOST;
 }
 
-bool read_duration(struct time_reader *reader, const char *text, double *ns, GError **error)
+static bool read_one_duration(struct time_reader *reader, const char *text, double *ns,
+                              GError **error)
 {
     struct decimal number;
     if (!read_decimal(reader, text, &number, error))
@@ -89,9 +90,36 @@ bool read_duration(struct time_reader *reader, const char *text, double *ns, GEr
     return true;
 }
 
+bool read_duration(struct time_reader *reader, const char *text, double *ns, GError **error)
+{
+    if (!strchr(text, ' ') || (!strstr(text, ", ") && !strstr(text, " : ")))
+        return read_one_duration(reader, text, ns, error);
+    g_auto(GStrv) items = g_regex_split_simple(", | : ", text, G_REGEX_RAW, 0);
+    *ns = 0;
+    for (char **item = items; *item; item++) {
+        double item_ns = 0;
+        if (strcmp(*item, "-") != 0 && !read_one_duration(reader, *item, &item_ns, error))
+            return false;
+        *ns += item_ns;
+    }
+    return true;
+}
+
+static bool read_offset(struct time_reader *reader, struct decimal number, int64_t *ns,
+                        GError **error)
+{
+    if (!reader->client_start_ns)
+        return fail(error, "hey counts time from its own start, which only a recording that ran "
+                           "it knows; record with --client='hey -o csv ... >FILE' --requests=FILE");
+    *ns = reader->client_start_ns + (int64_t)MIN(number.whole, INT32_MAX) * NS_PER_S +
+          (int64_t)(number.fraction * (double)NS_PER_S);
+    reader->moment_step_ns = MIN(reader->moment_step_ns, number.step * (double)NS_PER_S);
+    return true;
+}
+
 /* Its unit is the one that brings it near the recording. */
 static bool read_count_of_time(struct time_reader *reader, const char *text, struct decimal number,
-                               int64_t *ns, GError **error)
+                               int64_t *ns)
 {
     const double NEAR = 30; /* under the square root of a thousand */
     double value = (double)number.whole + number.fraction;
@@ -104,10 +132,21 @@ static bool read_count_of_time(struct time_reader *reader, const char *text, str
         reader->moment_step_ns = MIN(reader->moment_step_ns, number.step * (double)unit_ns);
         return true;
     }
-    return fail(error, "the time `%s` is not counted from %s", text,
-                logs_are_monotonic(reader->options)
+    if (!*reader->stray)
+        g_strlcpy(reader->stray, text, sizeof reader->stray);
+    return false;
+}
+
+bool explain_stray_time(const struct time_reader *reader, GError **error)
+{
+    const double EPOCH_S = 1e9;
+    return fail(error, "the time `%s` is not counted from %s", reader->stray,
+                !logs_are_monotonic(reader->options)
+                    ? "1970; if it is by CLOCK_MONOTONIC, give --request-clock=monotonic, and "
+                      "otherwise have the client log the time of day"
+                : g_ascii_strtod(reader->stray, NULL) > EPOCH_S
                     ? "this machine's start; leave out --request-clock=monotonic"
-                    : "1970; if it is by CLOCK_MONOTONIC, give --request-clock=monotonic");
+                    : "this machine's start; have the client log the time of day");
 }
 
 GTimeZone *zone_of_clock(const char *clock)
@@ -117,21 +156,26 @@ GTimeZone *zone_of_clock(const char *clock)
                                                    : g_time_zone_new_identifier(clock);
 }
 
-static bool read_second(struct time_reader *reader, char *text, GError **error)
+/* From that, or from 2023/11/14 22:13:20, or from an access log's 14/Nov/2023:22:13:20 +0000. */
+static char *as_iso8601(const char *text)
 {
-    struct tm parts = {0};
-    const char *end = strptime(text, "%d/%b/%Y:%H:%M:%S %z", &parts);
-    if (end && !*end) {
-        long offset_s = parts.tm_gmtoff;
-        int64_t seconds = timegm(&parts) - offset_s;
-        reader->second_ns = CLAMP(seconds, 0, INT64_MAX / 2 / NS_PER_S) * NS_PER_S;
-        return true;
-    }
+    struct tm day = {0};
+    const char *rest = strptime(text, "%d/%b/%Y:", &day);
+    if (!rest)
+        return g_strdelimit(g_strdup(text), "/", '-');
+    const char *zone = strchrnul(rest, ' ');
+    return g_strdup_printf("%04d-%02d-%02dT%.*s%s", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday,
+                           (int)(zone - rest), rest, zone + (*zone != '\0'));
+}
+
+static bool read_second(struct time_reader *reader, const char *text, GError **error)
+{
+    g_autofree char *iso = as_iso8601(text);
     const char *clock = reader->options->clock;
     g_autoptr(GTimeZone) zone = zone_of_clock(clock ? clock : "local");
-    g_autoptr(GDateTime) zoned = g_date_time_new_from_iso8601(g_strdelimit(text, "/", '-'), NULL);
+    g_autoptr(GDateTime) zoned = g_date_time_new_from_iso8601(iso, NULL);
     g_autoptr(GDateTime) moment = zoned  ? g_date_time_ref(zoned)
-                                  : zone ? g_date_time_new_from_iso8601(text, zone)
+                                  : zone ? g_date_time_new_from_iso8601(iso, zone)
                                          : NULL;
     if (!moment)
         return false;
@@ -154,11 +198,10 @@ static bool read_date(struct time_reader *reader, const char *text, int64_t *ns,
     double fraction = 0, step = 1;
     for (; g_ascii_isdigit(*at); at++)
         fraction += (*at - '0') * (step /= 10);
-    g_snprintf(second, sizeof second, "%.*s%s", (int)(mark - text), text, at);
+    g_stpcpy(mempcpy(second, text, mark - text), at);
     if (strcmp(second, reader->second) != 0) {
-        g_autofree char *changed = g_strdup(second);
         *reader->second = '\0';
-        if (!read_second(reader, changed, error))
+        if (!read_second(reader, second, error))
             return false;
         memcpy(reader->second, second, sizeof second);
     }
@@ -173,5 +216,6 @@ bool read_moment(struct time_reader *reader, const char *text, int64_t *ns, GErr
     if (strchr(text, ':'))
         return read_date(reader, text, ns, error);
     return read_decimal(reader, text, &number, error) && !*number.rest &&
-           read_count_of_time(reader, text, number, ns, error);
+           (reader->from_client_start ? read_offset(reader, number, ns, error)
+                                      : read_count_of_time(reader, text, number, ns));
 }

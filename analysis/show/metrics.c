@@ -80,6 +80,7 @@ const struct metric METRICS[] = {
     {{"p99_ratio", VALUE_REAL, "That over the baseline's"}, AT(response.p99_ratio.value)},
     {{"p99_ratio_low", VALUE_REAL, "Lower end of its 95% interval"}, AT(response.ratio_low)},
     {{"p99_ratio_high", VALUE_REAL, "Upper end of its 95% interval"}, AT(response.ratio_high)},
+    {{"failed_share", VALUE_REAL, "Of those requests, the share that failed"}, AT(response.failed_share)},
 };
 /* clang-format on */
 

@@ -1,5 +1,6 @@
 #include "analysis/show/export/export.h"
 
+#include "analysis/requests/paths.h"
 #include "analysis/show/profile/pprof.h"
 #include "analysis/show/profile/subjects.h"
 #include "base/error.h"
@@ -209,6 +210,8 @@ static int export(const void *parsed_arguments, GError **error)
         return misuse(
             error,
             "--format=legacy has one table, of whole samples; leave out --table and --region");
+    if (!check_output_is_no_log(&arguments->inputs.logs, arguments->output, error))
+        return EXIT_BAD_INPUT;
     g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
     if (!assessments || format == LEGACY)
         return assessments && write_legacy(arguments, assessments, error) ? 0 : EXIT_BAD_INPUT;

@@ -1,5 +1,6 @@
 #include "analysis/show/plot/plot.h"
 
+#include "analysis/requests/paths.h"
 #include "analysis/show/draw/canvas.h"
 #include "analysis/show/table.h"
 #include "pirate/cli/command.h"
@@ -55,6 +56,8 @@ static error_t parse(int key, char *text, struct argp_state *state)
 static int plot(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
+    if (!check_output_is_no_log(&arguments->inputs.logs, arguments->output, error))
+        return EXIT_BAD_INPUT;
     g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
     if (!assessments)
         return EXIT_BAD_INPUT;

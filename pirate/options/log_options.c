@@ -33,7 +33,8 @@ error_t set_log_option(int key, const char *text, struct log_options *options, G
         options->fields = text;
         return parsed(
             strchr(text, ',') ||
-            fail(error, "--request-fields takes two, as in --request-fields=time,elapsed"));
+            fail(error,
+                 "--request-fields takes two or three, as in --request-fields=time,elapsed"));
     case KEY_REQUEST_UNIT:
         options->unit_ns = time_unit_ns(text);
         return parsed(options->unit_ns > 0 ||

@@ -16,8 +16,8 @@ enum {
 /* clang-format off */
 #define LOG_OPTIONS \
     {"requests", KEY_REQUESTS, "FILE", 0, \
-     "A log of requests, for response time: pgbench, nginx, CSV or JSON Lines; repeatable", 0}, \
-    {"request-fields", KEY_REQUEST_FIELDS, "TIME,DURATION", 0, \
+     "A log of requests, for response time: pgbench, an access log, CSV or JSON Lines; repeatable", 0}, \
+    {"request-fields", KEY_REQUEST_FIELDS, "TIME,DURATION[,OUTCOME]", 0, \
      "Which of its fields, by name or from 1", 0}, \
     {"request-unit", KEY_REQUEST_UNIT, "UNIT", 0, "Of its durations: s, ms, us or ns", 0}, \
     {"request-time", KEY_REQUEST_TIME, "start|end", 0, "Which moment of a request its times are", 0}, \

@@ -1,6 +1,7 @@
 #include "pirate/run/job.h"
 
 #include "analysis/requests/join.h"
+#include "analysis/requests/paths.h"
 #include "base/printing.h"
 #include "base/text.h"
 #include "pirate/run/coz.h"
@@ -59,7 +60,8 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
         return NULL;
 
     PerfHeader *header = header_new(rig, argv);
-    job->recording = recording_open(output, header, error);
+    if (check_output_is_no_log(&rig->settings->logs, output, error))
+        job->recording = recording_open(output, header, error);
     message_free(header);
     if (!job->recording)
         return NULL;

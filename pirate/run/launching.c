@@ -124,6 +124,11 @@ Companion *launch_client(Job *job, bool sampled, GError **error)
     const Rig *rig = job->rig;
     struct launch launch = rig_launch(rig);
     launch.cpus = &rig->placement.client;
+    /* k6 would write its CSV in whole seconds. */
+    g_auto(GStrv) environment = g_get_environ();
+    if (rig->settings->logs.count > 0)
+        environment = g_environ_setenv(environment, "K6_CSV_TIME_FORMAT", "unix_micro", false);
+    launch.environment = environment;
     /* It is not in the terminal's process group, so it could not read from there. */
     bool ready = (rig->settings->input || open_stream(&launch, STDIN_FILENO, "/dev/null", error)) &&
                  open_streams(job, &launch, error) &&

@@ -25,7 +25,8 @@ Companion *companion_start(const char *command, struct launch launch, bool resta
     keeping->restarts = restarts;
     keeping->status = -1;
     /* Its progress must not be added to the target's. */
-    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), PIRATE_FILE_VARIABLE);
+    g_auto(GStrv) environment =
+        g_environ_unsetenv(g_strdupv((char **)launch.environment), PIRATE_FILE_VARIABLE);
     launch.argv = (char *[]){"/bin/sh", "-c", (char *)command, NULL};
     launch.environment = environment;
     launch.keeping = keeping;

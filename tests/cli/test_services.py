@@ -47,7 +47,63 @@ class Stored(Case):
                       self.pirate("check", "pirate.pb", "--max-p99=1s", status=1).stdout)
 
 
+class Logs(Case):
+    """Made-up logs over a simulated recording. An answer takes 2 ms; a fifth of them are odd."""
+
+    def setUp(self):
+        super().setUp()
+        self.simulate("pirate.pb", sweeps=60, sizes=2, slowdown=1)
+        samples = self.rows("samples")
+        first, last = int(samples[0]["wall_clock_ns"]), int(samples[-1]["wall_clock_ns"])
+        self.moments = [(first + (last - first) * i // 20000) / 1e9 for i in range(20000)]
+
+    def check(self, header, usual, odd=None, status=0, keep=lambda share: True):
+        lines = [(odd if odd and i % 5 == 4 else usual).format(moment) + "\n"
+                 for i, moment in enumerate(self.moments) if keep(i / len(self.moments))]
+        Path("log").write_text(header + "".join(lines))
+        return self.pirate("check", "pirate.pb", "--max-p99=5ms", "--requests=log",
+                           status=status).stdout
+
+    def test_failures_pass_no_budget_and_their_share_is_said(self):
+        answer = '"GET / HTTP/1.1" 200 {:.3f} 0.002'
+        self.assertIn("a p99 of 2.0", self.check("", answer, answer.replace("200", "404")))
+        self.assertIn("20% of their requests failed",
+                      self.check("", answer, '"GET / HTTP/1.1" 503 {:.3f} 0.000', status=1))
+        report = self.report("--requests=log")
+        self.assertEqual(report["doubts"][0]["code"], "requests-failed")
+        self.assertAlmostEqual(report["points"][0]["latency"]["failed_share"], 0.2, delta=0.01)
+
+    def test_a_hole_anywhere_passes_no_budget(self):
+        for start in (0, 0.4, 0.9):
+            said = self.check("start,latency_ms\n", "{:.6f},2.0", status=1,
+                              keep=lambda share: not start <= share < start + 0.1)
+            self.assertRegex(said, "the log misses (8|9|10)% of the recording")
+
+    def test_a_server_that_timed_nothing_passes_no_budget(self):
+        self.assertIn("use the client's log",
+                      self.check("", '"GET / HTTP/1.1" 200 {:.3f} 0.000', status=1))
+
+    def test_no_output_overwrites_a_log(self):
+        self.check("start,latency_ms\n", "{:.6f},2.0")
+        whole = Path("log").rename("log.svg").read_bytes()
+        for command in (["export", "--format=csv"], ["plot"]):
+            self.refused("is a log of requests", *command, "pirate.pb", "--requests=log.*",
+                         "-o", "./log.svg")
+        self.assertEqual(Path("log.svg").read_bytes(), whole)
+
+
 class Services(Live):
+    def test_a_good_log_takes_back_the_warning_about_a_bad_one(self):
+        self.record(f"--client={client(500)}", "--requests=absent", *SERVER, "slowly", status=125)
+        self.assertIn("no-requests", self.warnings())
+        warnings = self.report("--requests=requests.csv")["warnings"]
+        self.assertNotIn("no-requests", [warning["code"] for warning in warnings])
+
+    def test_k6_is_told_to_log_fine_times(self):
+        asks = f"echo $K6_CSV_TIME_FORMAT >format; {client(500)}"
+        self.record(f"--client={asks}", "--requests=requests.csv", *SERVER, "slowly")
+        self.assertEqual(Path("format").read_text(), "unix_micro\n")
+
     def test_a_launched_server_is_waited_for_measured_and_ended(self):
         # A slow server, so that the requests span many samples on any CPU.
         self.record(f"--client={client(1000)}", "--requests=requests.csv", "--sample-period=20ms",

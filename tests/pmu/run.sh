@@ -27,7 +27,7 @@ fetch_sysroot() {
     quietly apt-get "${apt[@]}" update
     quietly apt-get "${apt[@]}" install -y --download-only --no-install-recommends \
         linux-image-arm64 busybox-static libc6-dev libhwloc-dev libpfm4-dev libprotobuf-c-dev \
-        libjansson-dev libsqlite3-dev libglib2.0-dev zlib1g-dev libcunit1-dev
+        libjansson-dev libsqlite3-dev libglib2.0-dev libcsv-dev zlib1g-dev libcunit1-dev
     for package in "$work"/apt/archives/*.deb; do
         dpkg-deb --fsys-tarfile "$package" |
             tar -x -C "$sysroot" --exclude='*/lib/modules/*/kernel' --exclude=./usr/share/doc

@@ -99,20 +99,13 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
     return table;
 }
 
-static struct short_text percentile_text(struct percentile percentile, double step_ns)
-{
-    struct short_text text = text_duration(percentile.ns);
-    if (percentile.ns < step_ns)
-        g_snprintf(text.text, sizeof text.text, "<%s", text_duration(step_ns).text);
-    return text;
-}
-
 Table *response_table(const Curve *curve)
 {
     static const char *const headings[PERCENTILES] = {"p50", "p90", "p99"};
     if (!curve->requests)
         return NULL;
     Table *table = table_new();
+    bool any_failed = failed_share(curve->requests, NULL) > 0;
     EACH_OF (point, curve_all_points(curve)) {
         const struct response *response = &point->response;
         g_autofree char *name = point_name(curve->header, point);
@@ -121,9 +114,11 @@ Table *response_table(const Curve *curve)
         table_cell(table, curve->header->p_setup->n_neighbours ? "asked, or beside" : "asked",
                    ALIGN_RIGHT, "%s", short_name);
         table_number(table, "requests", 0, response->count);
+        if (any_failed)
+            table_cell(table, "failed", ALIGN_RIGHT, "%s", text_share(response->failed_share).text);
         for (size_t i = 0; i < PERCENTILES; i++)
             table_cell(table, headings[i], ALIGN_RIGHT, "%s",
-                       percentile_text(response->at[i], curve->requests->step_ns).text);
+                       percentile_text(response->at[i], curve->requests).text);
         table_number(table, "p99 ratio", 2, response->p99_ratio.value);
         table_interval(table, "95% interval", false, response->ratio_low, response->ratio_high);
         table_cell(table, "", ALIGN_LEFT, "%s", point_is_trusted(point) ? "" : "not trusted");

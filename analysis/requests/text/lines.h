@@ -1,4 +1,4 @@
-/* The lines of a file of any length, in bounded memory. */
+/* The lines of a file of any length, plain or gzipped, in bounded memory. */
 #pragma once
 
 #include <glib.h>
@@ -18,5 +18,8 @@ char *lines_next(Lines *lines, GError **error);
 /* Of the latest line, from 1. */
 uint64_t lines_number(const Lines *lines);
 
-/* Passes over all but about so many bytes at the end. */
-void lines_skip_to_tail(Lines *lines, size_t bytes);
+/* When the file was last written, since 1970. */
+int64_t lines_written_ns(const Lines *lines);
+
+/* Passes over all but about so many bytes at the end. False where that takes reading them. */
+bool lines_skip_to_tail(Lines *lines, size_t bytes);
