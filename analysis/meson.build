@@ -13,6 +13,7 @@ analysis = declare_dependency(
     'assess/occupancy_findings.c',
     'assess/pairs.c',
     'assess/request_findings.c',
+    'assess/response_change.c',
     'assess/sentence.c',
     'assess/verdict.c',
     'assess/warnings.c',

@@ -54,13 +54,40 @@ Finding *why_no_p99(const struct response *response)
     }
 }
 
+static void advise_on_length(Finding *finding, const Curve *curve, const struct response *response)
+{
+    const struct totals *baseline = curve_point_at(curve, 0)->totals;
+    double sample_ns =
+        baseline->elapsed_ns / (double)baseline->samples + (double)curve->tally->settle_ns;
+    double measured_ns = sample_ns * (double)curve->series->samples,
+           factor = requests_for_p99(response);
+    if (isfinite(factor * measured_ns))
+        finding_advise(finding, "measure for about %s at this load, or at fewer sizes",
+                       text_span(factor * measured_ns).text);
+}
+
+/* The point that lacks most speaks for all. */
 static void about_the_tails(const Curve *curve, Findings *findings)
 {
-    EACH_OF (point, curve_all_points(curve))
-        if (point->response.tail != TAIL_KNOWN && point_is_trusted(point)) {
-            findings_add(findings, why_no_p99(&point->response));
-            return;
-        }
+    const struct point *worst = NULL;
+    EACH_OF (point, curve_all_points(curve)) {
+        const struct response *response = &point->response;
+        if (!point_is_trusted(point) ||
+            (response->tail == TAIL_KNOWN && isnan(requests_for_p99(response))))
+            continue;
+        if (!worst || response->tail > worst->response.tail ||
+            (response->tail == worst->response.tail &&
+             requests_for_p99(response) > requests_for_p99(&worst->response)))
+            worst = point;
+    }
+    if (!worst)
+        return;
+    g_autofree char *when = point_circumstance(curve->header, worst);
+    Finding *finding = worst->response.tail == TAIL_KNOWN ? FINDING(WIDE_TAIL, when)
+                                                          : why_no_p99(&worst->response);
+    findings_add(findings, finding);
+    if (curve_point_at(curve, 0))
+        advise_on_length(finding, curve, &worst->response);
 }
 
 void find_about_requests(const Curve *curve, Findings *findings)

@@ -1,5 +1,6 @@
 #include "analysis/assess/sentence.h"
 
+#include "analysis/assess/response_change.h"
 #include "analysis/assess/verdict.h"
 #include "analysis/assess/working_set.h"
 #include "analysis/findings/wording.h"
@@ -15,6 +16,16 @@ static void say_need(GString *text, const struct working_set *working_set)
         g_string_append_printf(text, " (%.0f way%s)", working_set->ways,
                                working_set->ways == 1 ? "" : "s");
     g_string_append(text, working_set->of_a_phase ? " in its hungriest phase" : "");
+}
+
+/* Where that alone makes it sensitive. Returns whether it does. */
+static bool say_rise(GString *text, const Curve *curve, struct points points)
+{
+    if (surely_slowed_point(points))
+        return false;
+    g_autofree char *change = response_change_text(curve, sure_rise(points));
+    g_string_append_printf(text, "it answers later: %s", change);
+    return true;
 }
 
 static void say_sensitive(GString *text, const Assessment *assessment)
@@ -172,7 +183,10 @@ static char *word_cache(const Assessment *assessment)
 {
     static const char *const openings[] = {"Inconclusive: ", "Insensitive: ", "Sensitive: "};
     GString *text = g_string_new(openings[assessment->verdict]);
-    if (assessment->verdict == VERDICT_SENSITIVE)
+    if (assessment->verdict == VERDICT_SENSITIVE &&
+        say_rise(text, assessment->curve, curve_points_of(assessment->curve, PRESSURE_CACHE)))
+        g_string_append_c(text, '.');
+    else if (assessment->verdict == VERDICT_SENSITIVE)
         say_sensitive(text, assessment);
     else if (assessment->verdict == VERDICT_INSENSITIVE)
         say_insensitive(text, assessment);
@@ -215,7 +229,9 @@ static char *word_bandwidth(const Assessment *assessment, struct points rates)
     const struct point *shown = surely_slowed_point(rates), *top = hardest_point(rates);
     unsigned bandits = assessment->curve->header->p_setup->n_pirates;
     GString *text = g_string_new(openings[verdict]);
-    if (verdict == VERDICT_SENSITIVE) {
+    if (verdict == VERDICT_SENSITIVE && say_rise(text, assessment->curve, rates)) {
+        g_string_append_c(text, '.');
+    } else if (verdict == VERDICT_SENSITIVE) {
         say_how_long(text, shown);
         g_string_append_printf(text, " with %s GB/s taken.", text_number(shown->gb_per_s).text);
     } else if (verdict == VERDICT_INSENSITIVE) {
@@ -250,7 +266,8 @@ static char *word_neighbour(const Assessment *assessment, const struct point *po
     } else if (point->fault == FINDING_NEIGHBOUR_IDLE) {
         g_string_append(text, "nothing is shown, since that command sat idle; give it work to do");
     } else if (verdict == VERDICT_SENSITIVE) {
-        say_how_long(text, point);
+        if (!say_rise(text, assessment->curve, alone))
+            say_how_long(text, point);
     } else if (verdict == VERDICT_INSENSITIVE) {
         g_string_append(text, "it slows by under 5%");
     } else {
@@ -263,33 +280,21 @@ static char *word_neighbour(const Assessment *assessment, const struct point *po
     return g_string_free(g_string_append_c(text, '.'), false);
 }
 
-/* The point whose p99 most surely rose, or else the last that has one. */
-static const struct point *telling_tail(const Curve *curve)
-{
-    const struct point *telling = NULL;
-    double surest = NOTICEABLE_SLOWDOWN;
-    EACH_OF (point, curve_all_points(curve)) {
-        if (!point_is_trusted(point) || isnan(point->response.p99_ratio.value) ||
-            (surest > NOTICEABLE_SLOWDOWN && point->response.ratio_low <= surest))
-            continue;
-        telling = point;
-        surest = fmax(surest, point->response.ratio_low);
-    }
-    return telling;
-}
-
+/* NULL where a verdict has said it. */
 static char *word_response(const Curve *curve)
 {
-    const struct point *baseline = curve_point_at(curve, 0), *point = telling_tail(curve);
-    if (!point || !baseline)
-        return g_strdup("Response time: how its p99 changes is not known; the warnings say why.");
-    const struct response *response = &point->response;
-    g_autofree char *when = point_circumstance(curve->header, point);
-    return g_strdup_printf(
-        "Response time: its p99 is %s at the baseline, and %.2f times that (%.2f to %.2f) %s%s.",
-        text_duration(baseline->response.p99.value).text, response->p99_ratio.value,
-        response->ratio_low, response->ratio_high, when,
-        response->ratio_low > NOTICEABLE_SLOWDOWN ? "" : ", which is no sure rise");
+    struct response_change change = telling_change(curve);
+    if (!change.point)
+        return g_strdup("Response time: how it changes is not known; the warnings say why.");
+    struct points group = change.point->condition.kind == PRESSURE_NEIGHBOUR
+                              ? (struct points){change.point, change.point + 1}
+                              : curve_points_of(curve, change.point->condition.kind);
+    bool rose = sure_rise(group).point;
+    g_autofree char *text = response_change_text(curve, change);
+    return rose && !surely_slowed_point(group)
+               ? NULL
+               : g_strconcat("Response time: ", text, rose ? "." : ", which is no sure rise.",
+                             NULL);
 }
 
 GPtrArray *word_verdicts(const Assessment *assessment)
@@ -307,7 +312,8 @@ GPtrArray *word_verdicts(const Assessment *assessment)
     EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
         if (assessment->usable || neighbour_let_down(point))
             g_ptr_array_add(paragraphs, word_neighbour(assessment, point));
-    if (curve->requests)
-        g_ptr_array_add(paragraphs, word_response(curve));
+    char *response = curve->requests ? word_response(curve) : NULL;
+    if (response)
+        g_ptr_array_add(paragraphs, response);
     return paragraphs;
 }

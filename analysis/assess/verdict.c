@@ -1,5 +1,7 @@
 #include "analysis/assess/verdict.h"
 
+#include "analysis/assess/response_change.h"
+
 #include <math.h>
 
 /* Each of several points gets its share of the chance to be wrong. */
@@ -34,9 +36,12 @@ static void find_knee(Assessment *assessment)
     EACH_POINT (point, curve) {
         if (!point_counts(point))
             continue;
-        double taken = point_taken_bytes(point), value = point->slowdown.value;
-        safe = safe && (point->slowdown_high < NOTICEABLE_SLOWDOWN ||
-                        assessment->verdict == VERDICT_INSENSITIVE);
+        bool rose = surely_rose_at(curve_points_of(curve, PRESSURE_CACHE), point);
+        double taken = point_taken_bytes(point),
+               value = fmax(point->slowdown.value, rose ? NOTICEABLE_SLOWDOWN : 0);
+        safe = safe && !rose &&
+               (point->slowdown_high < NOTICEABLE_SLOWDOWN ||
+                assessment->verdict == VERDICT_INSENSITIVE);
         if (safe)
             assessment->safe_bytes = taken;
         /* The last crossing: a lone high point further left is noise, not a knee. */
@@ -77,7 +82,7 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
 {
     if (!assessment->usable || !hardest_point(points))
         return VERDICT_INCONCLUSIVE;
-    if (surely_slowed_point(points))
+    if (surely_slowed_point(points) || sure_rise(points).point)
         return VERDICT_SENSITIVE;
     return maybe_slowed_point(points) || first_doubt(assessment) ? VERDICT_INCONCLUSIVE
                                                                  : VERDICT_INSENSITIVE;
@@ -123,7 +128,7 @@ void reach_verdict(Assessment *assessment)
     struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
     assessment->safe_bytes = assessment->knee_bytes = NAN;
     assessment->verdict = verdict_on(assessment, sizes);
-    if (assessment->verdict == VERDICT_SENSITIVE)
+    if (assessment->verdict == VERDICT_SENSITIVE && surely_slowed_point(sizes))
         assessment->traffic = weigh_traffic(assessment, surely_slowed_point(sizes));
     if (assessment->traffic == TRAFFIC_LIKELY)
         assessment->verdict = VERDICT_INCONCLUSIVE;
@@ -150,7 +155,7 @@ bool more_samples_could_decide(const Assessment *assessment)
     struct points groups[MAX_GROUPS];
     bool unsure = false, unproven = false, unprovable = false;
     for (size_t i = 0, count = curve_groups(assessment->curve, groups); i < count; i++)
-        if (hardest_point(groups[i]) && !surely_slowed_point(groups[i])) {
+        if (hardest_point(groups[i]) && verdict_on(assessment, groups[i]) != VERDICT_SENSITIVE) {
             const struct point *point = maybe_slowed_point(groups[i]);
             unsure |= point && point_counts(point);
             unproven |= !point && first_doubt(assessment);

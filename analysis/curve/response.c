@@ -6,7 +6,11 @@
 
 enum { RESAMPLES = 400, SEED = 2011, FEWEST_BEYOND = 10 };
 static const double SHARES[PERCENTILES] = {0.5, 0.9, 0.99};
+const char *const PERCENTILE_NAMES[PERCENTILES] = {"p50", "p90", "p99"};
 static const double MISS = 0.05;
+
+/* Of the ends of a ratio's interval. A wider one is a figure only if it is all above 1. */
+static const double WIDEST_SPAN = 2;
 
 /* For each block, how many requests took less than each step. */
 struct ranks {
@@ -140,23 +144,43 @@ struct short_text percentile_text(struct percentile percentile, const Joined *re
     return text;
 }
 
+static struct response_ratio ratio_of(struct slowdown estimate)
+{
+    double low = slowdown_bound(estimate, MISS, -1), high = slowdown_bound(estimate, MISS, +1);
+    return high <= WIDEST_SPAN * low || low > 1
+               ? (struct response_ratio){estimate, estimate.value, low, high}
+               : (struct response_ratio){estimate, NAN, NAN, NAN};
+}
+
+double requests_for_p99(const struct response *response)
+{
+    const double TO_SPARE = 1.5;
+    const struct response_ratio *ratio = &response->ratios[P99];
+    if (response->tail == TAIL_TOO_FEW && response->count > 0)
+        return TO_SPARE * fmax(1, FEWEST_BEYOND / (1 - SHARES[P99]) / response->count);
+    double span =
+        log(slowdown_bound(ratio->estimate, MISS, +1) / slowdown_bound(ratio->estimate, MISS, -1));
+    return isnan(ratio->value) ? TO_SPARE * pow(span / log(WIDEST_SPAN), 2) : NAN;
+}
+
 struct response estimate_response(const Joined *requests, struct condition condition,
                                   bool whole_runs)
 {
     const struct percentile unknown = {NAN, NAN, NAN};
+    const struct response_ratio none = {{NAN, NAN}, NAN, NAN, NAN};
     if (!requests)
-        return (struct response){NAN, NAN, {unknown, unknown, unknown}, {NAN}, {NAN}, NAN, NAN};
+        return (struct response){NAN, NAN, {unknown, unknown, unknown}, {NAN}, {none, none, none}};
     const struct request_row *row = joined_row(requests, condition, whole_runs),
                              *baseline = joined_row(requests, cache_taken(0), whole_runs);
     g_autofree struct ranks *ranks = rank_row(row), *baseline_ranks = rank_row(baseline);
-    struct response response = find_percentiles(requests, row, ranks);
-    double baseline_ns = find_percentiles(requests, baseline, baseline_ranks).p99.value;
-    bool comparable = !is_baseline(condition) && response.tail == TAIL_KNOWN &&
-                      baseline_ns >= FEWEST_LOG_STEPS * requests->step_ns;
-    response.p99_ratio =
-        comparable ? resample(ranks, baseline_ranks, SHARES[P99]) : (struct slowdown){NAN};
-    response.ratio_low = slowdown_bound(response.p99_ratio, MISS, -1);
-    response.ratio_high = slowdown_bound(response.p99_ratio, MISS, +1);
+    struct response response = find_percentiles(requests, row, ranks),
+                    usual = find_percentiles(requests, baseline, baseline_ranks);
+    for (size_t i = 0; i < PERCENTILES; i++) {
+        bool comparable = !is_baseline(condition) && isfinite(response.at[i].ns) &&
+                          usual.at[i].ns >= FEWEST_LOG_STEPS * requests->step_ns;
+        response.ratios[i] =
+            comparable ? ratio_of(resample(ranks, baseline_ranks, SHARES[i])) : none;
+    }
     response.drifts = row && queue_drifts(row, baseline);
     return response;
 }

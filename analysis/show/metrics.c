@@ -35,6 +35,10 @@ static struct value distrust(const struct point *point)
      .plot = {name, name " response time", preference}}, \
     {{name "_low_ns", VALUE_INTEGER, "Lower end of its 95% interval"}, AT(response.at[index].low_ns)}, \
     {{name "_high_ns", VALUE_INTEGER, "Upper end of its 95% interval"}, AT(response.at[index].high_ns)}
+#define RATIO(name, index, meaning) \
+    {{name "_ratio", VALUE_REAL, meaning}, AT(response.ratios[index].value)}, \
+    {{name "_ratio_low", VALUE_REAL, "Lower end of its 95% interval"}, AT(response.ratios[index].low)}, \
+    {{name "_ratio_high", VALUE_REAL, "Upper end of its 95% interval"}, AT(response.ratios[index].high)}
 
 const struct metric METRICS[] = {
     {{"ways", VALUE_REAL, "The request in cache ways"}, .derived = ways},
@@ -77,10 +81,10 @@ const struct metric METRICS[] = {
     PERCENTILE("p50", P50, "The median response time", 11),
     PERCENTILE("p90", P90, "The 90th percentile of response time", 12),
     PERCENTILE("p99", P99, "The 99th percentile of response time", 13),
-    {{"p99_ratio", VALUE_REAL, "That over the baseline's"}, AT(response.p99_ratio.value)},
-    {{"p99_ratio_low", VALUE_REAL, "Lower end of its 95% interval"}, AT(response.ratio_low)},
-    {{"p99_ratio_high", VALUE_REAL, "Upper end of its 95% interval"}, AT(response.ratio_high)},
+    RATIO("p99", P99, "That over the baseline's"),
     {{"failed_share", VALUE_REAL, "Of those requests, the share that failed"}, AT(response.failed_share)},
+    RATIO("p50", P50, "The p50 over the baseline's"),
+    RATIO("p90", P90, "The p90 over the baseline's"),
 };
 /* clang-format on */
 

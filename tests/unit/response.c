@@ -14,6 +14,8 @@ struct queue {
     double gap_us, service_us, slowdown;
     double pause_us; /* of the sampler, at each end of a sample */
     double failed;   /* a share of the requests */
+    double stalls;   /* the share of them that take 20 times as long, and hold up no other */
+    bool same_cost;  /* its CPU time shows no slowdown */
     GRand *random;
     FILE *log;
     double arrival_us, free_us;
@@ -37,10 +39,12 @@ static void serve_until(struct queue *queue, double end_us, double service_us)
     while (queue->arrival_us < end_us) {
         queue->free_us =
             fmax(queue->free_us, queue->arrival_us) + exponential(queue->random, service_us);
-        uint64_t ended_us = queue->epoch_us + llround(queue->free_us);
+        double took_us = queue->free_us - queue->arrival_us;
+        took_us *= queue->stalls > 0 && g_rand_double(queue->random) < queue->stalls ? 20 : 1;
+        uint64_t ended_us = queue->epoch_us + llround(queue->arrival_us + took_us);
         g_autofree char *took = g_rand_double(queue->random) < queue->failed
                                     ? g_strdup("failed")
-                                    : g_strdup_printf("%.0f", queue->free_us - queue->arrival_us);
+                                    : g_strdup_printf("%.0f", took_us);
         fprintf(queue->log, "0 0 %s 0 %" PRIu64 " %" PRIu64 "\n", took, ended_us / 1000000,
                 ended_us % 1000000);
         queue->arrival_us += exponential(queue->random, queue->gap_us);
@@ -67,7 +71,8 @@ static Assessment *serve(struct queue queue, int seed, double sweeps)
     static struct log_options logs = {1};
     const char *path = scratch_path("service.pb");
     remove(path);
-    simulate_to_file(&(struct simulation){seed, sweeps, .sizes = 3, .slowdown = queue.slowdown},
+    simulate_to_file(&(struct simulation){seed, sweeps, .sizes = 3,
+                                          .slowdown = queue.same_cost ? 1 : queue.slowdown},
                      path, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autoptr(Reader) reader = reader_open(path, NULL);
@@ -85,7 +90,7 @@ static void intervals_cover_the_truth_despite_the_samplers_pauses(void)
 {
     enum { TRIALS = 80 };
     static const double beyond[PERCENTILES] = {0.5, 0.1, 0.01};
-    double covered[PERCENTILES] = {0}, ratios_covered = 0, error = 0, drifts = 0;
+    double covered[PERCENTILES] = {0}, ratios_covered[PERCENTILES] = {0}, error = 0, drifts = 0;
     for (int seed = 1; seed <= TRIALS; seed++) {
         g_autoptr(Assessment) found = serve(USUAL, seed, 48);
         double baseline_us = 1 / (1 / USUAL.service_us - 1 / USUAL.gap_us);
@@ -98,15 +103,16 @@ static void intervals_cover_the_truth_despite_the_samplers_pauses(void)
                 covered[i] +=
                     response->at[i].low_ns <= truth_ns && truth_ns <= response->at[i].high_ns;
                 error += i == P99 ? response->at[i].ns / truth_ns - 1 : 0;
+                ratios_covered[i] += response->ratios[i].low <= mean_us / baseline_us &&
+                                     mean_us / baseline_us <= response->ratios[i].high;
             }
-            ratios_covered += response->ratio_low <= mean_us / baseline_us &&
-                              mean_us / baseline_us <= response->ratio_high;
             drifts += response->drifts;
         }
     }
-    for (size_t i = 0; i < PERCENTILES; i++)
+    for (size_t i = 0; i < PERCENTILES; i++) {
         CHECK_BETWEEN(covered[i] / (3 * TRIALS), 0.9, 1);
-    CHECK_BETWEEN(ratios_covered / (2 * TRIALS), 0.9, 1);
+        CHECK_BETWEEN(ratios_covered[i] / (2 * TRIALS), 0.9, 1);
+    }
     CHECK_NEAR(error / (3 * TRIALS), 0, 0.02);
     CHECK_BETWEEN(drifts, 0, 2);
 }
@@ -141,6 +147,38 @@ static void a_queue_that_outlasts_its_visits_is_doubted(void)
     CU_ASSERT_FALSE(is_within(found, 1e12));
 }
 
+static void a_sure_rise_is_the_verdict_and_chance_is_not(void)
+{
+    g_autoptr(Assessment) found = serve((struct queue){125, 40, 1.5, .same_cost = true}, 1, 96);
+    CHECK_EQUAL(found->verdict, VERDICT_SENSITIVE);
+    CHECK_HAS(found->sentence, "it answers later: its p99 is");
+    CHECK_EQUAL(found->safe_bytes, 0);
+    for (int seed = 1; seed <= 20; seed++) {
+        g_autoptr(Assessment) flat = serve((struct queue){125, 40, 1}, seed, 48);
+        CHECK_EQUAL(flat->verdict, VERDICT_INSENSITIVE);
+    }
+}
+
+static void a_lower_percentile_leads_until_the_run_is_long_enough(void)
+{
+    const struct {
+        struct queue queue;
+        const char *code;
+    } cases[] = {{{1000, 100, 1}, "no-p99"}, {{250, 20, 1, .stalls = 0.012}, "no-p99-ratio"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        enum { SWEEPS = 32 };
+        g_autoptr(Assessment) found = serve(cases[i].queue, 2, SWEEPS);
+        const struct response *response = &found->curve->points[2].response;
+        const Finding *finding = findings_with_code(found->findings, cases[i].code);
+        CU_ASSERT(isnan(response->ratios[P99].value));
+        CHECK_HAS(found->sentence, "Response time: its p90 is");
+        CHECK_HAS(finding ? finding->remedy : "", "measure for about");
+        g_autoptr(Assessment) longer =
+            serve(cases[i].queue, 2, ceil(SWEEPS * requests_for_p99(response)));
+        CU_ASSERT(isfinite(longer->curve->points[2].response.ratios[P99].value));
+    }
+}
+
 static enum outcome_of_comparison compare_to_usual(struct queue queue)
 {
     Assessment *usual = serve(USUAL, 1, 96);
@@ -160,5 +198,8 @@ static void the_p99_is_gated(void)
 
 CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth_despite_the_samplers_pauses),
                        TEST(a_tail_that_cannot_be_told_is_null_and_passes_nothing),
-                       TEST(a_queue_that_outlasts_its_visits_is_doubted), TEST(the_p99_is_gated),
+                       TEST(a_queue_that_outlasts_its_visits_is_doubted),
+                       TEST(a_sure_rise_is_the_verdict_and_chance_is_not),
+                       TEST(a_lower_percentile_leads_until_the_run_is_long_enough),
+                       TEST(the_p99_is_gated),
                        CU_TEST_INFO_NULL};

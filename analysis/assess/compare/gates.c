@@ -145,7 +145,8 @@ static void gate_p99(Comparison *comparison, double threshold)
     bool all_known = p99 && !size_of_baseline_alone(old, comparison->sides[CANDIDATE_SIDE]->curve);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
-            all_known &= !point_counts(point) || isfinite(point->response.p99_ratio.value);
+            all_known &=
+                !point_counts(point) || isfinite(point->response.ratios[P99].estimate.value);
     g_autofree char *when = p99 ? point_circumstance(old->header, p99->point) : NULL;
     g_autofree char *move = p99 ? g_strdup_printf("%s the p99 went from %s to %s", when,
                                                   text_duration(p99->slowdown[BASELINE_SIDE]).text,

@@ -18,9 +18,8 @@ static struct dot cell_of(const struct point *point, bool of_p99)
 {
     if (!point)
         return (struct dot){.y = NAN};
-    const struct response *response = &point->response;
-    return of_p99 ? (struct dot){0, response->p99_ratio.value, response->ratio_low,
-                                 response->ratio_high, !point_is_trusted(point)}
+    const struct response_ratio *ratio = &point->response.ratios[P99];
+    return of_p99 ? (struct dot){0, ratio->value, ratio->low, ratio->high, !point_is_trusted(point)}
                   : (struct dot){0, point->slowdown.value, point->slowdown_low,
                                  point->slowdown_high, !point_is_trusted(point)};
 }

@@ -101,7 +101,6 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
 
 Table *response_table(const Curve *curve)
 {
-    static const char *const headings[PERCENTILES] = {"p50", "p90", "p99"};
     if (!curve->requests)
         return NULL;
     Table *table = table_new();
@@ -116,11 +115,12 @@ Table *response_table(const Curve *curve)
         table_number(table, "requests", 0, response->count);
         if (any_failed)
             table_cell(table, "failed", ALIGN_RIGHT, "%s", text_share(response->failed_share).text);
-        for (size_t i = 0; i < PERCENTILES; i++)
-            table_cell(table, headings[i], ALIGN_RIGHT, "%s",
+        for (size_t i = 0; i < PERCENTILES; i++) {
+            table_cell(table, PERCENTILE_NAMES[i], ALIGN_RIGHT, "%s",
                        percentile_text(response->at[i], curve->requests).text);
-        table_number(table, "p99 ratio", 2, response->p99_ratio.value);
-        table_interval(table, "95% interval", false, response->ratio_low, response->ratio_high);
+            table_interval(table, "ratio, 95%", false, response->ratios[i].low,
+                           response->ratios[i].high);
+        }
         table_cell(table, "", ALIGN_LEFT, "%s", point_is_trusted(point) ? "" : "not trusted");
     }
     return table;
