@@ -99,6 +99,8 @@ analysis = declare_dependency(
     'show/report/suite.c',
     'show/table.c',
     'show/value.c',
+    'sites/site.c',
+    'sites/wrappers.c',
     dependencies: [proto, jansson, sqlite, zlib, csv, cairo, math],
   ),
   dependencies: [proto, jansson, zlib, math],

@@ -66,6 +66,20 @@ static char *end_of(const char *name, size_t characters)
     return g_strconcat("…", is_near ? word : end, NULL);
 }
 
+char *code_name_bare(const char *name)
+{
+    g_autofree char *plain = without_parameters(name), *bare = without_arguments(plain);
+    /* A template's name has its result in front, and a method's may have "const" behind. */
+    char *arguments = g_strrstr(bare, "(…)");
+    arguments = arguments ? arguments : g_strrstr(bare, "()");
+    if (arguments && arguments != bare && !strchr(arguments, ':'))
+        *arguments = '\0';
+    const char *start = bare, *keyword = strstr(bare, "operator");
+    for (const char *at = bare; *at && at != keyword && *bare != '['; at++)
+        start = *at == ' ' && at[1] != '[' ? at + 1 : start;
+    return g_strdup(start);
+}
+
 char *code_name_shortened(const char *name, size_t characters)
 {
     static char *(*const steps[])(const char *) = {without_folders, without_arguments,

@@ -44,6 +44,26 @@ coz_preload = shared_module(
   install_dir: get_option('libdir') / 'pirate',
 )
 
+# With an unwinder of its own: the program's may hold a lock while it calls malloc.
+allocations_preload = shared_library(
+  'pirate-allocations',
+  'preload/allocator.c',
+  'preload/blocks.c',
+  'preload/c_functions.c',
+  'preload/jemalloc.c',
+  'preload/operators.c',
+  'preload/sampling.c',
+  'preload/stacks.c',
+  include_directories: root,
+  dependencies: [math, cc.find_library('dl', required: false)],
+  c_args: ['-fno-sanitize=all', '-fexceptions'],
+  link_args: ['-static-libgcc', '-Wl,-z,now'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'optimization=2'],
+  install: true,
+  install_dir: get_option('libdir') / 'pirate',
+)
+
 pirate_bench = executable(
   'pirate-bench',
   'bench/main.c',

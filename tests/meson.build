@@ -12,6 +12,7 @@ check = declare_dependency(
   dependencies: [support, cunit],
 )
 simulate = executable('simulate', 'support/simulate.c', dependencies: support)
+list_sites = executable('list-sites', 'support/list_sites.c', dependencies: support)
 
 # It stands for the user's own program, which has no sanitizer.
 subject = executable(
@@ -88,6 +89,7 @@ endforeach
 python = find_program('python3', native: true)
 offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'profiles', 'report', 'words']
 live = [
+  'allocations',
   'attach',
   'faults',
   'figures',
@@ -106,7 +108,7 @@ foreach name : offline + live
     'cli-' + name,
     python,
     args: ['-B', files('cli' / 'test_' + name + '.py'), '-v'],
-    depends: [pirate, pirate_bench, coz_preload, simulate, subject],
+    depends: [pirate, pirate_bench, coz_preload, allocations_preload, list_sites, simulate, subject],
     env: settings,
     suite: name in live ? ['cli', 'threads'] : 'cli',
     is_parallel: name not in live,

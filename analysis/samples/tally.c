@@ -57,6 +57,7 @@ Tally *tally_new(const PerfHeader *header, const struct analysis_options *option
     tally->occupancy.private_bytes = (double)header->p_setup->private_bytes;
     tally->data_parts = data_parts_new();
     tally->runs = message_array_new();
+    tally->sites = site_list_new();
     tally->notices = message_array_new();
     tally_restart(tally);
     if (!tally->header) {
@@ -84,6 +85,7 @@ void tally_free(Tally *tally)
     g_ptr_array_unref(tally->progress_names);
     g_ptr_array_unref(tally->region_names);
     g_array_unref(tally->data_parts);
+    g_array_unref(tally->sites);
     g_ptr_array_unref(tally->runs);
     g_ptr_array_unref(tally->notices);
     message_free(tally->header);
@@ -127,6 +129,8 @@ static void add_news(Tally *tally, const PerfCtrDump *frame)
 {
     for (size_t i = 0; i < frame->n_names; i++)
         add_name(tally, frame->names[i]);
+    for (size_t i = 0; i < frame->n_sites; i++)
+        site_list_add(tally->sites, frame->sites[i]);
     for (size_t i = 0; i < frame->n_notices && tally->notices->len < MAX_NOTICES; i++)
         keep_copy(tally->notices, &frame->notices[i]->base);
     tally->marks += frame->n_marks;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/samples/series.h"
+#include "analysis/sites/site.h"
 
 struct log_options;
 
@@ -24,6 +25,7 @@ typedef struct tally {
     struct occupancy_controls occupancy;
     GPtrArray *progress_names, *region_names; /* by id; valid UTF-8, NULL for an id not named */
     GArray *data_parts;                       /* struct data_part */
+    GArray *sites;                            /* struct site */
     GPtrArray *runs;                          /* Run */
     GPtrArray *notices;                       /* Notice */
     bool figure_has_unit, ended;

@@ -4,8 +4,8 @@
 #include "analysis/requests/paths.h"
 #include "base/printing.h"
 #include "base/text.h"
-#include "pirate/run/coz.h"
 #include "pirate/run/header.h"
+#include "pirate/run/preloads.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -55,8 +55,7 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
         job->figure_pattern = figure_pattern(settings->work.name, NULL);
     if (!check_files(settings, error))
         return NULL;
-    if (argv && (settings->coz || is_marked_for_coz(argv[0])) &&
-        !(job->coz_library = find_coz_library(error)))
+    if (argv && !(job->preloads = find_preloads(settings, argv[0], error)))
         return NULL;
 
     PerfHeader *header = header_new(rig, argv);
@@ -186,7 +185,7 @@ void job_free(Job *job)
     progress_free(job->relay.progress);
     recording_free(job->recording);
     g_clear_error(&job->error);
-    g_free(job->coz_library);
+    g_free(job->preloads);
     g_free(job);
 }
 

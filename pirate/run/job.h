@@ -21,7 +21,7 @@ typedef struct job {
     Scout *scout;               /* NULL where occupancy is not measured */
     Target *service;            /* with --client, which is what each run is then of */
     Input *input;
-    char *coz_library; /* NULL unless it is to be preloaded */
+    char *preloads; /* for LD_PRELOAD; NULL when attached */
     struct schedule schedule;
 
     Capture *captures[2];   /* of the latest run's output and errors, where they are read */

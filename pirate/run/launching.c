@@ -58,14 +58,13 @@ static char **sampled_environment(const Job *job, struct launch *launch, GError 
     launch->inherited_fd = progress_fd(job->relay.progress);
     g_autofree char *inherited = g_strdup_printf("/proc/self/fd/%d", launch->inherited_fd);
     environment = g_environ_setenv(environment, PIRATE_INHERITED_VARIABLE, inherited, true);
-    if (!job->coz_library)
+    if (!*job->preloads)
         return environment;
-    /* AddressSanitizer insists on coming first, in case malloc is replaced. Ours replaces nothing.
-     */
+    /* AddressSanitizer insists on coming first, in case malloc is replaced. We pass calls on. */
     g_autofree char *sanitizer =
         g_strjoin(":", "verify_asan_link_order=0", getenv("ASAN_OPTIONS"), NULL);
     environment = g_environ_setenv(environment, "ASAN_OPTIONS", sanitizer, true);
-    g_autofree char *preloads = g_strjoin(":", job->coz_library, getenv("LD_PRELOAD"), NULL);
+    g_autofree char *preloads = g_strjoin(":", job->preloads, getenv("LD_PRELOAD"), NULL);
     return g_environ_setenv(environment, "LD_PRELOAD", preloads, true);
 }
 

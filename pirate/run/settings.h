@@ -33,7 +33,7 @@ struct settings {
     pid_t pid;          /* to attach to, or 0 */
     const char *client; /* a shell command, or NULL */
     struct log_options logs;
-    bool detach;
+    bool detach, allocations;
     uint64_t delay_ns, duration_ns;
 
     long runs; /* in all, or RUNS_UNASKED or RUNS_AUTO */

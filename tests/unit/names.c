@@ -1,5 +1,6 @@
 /* The names that code and memory get. */
 #include "analysis/samples/counters.h"
+#include "analysis/sites/wrappers.h"
 #include "base/code_name.h"
 #include "target/memory/pieces.h"
 #include "target/symbols/demangle.h"
@@ -33,6 +34,38 @@ static void long_names_keep_their_method(void)
     g_autofree char *filler = g_strnfill(5000, 'x');
     g_autofree char *huge = g_strdup_printf("Table<%s>::probe", filler), *stored = demangle(huge);
     CU_ASSERT_STRING_EQUAL(stored, "Table<…>::probe");
+}
+
+static void wrappers_are_told_from_sites(void)
+{
+    static const char *const wrappers[] = {
+        "xmalloc",
+        "xrealloc.part.0",
+        "sqlite3MemMalloc",
+        "g_strndup",
+        "palloc0",
+        "operator new[](unsigned long)",
+        "Node::operator new",
+        "void std::vector<Node, std::allocator<Node> >::_M_realloc_insert<Node>(Node&&)",
+        "std::pair<int, bool> std::_Hashtable<int, int>::_M_emplace<int>(int&) const",
+        "PoolAllocator<Node>::grow",
+        "alloc::raw_vec::finish_grow",
+        "<alloc::vec::Vec<T> as core::clone::Clone>::clone"};
+    static const char *const sites[] = {"build_index",
+                                        "alloc_node",
+                                        "[unnamed 0x1200]",
+                                        "Index<std::allocator<int> >::build",
+                                        "std::vector<int> make_table<int>(std::string const&)",
+                                        "(anonymous namespace)::load",
+                                        "<app::Index as core::default::Default>::default",
+                                        ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(wrappers); i++)
+        CHECK_HAS(is_allocation_wrapper(wrappers[i], NULL, NULL) ? wrappers[i] : "", wrappers[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(sites); i++)
+        CHECK_HAS(is_allocation_wrapper(sites[i], "/src/a.c", "/bin/a") ? NULL : sites[i],
+                  sites[i]);
+    CU_ASSERT(is_allocation_wrapper("push_back", "/usr/include/c++/12/bits/stl_vector.h", NULL));
+    CU_ASSERT(is_allocation_wrapper("getdelim", NULL, "/usr/lib/libc.so.6"));
 }
 
 static void counters_have_plain_names(void)
@@ -133,6 +166,7 @@ static void shared_memory_is_called_so(void)
 
 CU_TestInfo TESTS[] = {
     TEST(long_names_keep_their_method),
+    TEST(wrappers_are_told_from_sites),
     TEST(counters_have_plain_names),
     TEST(an_unwind_table_is_read_whole_or_not_at_all),
     TEST(a_constant_table_is_named_whatever_the_linker),
