@@ -40,6 +40,7 @@ program = declare_dependency(
     'pressure/cache/crew.c',
     'pressure/cache/kernels.c',
     'pressure/cache/latency.c',
+    'pressure/cache/loop_choice.c',
     'pressure/cache/memory.c',
     'pressure/cache/pirate.c',
     'pressure/cache/sizes.c',

@@ -95,7 +95,8 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
         return;
     for (size_t pirate = 0; pirate < frame->n_p_sample; pirate++)
         for (int role = 0; role < ROLE_COUNT; role++)
-            if (sample_counted(frame->p_sample[pirate], index_of[role]))
+            if (sample_counted(frame->p_sample[pirate], index_of[role]) &&
+                !(frame->other_loop && (role == ROLE__CYCLES || role == ROLE__INSTRUCTIONS)))
                 totals->pirate[role] += (double)frame->p_sample[pirate]->ctr[index_of[role]];
     if (sample_counted(frame->p_sample[0], index_of[ROLE__LLC_MISSES]))
         totals->pirate_lines += (double)frame->pirate_lines;

@@ -111,8 +111,9 @@ static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__Pirate
     pirates->sizes_bytes = keep(pool, g_new(uint64_t, rig->sizes.count));
     for (; pirates->n_sizes_bytes < rig->sizes.count; pirates->n_sizes_bytes++)
         pirates->sizes_bytes[pirates->n_sizes_bytes] = rig->sizes.bytes[pirates->n_sizes_bytes];
-    pirates->kernel = (char *)crew_kernel(rig->crew)->name;
-    FIELD_SET(pirates, never_waits, crew_kernel(rig->crew)->never_waits);
+    bool changes = crew_changes_kernel(rig->crew);
+    pirates->kernel = changes ? "auto" : (char *)crew_kernel(rig->crew)->name;
+    FIELD_SET(pirates, never_waits, !changes && crew_kernel(rig->crew)->never_waits);
     FIELD_SET(pirates, private_bytes, rig->placement.extra_bytes);
     FIELD_SET(pirates, size_in_doubt, rig->size_in_doubt);
     FIELD_SET(pirates, huge_pages, rig->huge_pages);

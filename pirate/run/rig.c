@@ -110,19 +110,14 @@ static void tune(Rig *rig)
 {
     const struct settings *settings = rig->settings;
     const struct placement *placement = &rig->placement;
-    uint64_t largest_bytes = largest_size(&rig->sizes), held_bytes;
+    uint64_t largest_bytes = largest_size(&rig->sizes);
     /* A hypervisor may make the size up. Pirates that can hold more than it show that. */
     bool checks_size = largest_bytes > 0 && rig->under_hypervisor != HYPERVISOR_ABSENT &&
                        !settings->placement.geometry.size_bytes;
     uint64_t most_bytes = checks_size ? most_to_try(placement) : largest_bytes;
-    if (settings->kernel) {
-        crew_use_kernel(rig->crew, settings->kernel);
-        held_bytes = measure_capacity(rig->crew, placement, most_bytes);
-    } else {
-        struct cpu_identity cpu =
-            topology_cpu_identity(rig->topology, cpus_first(&placement->pirates));
-        held_bytes = choose_kernel(rig->crew, placement, most_bytes, first_kernel(cpu));
-    }
+    if (settings->kernel)
+        crew_keep_to_kernel(rig->crew, settings->kernel);
+    uint64_t held_bytes = measure_capacity(rig->crew, placement, most_bytes);
     rig->size_in_doubt = placement->size_is_generic || held_bytes >= most_to_try(placement);
     if (settings->sizes.kind == SIZES_DEFAULT && held_bytes > 0) {
         rig->capacity_bytes = held_bytes;

@@ -38,11 +38,11 @@ class Record(Live):
                                 40e6)
 
     def test_each_kernel_walks_a_size_that_is_no_round_number_of_lines(self):
-        for kernel in ("paced", "prefetch", "mixed", "loads", "plain"):
+        for kernel in ("paced", "prefetch", "streams", "loads", "plain"):
             self.pirate("--allow-sibling", "--cache-size=4M", "--load-timing=off", "-s", 65 * 1027,
                         f"--kernel={kernel}", "--sample-period=0", SUBJECT, "steps", 0.1)
             shown = self.pirate("dump", "pirate.pb").stdout
-            self.assertEqual(self.report()["kernel"], kernel)
+            self.assertEqual(self.report()["kernel"], kernel.replace("prefetch", "brisk"))
             self.assertRegex(shown, r"pirate_lines: [1-9]")
             self.assertEqual("never_waits: true" in shown, kernel in ("paced", "prefetch"))
 

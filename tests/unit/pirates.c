@@ -119,7 +119,7 @@ static void each_loading_kernel_touches_every_line(void)
         loading += !kernel->never_waits;
         munmap(data, PAGES * page);
     }
-    CHECK_EQUAL(loading, 4);
+    CHECK_EQUAL(loading, 3);
 }
 
 static void what_is_held_is_found_by_single_loads_and_by_batches(void)
@@ -167,22 +167,39 @@ static void reuniting_goes_on_until_it_works_or_time_is_up(void)
     cache->does->stop(cache);
 }
 
-static void tuning_takes_a_kernel_that_holds_clearly_more(void)
+static void the_capacity_is_that_of_the_best_loop(void)
 {
     Crew *crew = start(400 << 10, false);
-    choose_kernel(crew, &placement, CACHE_BYTES, KERNEL_PACED);
-    CHECK_HAS(crew_kernel(crew)->name, "paced");
-    world.holds_bytes[KERNEL_MIXED] = 700 << 10;
-    choose_kernel(crew, &placement, CACHE_BYTES, KERNEL_PACED);
-    CHECK_HAS(crew_kernel(crew)->name, "mixed");
+    world.holds_bytes[KERNEL_BRISK] = 700 << 10;
     CHECK_NEAR((double)measure_capacity(crew, &placement, CACHE_BYTES) / KIB, 700, 60);
+    crew_keep_to_kernel(crew, &KERNELS[KERNEL_PACED]);
+    CHECK_NEAR((double)measure_capacity(crew, &placement, CACHE_BYTES) / KIB, 400, 40);
     crew_stop(crew);
-    CHECK_EQUAL(first_kernel((struct cpu_identity){"GenuineIntel"}), KERNEL_STREAMS);
+}
+
+static void each_size_gets_the_loop_that_holds_most_of_it(void)
+{
+    Pressure *cache = start_pressure(400 << 10, false);
+    double held_bytes;
+    for (enum kernel_id best = KERNEL_BRISK; best >= KERNEL_PACED; best--) {
+        world.holds_bytes[KERNEL_PACED] = world.holds_bytes[KERNEL_BRISK] = 100 << 10;
+        world.holds_bytes[best] = 900 << 10;
+        double large_bytes = 0;
+        for (int visit = 0; visit < 120; visit++) {
+            judge_window(cache, 300 << 10, 1, &held_bytes);
+            CHECK_EQUAL(held_bytes / KIB, 300);
+            judge_window(cache, 800 << 10, 1, &held_bytes);
+            large_bytes += visit >= 100 ? held_bytes / 20 : 0;
+        }
+        CHECK_BETWEEN(large_bytes / KIB, 760, 800.1);
+    }
+    cache->does->stop(cache);
 }
 
 CU_TestInfo TESTS[] = {TEST(each_loading_kernel_touches_every_line),
                        TEST(what_is_held_is_found_by_single_loads_and_by_batches),
                        TEST(a_pirate_elsewhere_spoils_its_window_and_the_next),
                        TEST(reuniting_goes_on_until_it_works_or_time_is_up),
-                       TEST(tuning_takes_a_kernel_that_holds_clearly_more),
+                       TEST(the_capacity_is_that_of_the_best_loop),
+                       TEST(each_size_gets_the_loop_that_holds_most_of_it),
                        CU_TEST_INFO_NULL};

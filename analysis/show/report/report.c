@@ -30,8 +30,8 @@ static char *describe_setup(const Curve *curve)
         g_string_append_printf(text, ", %u ways", pirates->ways);
     g_string_append_printf(text, "; target on CPU %s, pirate%s on CPU %s", target_cpus,
                            pirates->n_pirates > 1 ? "s" : "", pirate_cpus);
-    if (pirates->kernel && curve_is_of_cache(curve))
-        g_string_append_printf(text, " (%s kernel)", pirates->kernel);
+    if (pirates->kernel && strcmp(pirates->kernel, "auto") != 0 && curve_is_of_cache(curve))
+        g_string_append_printf(text, " (%s loop)", pirates->kernel);
     return g_string_free(text, false);
 }
 

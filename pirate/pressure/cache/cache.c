@@ -1,6 +1,7 @@
 #include "pirate/pressure/cache/cache.h"
 
 #include "base/clock.h"
+#include "pirate/pressure/cache/loop_choice.h"
 #include "pirate/pressure/cache/tuning.h"
 
 #include <errno.h>
@@ -16,7 +17,11 @@ struct cache_pressure {
     struct inspection latest;
     struct evidence {
         unsigned probes, hits, checks, apart, same_core;
+        bool other_loop;
     } evidence;
+    GHashTable *choices;        /* struct loop_choice, by size */
+    struct loop_choice *choice; /* of the size in force; NULL where there is none to make */
+    bool settled;               /* at that size */
     struct counted_pirate {
         Counters *counters;
         struct pirate_reading before, after;
@@ -28,11 +33,36 @@ static struct cache_pressure *cache_of(Pressure *pressure)
     return (struct cache_pressure *)pressure;
 }
 
+static struct loop_choice *choice_at(struct cache_pressure *cache, size_t bytes)
+{
+    if (!g_hash_table_contains(cache->choices, GSIZE_TO_POINTER(bytes)))
+        g_hash_table_insert(cache->choices, GSIZE_TO_POINTER(bytes), g_new0(struct loop_choice, 1));
+    return g_hash_table_lookup(cache->choices, GSIZE_TO_POINTER(bytes));
+}
+
+static void take(struct cache_pressure *cache, uint64_t bytes)
+{
+    cache->choice = crew_changes_kernel(cache->crew) ? choice_at(cache, bytes) : NULL;
+    cache->settled = false;
+    if (cache->choice)
+        crew_use_kernel(cache->crew, loop_choice_next(cache->choice));
+    crew_take(cache->crew, bytes);
+}
+
 static void set_level(Pressure *self, struct condition condition)
 {
     /* A kind that borrows the crew comes later, and assigns it anew. */
     crew_assign(cache_of(self)->crew, NULL, 0);
-    crew_take(cache_of(self)->crew, condition.kind == PRESSURE_CACHE ? condition.level : 0);
+    take(cache_of(self), condition.kind == PRESSURE_CACHE ? condition.level : 0);
+}
+
+/* A whole run has many inspections, and so learns as it goes. */
+static void learn(struct cache_pressure *cache)
+{
+    const struct kernel *kernel = crew_kernel(cache->crew);
+    cache->evidence.other_loop |= kernel != &KERNELS[KERNEL_STREAMS];
+    loop_choice_learn(cache->choice, kernel, (double)cache->latest.hits / cache->latest.probes);
+    crew_use_kernel(cache->crew, loop_choice_next(cache->choice));
 }
 
 static void add_place(struct evidence *evidence, const struct inspection *found)
@@ -49,7 +79,10 @@ static bool inspect(Pressure *self)
     add_place(&cache->evidence, &cache->latest);
     cache->evidence.probes += cache->latest.probes;
     cache->evidence.hits += cache->latest.hits;
-    return crew_in_place(cache->crew, &cache->latest);
+    bool in_place = crew_in_place(cache->crew, &cache->latest);
+    if (cache->choice && cache->settled && cache->latest.probes && in_place)
+        learn(cache);
+    return in_place;
 }
 
 static bool regroup(Pressure *self, uint64_t budget_ns)
@@ -73,6 +106,7 @@ static void note(Pressure *self, enum moment moment)
         /* The inspection before the window gives its place, but not what is held at this size. */
         cache->evidence = (struct evidence){0};
         add_place(&cache->evidence, &cache->latest);
+        cache->settled = true;
     }
     for (size_t i = 0; i < crew_size(cache->crew); i++) {
         struct counted_pirate *pirate = &cache->pirates[i];
@@ -92,6 +126,8 @@ static void testify(Pressure *self, PerfCtrDump *frame)
         FIELD_SET(frame, held_hits, evidence->hits);
         FIELD_SET(frame, walked_bytes, cache->latest.walked_bytes);
     }
+    if (evidence->other_loop)
+        FIELD_SET(frame, other_loop, true);
     if (evidence->checks) {
         FIELD_SET(frame, cache_checks, evidence->checks);
         FIELD_SET(frame, cache_apart, evidence->apart);
@@ -124,6 +160,7 @@ static void stop(Pressure *self)
     for (size_t i = 0; i < crew_size(cache->crew); i++)
         counters_close(cache->pirates[i].counters);
     crew_stop(cache->crew);
+    g_hash_table_unref(cache->choices);
     g_free(cache);
 }
 
@@ -135,6 +172,7 @@ Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GErro
         g_malloc0(sizeof *cache + crew_size(crew) * sizeof *cache->pirates);
     cache->pressure.does = &operations;
     cache->crew = crew;
+    cache->choices = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (size_t i = 0; i < crew_size(crew); i++) {
         pid_t thread = crew_thread(crew, i);
         cache->pirates[i].counters = counters_open(events, &thread, 1, (struct counting){0});
@@ -151,9 +189,9 @@ Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GErro
 void cache_pressure_take_reference(Pressure *pressure, uint64_t bytes, PerfCtrSample *reference)
 {
     enum { REFERENCE_US = 1000 /* several passes at any size */ };
-    const struct cache_pressure *cache = cache_of(pressure);
+    struct cache_pressure *cache = cache_of(pressure);
     struct pirate_reading before, after;
-    crew_take(cache->crew, bytes);
+    take(cache, bytes);
     crew_inspect(cache->crew);
     wait_until_filled(bytes);
     read_pirate(cache, 0, &before);

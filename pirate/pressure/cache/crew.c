@@ -25,7 +25,7 @@ struct crew {
     struct latency latency;
     unsigned inspections, parkings;
     int home_cpu; /* of the thread that inspects, which someone may move; -1 for none */
-    bool sibling;
+    bool sibling, keeps_kernel;
 };
 
 static bool equip(struct pirate *pirate, const Topology *topology,
@@ -166,6 +166,17 @@ void crew_use_kernel(Crew *crew, const struct kernel *kernel)
 const struct kernel *crew_kernel(const Crew *crew)
 {
     return crew->pirates[0].kernel;
+}
+
+void crew_keep_to_kernel(Crew *crew, const struct kernel *kernel)
+{
+    crew_use_kernel(crew, kernel);
+    crew->keeps_kernel = true;
+}
+
+bool crew_changes_kernel(const Crew *crew)
+{
+    return crew->latency.batch && !crew->keeps_kernel;
 }
 
 /* A pirate keeps a line by coming back to it soon enough, so a smaller size leaves time over. */

@@ -33,6 +33,10 @@ bool crew_has_huge_pages(const Crew *crew);
 void crew_use_kernel(Crew *crew, const struct kernel *kernel);
 const struct kernel *crew_kernel(const Crew *crew);
 
+/* Unless it is given one to keep to, or cannot tell what it holds, its loop is chosen for it. */
+void crew_keep_to_kernel(Crew *crew, const struct kernel *kernel);
+bool crew_changes_kernel(const Crew *crew);
+
 /* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
 void crew_take(Crew *crew, uint64_t bytes);
 void crew_park(Crew *crew);

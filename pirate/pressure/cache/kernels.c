@@ -52,11 +52,6 @@ UNINSTRUMENTED static void walk_brisk(const char *from, size_t lines, size_t lin
     walk_at_pace(from, lines, line_bytes, 5);
 }
 
-UNINSTRUMENTED static void walk_gentle(const char *from, size_t lines, size_t line_bytes)
-{
-    walk_at_pace(from, lines, line_bytes, 16);
-}
-
 /* A prefetcher follows each stream, so more lost lines are on their way back at once. */
 UNINSTRUMENTED static void walk_streams(const char *from, size_t lines, size_t line_bytes)
 {
@@ -69,34 +64,21 @@ UNINSTRUMENTED static void walk_streams(const char *from, size_t lines, size_t l
     walk_loads(from + STREAMS * each * line_bytes, lines % STREAMS, line_bytes);
 }
 
-/* For CPUs that do not count a prefetch as a use of the line. */
-UNINSTRUMENTED static void walk_mixed(const char *from, size_t lines, size_t line_bytes)
-{
-    enum { AHEAD_BYTES = 4096 };
-#pragma GCC unroll 4
-    for (size_t i = 0; i < lines; i++) {
-        prefetch_line(from + i * line_bytes + AHEAD_BYTES);
-        TOUCH(from + i * line_bytes);
-    }
-}
-
 const struct kernel KERNELS[KERNEL_COUNT] = {
-    [KERNEL_PACED] = {"paced", walk_paced, true},
-    [KERNEL_GENTLE] = {"gentle", walk_gentle, true},
-    [KERNEL_BRISK] = {"brisk", walk_brisk, true},
-    [KERNEL_PREFETCH] = {"prefetch", walk_prefetch, true},
-    [KERNEL_STREAMS] = {"streams", walk_streams},
-    [KERNEL_MIXED] = {"mixed", walk_mixed},
-    [KERNEL_LOADS] = {"loads", walk_loads},
+    [KERNEL_STREAMS] = {"streams", walk_streams}, [KERNEL_PACED] = {"paced", walk_paced, true},
+    [KERNEL_BRISK] = {"brisk", walk_brisk, true}, [KERNEL_LOADS] = {"loads", walk_loads},
     [KERNEL_PLAIN] = {"plain", walk_plain},
 };
 
 bool kernel_parse(const char *name, const struct kernel **kernel, GError **error)
 {
+    static const char *const aliases[KERNEL_COUNT] = {
+        [KERNEL_STREAMS] = "mixed", [KERNEL_PACED] = "gentle", [KERNEL_BRISK] = "prefetch"};
     *kernel = NULL;
     for (size_t i = 0; i < KERNEL_COUNT; i++)
-        if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0)
+        if (g_ascii_strcasecmp(name, KERNELS[i].name) == 0 ||
+            (aliases[i] && g_ascii_strcasecmp(name, aliases[i]) == 0))
             *kernel = &KERNELS[i];
     return *kernel || g_ascii_strcasecmp(name, "auto") == 0 ||
-           fail(error, "unknown kernel `%s`; use " KERNEL_CHOICES, name);
+           fail(error, "unknown loop `%s`; give --kernel one of " KERNEL_CHOICES, name);
 }

@@ -1,7 +1,6 @@
 #include "pirate/pressure/cache/tuning.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { INSPECTIONS = 3 };
 /* Of the sizes that are tried, from one to the next. */
@@ -36,26 +35,17 @@ static double held_in_trial(Crew *crew, const struct placement *placement, uint6
     return probes > 0 ? fmax(0, cached / probes - (double)placement->extra_bytes) : 0;
 }
 
-enum kernel_id first_kernel(struct cpu_identity cpu)
-{
-    /* A Xeon drops lines that were prefetched and never loaded, at any size, and too fitfully for
-     * a short trial to show. */
-    return strcmp(cpu.vendor, "GenuineIntel") == 0 ? KERNEL_STREAMS : KERNEL_PACED;
-}
-
-static bool holds(Crew *crew, const struct placement *placement, double bytes)
-{
-    const double NEARLY_ALL = 0.92;
-    return held_in_trial(crew, placement, (uint64_t)bytes) >= NEARLY_ALL * bytes;
-}
-
-/* Other tenants spoil any one trial. */
+/* Other tenants spoil any one trial, so it gets several, each with the next loop. It ends on the
+ * last that held. */
 static bool can_hold(Crew *crew, const struct placement *placement, double bytes)
 {
-    enum { TRIES = 3 };
-    for (int try = 0; try < TRIES; try++)
-        if (holds(crew, placement, bytes))
+    const double NEARLY_ALL = 0.92;
+    for (int try = 0; try < CONTENDING_KERNELS; try++) {
+        if (held_in_trial(crew, placement, (uint64_t)bytes) >= NEARLY_ALL * bytes)
             return true;
+        if (crew_changes_kernel(crew))
+            crew_use_kernel(crew, &KERNELS[(crew_kernel(crew) - KERNELS + 1) % CONTENDING_KERNELS]);
+    }
     return false;
 }
 
@@ -75,39 +65,9 @@ uint64_t measure_capacity(Crew *crew, const struct placement *placement, uint64_
            least = (double)placement->cache.size_bytes / 64;
     if (!crew_latency(crew)->batch || largest_bytes == 0)
         return 0;
+    if (crew_changes_kernel(crew))
+        crew_use_kernel(crew, &KERNELS[KERNEL_STREAMS]);
     while (bytes > least && !can_hold(crew, placement, bytes))
         bytes /= STEP_UP * STEP_UP;
     return (uint64_t)climb(crew, placement, bytes, (double)largest_bytes);
-}
-
-/* It must hold, again and again, a size at which the kernel in use goes on failing. */
-static bool wins(Crew *crew, const struct placement *placement, double bytes,
-                 const struct kernel *challenger)
-{
-    enum { ROUNDS = 3 };
-    const struct kernel *holder = crew_kernel(crew);
-    bool ahead = true;
-    for (int round = 0; ahead && round < ROUNDS; round++) {
-        crew_use_kernel(crew, challenger);
-        ahead = holds(crew, placement, bytes);
-        crew_use_kernel(crew, holder);
-        ahead = ahead && !holds(crew, placement, bytes);
-    }
-    return ahead;
-}
-
-uint64_t choose_kernel(Crew *crew, const struct placement *placement, uint64_t largest_bytes,
-                       enum kernel_id first)
-{
-    crew_use_kernel(crew, &KERNELS[crew_latency(crew)->batch ? first : KERNEL_LOADS]);
-    double held = (double)measure_capacity(crew, placement, largest_bytes),
-           most = (double)largest_bytes;
-    for (enum kernel_id id = first + 1; id < KERNEL_PLAIN && held > 0 && held < most; id++) {
-        double harder = fmin(held * sqrt(STEP_UP), most);
-        if (!wins(crew, placement, harder, &KERNELS[id]))
-            continue;
-        crew_use_kernel(crew, &KERNELS[id]);
-        held = climb(crew, placement, harder, most);
-    }
-    return (uint64_t)held;
 }
