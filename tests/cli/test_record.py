@@ -61,7 +61,7 @@ class Record(Live):
     def test_bad_input_stops_before_the_target_and_the_output(self):
         Path("pirate.pb").write_text("earlier")
         for said, *words in (("unknown event", "-e", "nonsense"), ("cannot write", "-o", "no/x.pb"),
-                             ("not available", "-c", "1000"), ("unknown kernel", "--kernel=x"),
+                             ("not available", "-c", "1000"), ("unknown loop", "--kernel=x"),
                              ("rules it out", "--counters=clock", "-e", "page-faults"),
                              ("cannot read --input", "--input=absent"), ("unrecognized", "--nope"),
                              ("KEY=VALUE", "--label=x"), ("needs a name", "--work=function"),
