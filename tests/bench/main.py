@@ -9,6 +9,7 @@ import all_clears
 import costs
 import curves
 import first_tries
+import real_programs
 import services
 import sharing
 import working_sets
@@ -16,7 +17,7 @@ import working_sets
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     working_sets.needs, working_sets.occupancy, working_sets.steadiness, working_sets.haystack,
     working_sets.probing, all_clears.disguises, all_clears.short_phase, all_clears.innocents,
-    all_clears.outgrown,
+    all_clears.outgrown, real_programs.real_programs, real_programs.unchanged,
     sharing.bandit, sharing.limits, sharing.neighbours, sharing.pairs, first_tries.first_curve,
     first_tries.sooner, first_tries.six_jobs, services.tails, services.long_log,
     curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
