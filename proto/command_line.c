@@ -34,15 +34,31 @@ static bool is_replaced(ProtobufCBinaryData old, const char *const *new_options)
     return false;
 }
 
-GStrv repeat_command(const PerfHeader *header, const char *const *new_options)
+static char *path_beside(const char *path)
+{
+    return g_str_has_suffix(path, ".pb")
+               ? g_strdup_printf("%.*s-again.pb", (int)(strlen(path) - strlen(".pb")), path)
+               : g_strdup("again.pb");
+}
+
+GStrv repeat_command(const PerfHeader *header, const char *kept_path,
+                     const char *const *new_options)
 {
     GPtrArray *arguments = g_ptr_array_new();
     g_ptr_array_add(arguments, g_strdup("pirate"));
-    for (size_t i = 0; i < header->n_options; i++)
-        if (!is_replaced(header->options[i], new_options))
-            add_words(arguments, &header->options[i], 1);
+    for (size_t i = 0; i < header->n_options; i++) {
+        ProtobufCBinaryData word = header->options[i];
+        if (kept_path && word.len == strlen("-o") && memcmp(word.data, "-o", word.len) == 0)
+            i++;
+        else if (!is_replaced(word, new_options))
+            add_words(arguments, &word, 1);
+    }
     for (; new_options && *new_options; new_options++)
         g_ptr_array_add(arguments, g_strdup(*new_options));
+    if (kept_path) {
+        g_ptr_array_add(arguments, g_strdup("-o"));
+        g_ptr_array_add(arguments, path_beside(kept_path));
+    }
     if (header->t_setup->has_attached_pid)
         return end_arguments(arguments);
     g_ptr_array_add(arguments, g_strdup("--"));

@@ -50,6 +50,11 @@ static inline bool can_be_run_whole(const PerfHeader *header)
     return !header->t_setup->has_attached_pid || header->t_setup->has_client;
 }
 
+static inline bool is_of_a_service(const PerfHeader *header)
+{
+    return header->t_setup->has_attached_pid || header->t_setup->has_client;
+}
+
 /* Whether the baseline was set against anything. */
 static inline bool header_has_sweep(const PerfHeader *header)
 {

@@ -3,6 +3,7 @@
 #include "analysis/assess/doubts.h"
 #include "analysis/assess/obstacle.h"
 #include "analysis/assess/occupancy_findings.h"
+#include "analysis/assess/open_questions.h"
 #include "analysis/assess/request_findings.h"
 #include "analysis/assess/sentence.h"
 #include "analysis/assess/verdict.h"
@@ -23,11 +24,8 @@ Assessment *assess(Curve *curve)
     reach_verdict(assessment);
     assessment->working_set = find_working_set(assessment);
     find_about_occupancy(assessment, assessment->findings);
-    assessment->paragraphs = word_verdicts(assessment);
-    GString *all = g_string_new(NULL);
-    for (size_t i = 0; i < assessment->paragraphs->len; i++)
-        g_string_append_printf(all, "%s%s", i ? " " : "", (char *)assessment->paragraphs->pdata[i]);
-    assessment->sentence = g_string_free(all, false);
+    find_open_questions(assessment);
+    word_assessment(assessment);
     return assessment;
 }
 
@@ -37,6 +35,8 @@ void assessment_free(Assessment *assessment)
         return;
     curve_free(assessment->curve);
     g_ptr_array_unref(assessment->findings);
+    for (size_t line = 0; line < OPENING_LINES; line++)
+        g_free(assessment->opening[line]);
     g_ptr_array_unref(assessment->paragraphs);
     g_free(assessment->sentence);
     g_free(assessment);
@@ -62,12 +62,4 @@ const char *limit_name(enum limit_found limit)
 {
     static const char *const names[] = {"unknown", "cache", "bandwidth", "both", "neither"};
     return names[limit];
-}
-
-const struct point *point_past_knee(const Assessment *assessment)
-{
-    EACH_POINT (point, assessment->curve)
-        if (point_counts(point))
-            return assessment->knee_bytes <= point_taken_bytes(point) ? point : NULL;
-    return NULL;
 }

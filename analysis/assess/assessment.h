@@ -20,7 +20,3 @@ static inline const Curve *curve_in(const GPtrArray *assessments, size_t index)
 
 const char *verdict_name(enum verdict verdict);
 const char *limit_name(enum limit_found limit);
-
-/* Where the knee lies no further than the first point that counts, that point; else NULL. The line
- * up to it is a guess, so only its size is worth naming. */
-const struct point *point_past_knee(const Assessment *assessment);

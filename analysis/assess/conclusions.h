@@ -25,7 +25,9 @@ enum limit_found {
 };
 
 /* Whether the pirates' own traffic, and not the loss of cache, could be what slowed it. */
-enum traffic { TRAFFIC_RULED_OUT, TRAFFIC_POSSIBLE, TRAFFIC_LIKELY };
+enum traffic { TRAFFIC_RULED_OUT, TRAFFIC_POSSIBLE, TRAFFIC_SHOWN };
+
+enum { COST_LINE, NEED_LINE, NEXT_LINE, OPENING_LINES };
 
 typedef struct assessment {
     Curve *curve;         /* owned */
@@ -33,11 +35,15 @@ typedef struct assessment {
     enum verdict verdict; /* on cache */
     enum traffic traffic;
     enum limit_found limited_by;
-    GPtrArray *paragraphs; /* the verdicts in words, one for each kind of pressure */
-    char *sentence;        /* all of them together */
+    /* The answer in a sentence each, or NULL: the cost, the need, and the one thing to do next. */
+    char *opening[OPENING_LINES];
+    GPtrArray *paragraphs; /* what else there is to say, for each kind of pressure */
+    char *sentence;        /* all of those together, and the gravest doubt */
     struct working_set working_set;
     double safe_bytes; /* the most that was shown to cost under 5% */
     double knee_bytes; /* where the curve crosses 5% */
+    /* How much longer it would take to tell the slowdown from 5%; NAN where that is not open. */
+    double until_sure_ns;
     Findings *findings;
 } Assessment;
 

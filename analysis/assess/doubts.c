@@ -5,10 +5,11 @@
 
 #include <math.h>
 
-/* Whole runs could be made, and are not what was measured already. */
+/* Whole runs could be made, and are not what was measured already. A service's client mostly runs
+ * for a set time, which they would not tell apart. */
 static bool whole_runs_help(const Curve *curve)
 {
-    return can_be_run_whole(curve->header) && !work_is_whole(curve->work);
+    return !is_of_a_service(curve->header) && !work_is_whole(curve->work);
 }
 
 static void offer_whole_runs(const Curve *curve, Finding *finding, const char *condition)

@@ -33,9 +33,9 @@ static Finding *why_no_samples(const Curve *curve)
 
 static Finding *offer(const Curve *curve, Finding *finding, const char *for_a_command)
 {
-    return can_be_run_whole(curve->header)
-               ? finding_advise(finding, "%s, or %s", finding->remedy, for_a_command)
-               : finding;
+    return is_of_a_service(curve->header)
+               ? finding
+               : finding_advise(finding, "%s, or %s", finding->remedy, for_a_command);
 }
 
 static Finding *why_no_curve(const Curve *curve)
@@ -50,7 +50,7 @@ static Finding *why_no_curve(const Curve *curve)
         return FINDING(SWEEP_UNFINISHED);
     if (!curve_point_at(curve, 0) || curve->all_count < 2)
         return FINDING(NO_BASELINE);
-    if (curve->work == WORK_NONE && !can_be_run_whole(curve->header))
+    if (curve->work == WORK_NONE && is_of_a_service(curve->header))
         return finding_advise(FINDING(NO_STEADY_WORK),
                               "give the log of its requests with --requests, or count calls with "
                               "--work=function:SYMBOL");

@@ -1,58 +1,155 @@
 #include "analysis/assess/sentence.h"
 
+#include "analysis/assess/open_questions.h"
 #include "analysis/assess/response_change.h"
 #include "analysis/assess/verdict.h"
 #include "analysis/assess/working_set.h"
 #include "analysis/findings/wording.h"
-#include "proto/command_line.h"
 
 #include <math.h>
 
-/* "it needs about 2 MiB (4 ways)" */
-static void say_need(GString *text, const struct working_set *working_set)
+/* Tenths show where whole numbers would put a bound on the wrong side of 5%. */
+static struct short_text percent_text(double slowdown)
 {
-    g_string_append_printf(text, "it needs %s", working_set_text(working_set).text);
-    if (isfinite(working_set->ways))
-        g_string_append_printf(text, " (%.0f way%s)", working_set->ways,
-                               working_set->ways == 1 ? "" : "s");
-    g_string_append(text, working_set->of_a_phase ? " in its hungriest phase" : "");
+    const double NEAR = 0.005;
+    struct short_text result;
+    g_snprintf(result.text, sizeof result.text, "%.*f%%",
+               fabs(slowdown - NOTICEABLE_SLOWDOWN) < NEAR, 100 * fmax(slowdown - 1, 0));
+    return result;
 }
 
-/* Where that alone makes it sensitive. Returns whether it does. */
-static bool say_rise(GString *text, const Curve *curve, struct points points)
+static void say_how_long(GString *text, const struct point *point)
 {
-    if (surely_slowed_point(points))
-        return false;
-    g_autofree char *change = response_change_text(curve, sure_rise(points));
-    g_string_append_printf(text, "it answers later: %s", change);
-    return true;
+    const double LARGE = 2;
+    if (point->slowdown.value < LARGE)
+        g_string_append_printf(
+            text, "slows by %s (%s to %s)", percent_text(point->slowdown.value).text,
+            percent_text(point->slowdown_low).text, percent_text(point->slowdown_high).text);
+    else
+        g_string_append_printf(text, "takes %.2f times as long (%.2f to %.2f)",
+                               point->slowdown.value, point->slowdown_low, point->slowdown_high);
 }
 
-static void say_sensitive(GString *text, const Assessment *assessment)
+/* Of points that are found sensitive: by their slowdown, or else by response time alone. */
+static void say_cost(GString *text, const Curve *curve, struct points points)
+{
+    const struct point *slowed = surely_slowed_point(points);
+    g_autofree char *change = slowed ? NULL : response_change_text(curve, sure_rise(points));
+    if (change)
+        g_string_append_printf(text, "answers later: %s", change);
+    else
+        say_how_long(text, slowed);
+}
+
+/* Without the proof that an all-clear needs, the upper end is no promise. */
+static void say_range(GString *text, const Assessment *assessment, const struct point *point)
+{
+    g_string_append_printf(
+        text, "%s by %s to %s", first_doubt(assessment) ? "seems to slow" : "slows",
+        percent_text(point->slowdown_low).text, percent_text(point->slowdown_high).text);
+}
+
+static void say_taken(GString *text, const Curve *curve, const char *limit, double bytes)
+{
+    g_string_append_printf(text, " with %s%s of the %s shared cache taken", limit,
+                           text_bytes(bytes).text,
+                           text_bytes(curve->header->p_setup->cache_size).text);
+}
+
+static char *end_sentence(GString *text)
+{
+    return g_string_free(g_string_append_c(text, '.'), false);
+}
+
+static char *word_cache_cost(const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
+    struct points sizes = curve_points_of(curve, PRESSURE_CACHE);
+    const struct point *slowed = surely_slowed_point(sizes),
+                       *between = point_in_between(assessment);
+    if (obstacle_of(assessment))
+        return g_strdup_printf("Inconclusive: %s.", obstacle_of(assessment)->cause);
+    if (!hardest_point(sizes))
+        return g_strdup_printf("Inconclusive: no size was trusted (%s).",
+                               trust_text(&sizes.end[-1]));
+    GString *text = g_string_new(NULL);
+    if (slowed) {
+        g_string_append(text, assessment->verdict ? "Sensitive: it " : "It ");
+        say_how_long(text, slowed);
+        say_taken(text, curve, "", point_taken_bytes(slowed));
+        g_string_append(text, assessment->verdict ? "" : ", but not for want of cache");
+    } else if (assessment->verdict == VERDICT_SENSITIVE) {
+        say_cost(g_string_append(text, "Sensitive: it "), curve, sizes);
+    } else if (assessment->verdict == VERDICT_INSENSITIVE) {
+        g_string_append(text, "Insensitive: it slows by under 5%");
+        say_taken(text, curve, "up to ", assessment->safe_bytes);
+    } else if (between) {
+        g_string_append(text, "It ");
+        say_range(text, assessment, between);
+        say_taken(text, curve, "", point_taken_bytes(between));
+    } else {
+        g_string_append_printf(text,
+                               "Inconclusive: no %sslowdown showed, but one could have been missed",
+                               maybe_slowed_point(sizes) ? "sure " : "");
+    }
+    return end_sentence(text);
+}
+
+static char *word_need(const Assessment *assessment)
 {
     const struct working_set *need = &assessment->working_set;
-    const struct point *shown =
-        surely_slowed_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
-    bool held_less =
-        shown->target.bytes < need->held.low_bytes &&
-        occupancy_is_useful(shown->target, assessment->curve->header->p_setup->cache_size);
-    if (need->bound != BOUND_UNKNOWN) {
-        say_need(text, need);
-        g_string_append(text, need->bound == BOUND_AT_LEAST
-                                  ? ", and may have been short of cache already; "
-                                  : "; ");
+    if (need->bound == BOUND_UNKNOWN)
+        return findings_with_code(assessment->findings, finding_row(FINDING_NO_PROBE)->code)
+                   ? g_strdup("How much cache it needs is not known.")
+                   : NULL;
+    bool as_here = need->bound == BOUND_AT_MOST &&
+                   (may_need_more(assessment) || assessment->verdict == VERDICT_INCONCLUSIVE);
+    return g_strdup_printf("It needs %s of cache%s%s.", working_set_text(need).text,
+                           need->of_a_phase ? " in its hungriest phase" : "",
+                           need->bound == BOUND_AT_LEAST ? ", and may have been short already"
+                           : as_here                     ? " to run as fast as it did here"
+                                                         : "");
+}
+
+static char *word_next_step(const Assessment *assessment)
+{
+    const Findings *findings = assessment->findings;
+    const Finding *gravest = findings_gravest(findings, WITHHOLDS_PASS, WITHHOLDS_CURVE),
+                  *proof = first_doubt(assessment), *with_command = NULL;
+    bool needs_time = false;
+    EACH_FINDING (finding, findings) {
+        with_command = with_command || !finding->command ? with_command : finding;
+        needs_time |= finding->kind == FINDING_IN_BETWEEN;
     }
-    if (held_less)
-        g_string_append_printf(text, "with %s ", text_bytes(shown->target.bytes).text);
-    g_string_append_printf(
-        text, "it takes %.2f times as long (%.2f to %.2f)%s with %s of shared cache taken. ",
-        shown->slowdown.value, shown->slowdown_low, shown->slowdown_high,
-        held_less ? ". That is" : "", text_bytes(point_taken_bytes(shown)).text);
+    if (needs_time)
+        return g_strdup_printf("Next: for a sure verdict, measure for about %s longer.",
+                               text_span(assessment->until_sure_ns).text);
+    if (with_command && with_command->kind == FINDING_CAUSE_OPEN)
+        return g_strdup("Next: tell cache from memory bandwidth, with the command below.");
+    if (with_command && !is_decided(assessment))
+        return g_strdup("Next: see the warning below that ends with a command.");
+    const Finding *first = gravest ? gravest : is_decided(assessment) ? NULL : proof;
+    return first && first->remedy ? g_strdup_printf("Next: %s.", first->remedy) : NULL;
+}
+
+static void say_shape(GString *text, const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
+    const struct point *shown = surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE));
+    if (shown && shown->target.bytes < assessment->working_set.held.low_bytes &&
+        occupancy_is_useful(shown->target, curve->header->p_setup->cache_size))
+        g_string_append_printf(text, " With %s taken, it held only %s.",
+                               text_bytes(point_taken_bytes(shown)).text,
+                               text_bytes(shown->target.bytes).text);
     if (assessment->safe_bytes > 0)
-        g_string_append_printf(text, "Taking %s costs it under 5%%.",
+        g_string_append_printf(text, " Taking %s costs it under 5%%.",
                                text_bytes(assessment->safe_bytes).text);
-    else
-        g_string_append(text, "It may slow as soon as any cache is taken.");
+    if (isfinite(assessment->knee_bytes) && !curve_is_sparse(curve)) {
+        const struct point *past = point_past_knee(assessment);
+        g_string_append_printf(
+            text, " The cost reaches 5%% with %s %s taken.", past ? "at most" : "about",
+            text_bytes(past ? point_taken_bytes(past) : assessment->knee_bytes).text);
+    }
 }
 
 static void say_what_was_lost(GString *text, const Curve *curve)
@@ -62,101 +159,45 @@ static void say_what_was_lost(GString *text, const Curve *curve)
     if (isnan(before.bytes) || isnan(after.bytes))
         return;
     if (occupancy_is_surely_less(after, before))
-        g_string_append_printf(text, " The pirates took %s of the %s that it held.",
+        g_string_append_printf(text, " It lost %s of the %s that it held.",
                                text_bytes(before.bytes - after.bytes).text,
                                text_bytes(before.bytes).text);
     else
-        g_string_append(text, " The pirates took no measurable part of what it held.");
+        g_string_append(text, " It lost no measurable part of what it held.");
 }
 
-static void say_insensitive(GString *text, const Assessment *assessment)
+static void say_reach(GString *text, const Assessment *assessment)
 {
-    bool need_known = assessment->working_set.bound != BOUND_UNKNOWN;
-    if (need_known)
-        say_need(text, &assessment->working_set);
-    g_string_append(text, may_need_more(assessment) ? " to run as it did here" : "");
-    g_string_append_printf(
-        text,
-        "%s slows by under 5%% with up to %s of the %s shared cache taken, the most "
-        "that the pirates held at a trusted point.",
-        need_known ? ", and" : "it", text_bytes(assessment->safe_bytes).text,
-        text_bytes(assessment->curve->header->p_setup->cache_size).text);
-    if (need_known)
-        say_what_was_lost(text, assessment->curve);
     /* Pirates that found little room show a cache that other tenants have filled. */
     const double LITTLE_ROOM = 1.0 / 8;
     const PerfHeader__PirateSetup *pirates = assessment->curve->header->p_setup;
+    bool need_known = assessment->working_set.bound != BOUND_UNKNOWN;
+    g_string_append_printf(text, " This says nothing of taking more than %s.",
+                           text_bytes(assessment->safe_bytes).text);
+    if (need_known)
+        say_what_was_lost(text, assessment->curve);
     if (may_need_more(assessment) || (!need_known && pirates->has_capacity_bytes &&
                                       assessment->safe_bytes < LITTLE_ROOM * pirates->cache_size))
         g_string_append(text,
                         " It may have been short of cache already, and run faster with more.");
 }
 
-static char *why_inconclusive(const Assessment *assessment, struct points points)
+/* Of the bandits, or of a neighbour. */
+static void say_why_open(GString *text, const Assessment *assessment, struct points points)
 {
-    const Curve *curve = assessment->curve;
     const struct point *point = maybe_slowed_point(points);
-    const Finding *doubt = first_doubt(assessment);
-    if (!assessment->usable || !hardest_point(points))
-        return g_strdup_printf("nothing trusted was measured (%s)", trust_text(&points.end[-1]));
-    if (point && point->fault == FINDING_LOST_CACHE)
-        return g_strdup("it slowed at a rate at which it also lost cache, so either could be why");
-    /* A longer run would not mend a flaw, so that comes first. */
-    if (!point || (doubt && doubt->withholds != WITHHOLDS_ALL_CLEAR)) {
-        g_autofree char *clause = finding_clause(doubt);
-        return g_strconcat(point ? "no sure slowdown" : "no slowdown", " showed, but ", clause,
-                           NULL);
+    if (!assessment->usable || !hardest_point(points)) {
+        g_string_append_printf(text, "nothing trusted was measured (%s)",
+                               trust_text(&points.end[-1]));
+    } else if (point && point->fault == FINDING_LOST_CACHE) {
+        g_string_append(text,
+                        "it slowed at a rate at which it also lost cache, so either could be why");
+    } else if (point) {
+        g_string_append(text, "it ");
+        say_range(text, assessment, point);
+    } else {
+        g_string_append(text, "no slowdown showed, but one could have been missed");
     }
-    g_autofree char *when = point->condition.kind == PRESSURE_NEIGHBOUR
-                                ? NULL
-                                : point_circumstance(curve->header, point);
-    return g_strdup_printf(
-        "%s%sthe slowdown is %.2f (%.2f to %.2f), too uncertain to put on either side "
-        "of 5%%; %s would narrow it",
-        when ? when : "", when ? " " : "", point->slowdown.value, point->slowdown_low,
-        point->slowdown_high,
-        work_is_whole(curve->work) ? "more runs (--runs, --budget) or a progress point"
-        : curve->header->t_setup->has_attached_pid ? "a longer --duration or fewer sizes"
-                                                   : "a longer run, fewer sizes or --runs=auto");
-}
-
-static void say_how_long(GString *text, const struct point *point)
-{
-    g_string_append_printf(text, "it takes %.2f times as long (%.2f to %.2f)",
-                           point->slowdown.value, point->slowdown_low, point->slowdown_high);
-}
-
-static void say_traffic(GString *text, const Assessment *assessment)
-{
-    const Curve *curve = assessment->curve;
-    const struct point *shown = surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE));
-    if (assessment->traffic == TRAFFIC_LIKELY) {
-        say_how_long(text, shown);
-        g_string_append_printf(text, " with %s of shared cache taken.",
-                               text_bytes(point_taken_bytes(shown)).text);
-    }
-    g_string_append(text, " But the pirates also cause memory traffic, which could explain that");
-    if (curve->header->p_setup->bandit_loop) {
-        g_string_append(text, ", as the bandits may slow it as much.");
-        return;
-    }
-    g_auto(GStrv) arguments =
-        repeat_command(curve->header, (const char *[]){"--pressure=cache,bandwidth", NULL});
-    g_autofree char *command = text_command(arguments);
-    g_string_append_printf(text, ". To tell cache from bandwidth: %s", command);
-}
-
-static void say_inconclusive(GString *text, const Assessment *assessment)
-{
-    g_autofree char *reason =
-        obstacle_of(assessment)
-            ? finding_clause(obstacle_of(assessment))
-            : why_inconclusive(assessment, curve_points_of(assessment->curve, PRESSURE_CACHE));
-    if (assessment->working_set.bound != BOUND_UNKNOWN) {
-        say_need(text, &assessment->working_set);
-        g_string_append(text, " to run as fast as it did here. What less would cost is open: ");
-    }
-    g_string_append_printf(text, "%s.", reason);
 }
 
 /* A verdict on part of the job says which part. */
@@ -179,26 +220,20 @@ static void say_scope(GString *text, const Assessment *assessment)
     g_string_append_printf(text, ", %.0f%% of the target's time.", floor(100 * share));
 }
 
-static char *word_cache(const Assessment *assessment)
+/* NULL where the opening has said it all. */
+static char *word_cache_details(const Assessment *assessment)
 {
-    static const char *const openings[] = {"Inconclusive: ", "Insensitive: ", "Sensitive: "};
-    GString *text = g_string_new(openings[assessment->verdict]);
-    if (assessment->verdict == VERDICT_SENSITIVE &&
-        say_rise(text, assessment->curve, curve_points_of(assessment->curve, PRESSURE_CACHE)))
-        g_string_append_c(text, '.');
-    else if (assessment->verdict == VERDICT_SENSITIVE)
-        say_sensitive(text, assessment);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (assessment->verdict == VERDICT_SENSITIVE)
+        say_shape(text, assessment);
     else if (assessment->verdict == VERDICT_INSENSITIVE)
-        say_insensitive(text, assessment);
-    else if (!assessment->traffic)
-        say_inconclusive(text, assessment);
-    if (assessment->traffic == TRAFFIC_LIKELY)
-        say_traffic(text, assessment);
-    else
-        say_scope(text, assessment);
-    if (assessment->traffic == TRAFFIC_POSSIBLE)
-        say_traffic(text, assessment);
-    return g_string_free(text, false);
+        say_reach(text, assessment);
+    say_scope(text, assessment);
+    if (assessment->traffic &&
+        hardest_point(curve_points_of(assessment->curve, PRESSURE_BANDWIDTH)))
+        g_string_append(text, " Taking cache also causes memory traffic, and traffic alone may "
+                              "slow it as much.");
+    return text->len ? g_strdup(g_strchug(text->str)) : NULL;
 }
 
 static char *word_limit(const Assessment *assessment, struct points rates)
@@ -227,27 +262,31 @@ static char *word_bandwidth(const Assessment *assessment, struct points rates)
         "Inconclusive on bandwidth: ", "Insensitive to bandwidth: ", "Sensitive to bandwidth: "};
     enum verdict verdict = verdict_on(assessment, rates);
     const struct point *shown = surely_slowed_point(rates), *top = hardest_point(rates);
-    unsigned bandits = assessment->curve->header->p_setup->n_pirates;
     GString *text = g_string_new(openings[verdict]);
-    if (verdict == VERDICT_SENSITIVE && say_rise(text, assessment->curve, rates)) {
+    if (verdict == VERDICT_SENSITIVE) {
+        say_cost(g_string_append(text, "it "), assessment->curve, rates);
+        if (shown)
+            g_string_append_printf(text, " with %s GB/s taken", text_number(shown->gb_per_s).text);
         g_string_append_c(text, '.');
-    } else if (verdict == VERDICT_SENSITIVE) {
-        say_how_long(text, shown);
-        g_string_append_printf(text, " with %s GB/s taken.", text_number(shown->gb_per_s).text);
     } else if (verdict == VERDICT_INSENSITIVE) {
         g_string_append_printf(text, "it slows by under 5%% with up to %s GB/s taken.",
                                text_number(top->gb_per_s).text);
     } else {
-        g_autofree char *reason = why_inconclusive(assessment, rates);
-        g_string_append_printf(text, "%s.", reason);
+        say_why_open(text, assessment, rates);
+        g_string_append_c(text, '.');
     }
-    if (rates.end[-1].gb_per_s > 0)
-        g_string_append_printf(
-            text,
-            " %u bandit%s reached %s GB/s, which may be far from filling the memory system; -j "
-            "adds more.",
-            bandits, bandits == 1 ? "" : "s", text_number(rates.end[-1].gb_per_s).text);
     return g_string_free(text, false);
+}
+
+static char *word_bandits_reach(const Curve *curve, struct points rates)
+{
+    unsigned bandits = curve->header->p_setup->n_pirates;
+    return rates.end[-1].gb_per_s > 0
+               ? g_strdup_printf("%u bandit%s reached %s GB/s, which may be far from filling the "
+                                 "memory system; -j adds more.",
+                                 bandits, bandits == 1 ? "" : "s",
+                                 text_number(rates.end[-1].gb_per_s).text)
+               : NULL;
 }
 
 static char *word_neighbour(const Assessment *assessment, const struct point *point)
@@ -266,18 +305,16 @@ static char *word_neighbour(const Assessment *assessment, const struct point *po
     } else if (point->fault == FINDING_NEIGHBOUR_IDLE) {
         g_string_append(text, "nothing is shown, since that command sat idle; give it work to do");
     } else if (verdict == VERDICT_SENSITIVE) {
-        if (!say_rise(text, assessment->curve, alone))
-            say_how_long(text, point);
+        say_cost(g_string_append(text, "it "), assessment->curve, alone);
     } else if (verdict == VERDICT_INSENSITIVE) {
         g_string_append(text, "it slows by under 5%");
     } else {
-        g_autofree char *reason = why_inconclusive(assessment, alone);
-        g_string_append(text, reason);
+        say_why_open(text, assessment, alone);
     }
     if (verdict && point->neighbour_cpus < BUSY)
         g_string_append_printf(text, ", while that command is busy %.0f%% of the time",
                                100 * point->neighbour_cpus);
-    return g_string_free(g_string_append_c(text, '.'), false);
+    return end_sentence(text);
 }
 
 /* NULL where a verdict has said it. */
@@ -297,23 +334,55 @@ static char *word_response(const Curve *curve)
                              NULL);
 }
 
-GPtrArray *word_verdicts(const Assessment *assessment)
+static void add_paragraph(GPtrArray *paragraphs, char *text)
+{
+    if (text)
+        g_ptr_array_add(paragraphs, text);
+}
+
+/* The first is of the cost: of losing cache or, without a sweep, of what took its place. */
+static GPtrArray *word_verdicts(const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
     GPtrArray *paragraphs = g_ptr_array_new_with_free_func(g_free);
-    struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
+    struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH),
+                  neighbours = curve_points_of(curve, PRESSURE_NEIGHBOUR);
     bool has_rates = rates.begin < rates.end && assessment->usable;
+    const struct point *worst = NULL;
+    if (curve_is_of_cache(curve) || !assessment->usable) {
+        add_paragraph(paragraphs, word_cache_cost(assessment));
+        add_paragraph(paragraphs, word_cache_details(assessment));
+    } else if (!has_rates && (worst = slowest_point(neighbours))) {
+        add_paragraph(paragraphs, word_neighbour(assessment, worst));
+    }
     if (has_rates && curve_is_of_cache(curve))
-        g_ptr_array_add(paragraphs, word_limit(assessment, rates));
-    if (curve_is_of_cache(curve) || !assessment->usable)
-        g_ptr_array_add(paragraphs, word_cache(assessment));
-    if (has_rates)
-        g_ptr_array_add(paragraphs, word_bandwidth(assessment, rates));
-    EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
-        if (assessment->usable || neighbour_let_down(point))
-            g_ptr_array_add(paragraphs, word_neighbour(assessment, point));
-    char *response = curve->requests ? word_response(curve) : NULL;
-    if (response)
-        g_ptr_array_add(paragraphs, response);
+        add_paragraph(paragraphs, word_limit(assessment, rates));
+    if (has_rates) {
+        add_paragraph(paragraphs, word_bandwidth(assessment, rates));
+        add_paragraph(paragraphs, word_bandits_reach(curve, rates));
+    }
+    EACH_OF (point, neighbours)
+        if (point != worst && (assessment->usable || neighbour_let_down(point)))
+            add_paragraph(paragraphs, word_neighbour(assessment, point));
+    if (curve->requests)
+        add_paragraph(paragraphs, word_response(curve));
     return paragraphs;
+}
+
+void word_assessment(Assessment *assessment)
+{
+    const Finding *doubt = first_doubt(assessment);
+    GString *all = g_string_new(NULL);
+    assessment->paragraphs = word_verdicts(assessment);
+    assessment->opening[COST_LINE] = g_ptr_array_steal_index(assessment->paragraphs, 0);
+    assessment->opening[NEED_LINE] = word_need(assessment);
+    assessment->opening[NEXT_LINE] = word_next_step(assessment);
+    for (size_t line = 0; line < OPENING_LINES; line++)
+        if (assessment->opening[line])
+            g_string_append_printf(all, "%s%s", line ? " " : "", assessment->opening[line]);
+    for (size_t i = 0; i < assessment->paragraphs->len; i++)
+        g_string_append_printf(all, " %s", (char *)assessment->paragraphs->pdata[i]);
+    if (doubt)
+        g_string_append_printf(all, " Doubt: %s.", doubt->cause);
+    assessment->sentence = g_string_free(all, false);
 }

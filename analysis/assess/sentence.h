@@ -2,5 +2,5 @@
 
 #include "analysis/assess/conclusions.h"
 
-/* The verdicts in plain words: an array that owns a paragraph for each. */
-GPtrArray *word_verdicts(const Assessment *assessment);
+/* Puts a finished assessment into plain words: its opening, its paragraphs and its sentence. */
+void word_assessment(Assessment *assessment);

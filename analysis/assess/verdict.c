@@ -4,21 +4,23 @@
 
 #include <math.h>
 
-/* Each of several points gets its share of the chance to be wrong. */
-static double miss_per_point(struct points points)
+/* The hardest point is judged as if it stood alone, so that measuring more sizes never weakens a
+ * verdict. Each of the others gets its share of the chance to be wrong. */
+static double miss_at(const struct point *judged, struct points points)
 {
     size_t count = 0;
     EACH_OF (point, points)
         count += point_counts(point);
-    return INTERVAL_MISS / (double)MAX(count, 1);
+    return judged == hardest_point(points) ? INTERVAL_MISS : INTERVAL_MISS / (double)count;
 }
 
 const struct point *surely_slowed_point(struct points points)
 {
     const struct point *highest = NULL;
-    double miss = miss_per_point(points), level = NOTICEABLE_SLOWDOWN;
+    double level = NOTICEABLE_SLOWDOWN;
     EACH_OF (point, points) {
-        double bound = point_counts(point) ? slowdown_bound(point->slowdown, miss, -1) : NAN;
+        double bound =
+            point_counts(point) ? slowdown_bound(point->slowdown, miss_at(point, points), -1) : NAN;
         if (bound > level) {
             highest = point;
             level = bound;
@@ -105,10 +107,11 @@ static enum traffic weigh_traffic(const Assessment *assessment, const struct poi
     struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
     const struct point *top = hardest_point(rates);
     if (!top)
-        return reused_bytes < little_bytes ? TRAFFIC_LIKELY : TRAFFIC_POSSIBLE;
+        return TRAFFIC_POSSIBLE;
     if (rates.end[-1].slowdown_high < slowed->slowdown_low || !maybe_slowed_point(rates))
         return TRAFFIC_RULED_OUT;
-    return surely_slowed_point(rates) ? TRAFFIC_LIKELY : TRAFFIC_POSSIBLE;
+    return surely_slowed_point(rates) && reused_bytes < little_bytes ? TRAFFIC_SHOWN
+                                                                     : TRAFFIC_POSSIBLE;
 }
 
 static enum limit_found find_limit(const Assessment *assessment)
@@ -130,7 +133,7 @@ void reach_verdict(Assessment *assessment)
     assessment->verdict = verdict_on(assessment, sizes);
     if (assessment->verdict == VERDICT_SENSITIVE && surely_slowed_point(sizes))
         assessment->traffic = weigh_traffic(assessment, surely_slowed_point(sizes));
-    if (assessment->traffic == TRAFFIC_LIKELY)
+    if (assessment->traffic == TRAFFIC_SHOWN)
         assessment->verdict = VERDICT_INCONCLUSIVE;
     if (assessment->verdict || (assessment->usable && maybe_slowed_point(sizes)))
         find_knee(assessment);
@@ -165,4 +168,12 @@ bool more_samples_could_decide(const Assessment *assessment)
                       finding->kind == FINDING_OTHER_THREADS ||
                       finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);
+}
+
+const struct point *point_past_knee(const Assessment *assessment)
+{
+    EACH_POINT (point, assessment->curve)
+        if (point_counts(point))
+            return assessment->knee_bytes <= point_taken_bytes(point) ? point : NULL;
+    return NULL;
 }

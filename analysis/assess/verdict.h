@@ -23,3 +23,7 @@ bool is_decided(const Assessment *assessment);
 
 /* Whether a verdict is open for want of samples alone. */
 bool more_samples_could_decide(const Assessment *assessment);
+
+/* Where the knee lies no further than the first point that counts, that point; else NULL. The line
+ * up to it is a guess, so only its size is worth naming. */
+const struct point *point_past_knee(const Assessment *assessment);

@@ -3,8 +3,14 @@
 
 #include "analysis/findings/finding.h"
 
-/* Whether a report lists it as a warning. The others show in the verdict. */
+/* Whether the JSON lists it as a warning. */
 bool finding_is_warning(const Finding *finding);
+
+/* Whether a report for people does: there, doubts have a list of their own. */
+static inline bool finding_is_mere_warning(const Finding *finding)
+{
+    return finding->withholds < WITHHOLDS_ALL_CLEAR;
+}
 
 /* A sentence each. The advice ends with the command, and is "" where there is no remedy. */
 char *finding_text(const Finding *finding);

@@ -8,6 +8,7 @@
 #include "pirate/cli/lookup.h"
 #include "pirate/options/record_options.h"
 #include "pirate/run/driver.h"
+#include "pirate/run/next_step.h"
 
 #include <string.h>
 
@@ -241,7 +242,7 @@ static int record(struct arguments *arguments)
     if (!settings->quiet && (job->recording->tally->measurements || !job->error))
         print_results(job);
     else if (job->cause == END__CAUSE__FAILED && !job->error && job_last_notice(job) &&
-             job->runs <= settings->warmups)
+             (job->runs > 1 || settings->warmups || repeats_were_asked_for(settings)))
         print_paragraph(stderr, false, TONE_PLAIN, "pirate: ", job_last_notice(job));
     return job->error ? complain(job->error, job->status) : job->status;
 }

@@ -194,7 +194,7 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
         job_stop(job, END__CAUSE__FINISHED, 128 + job->rig->signals.interrupted);
     g_autofree char *more = sweeps ? g_strdup("--runs=auto") : g_strdup_printf("--runs=%ld", runs);
     GStrv command =
-        repeat_command(job->recording->tally->header,
+        repeat_command(job->recording->tally->header, job->recording->path,
                        (const char *[]){more, job_read_pipe(job) ? "--input=FILE" : NULL, NULL});
     Finding *finding =
         finding_advise(FINDING(NOT_REPEATED, reason), "if it is safe to repeat, this takes %s %s",
@@ -214,7 +214,8 @@ static void suggest_own_figure(const struct campaign *campaign, Job *job)
     if (!work)
         return;
     g_autofree char *option = g_strconcat("--work=", work, NULL);
-    GStrv command = repeat_command(job->recording->tally->header, (const char *[]){option, NULL});
+    GStrv command = repeat_command(job->recording->tally->header, job->recording->path,
+                                   (const char *[]){option, NULL});
     recording_find(job->recording, finding_suggest(FINDING(OWN_FIGURE), command));
 }
 

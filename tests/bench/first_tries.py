@@ -101,6 +101,7 @@ def six_jobs() -> None:
         for warning in found["warnings"]:
             if printed := re.search(r"takes about .*?: (pirate .*)", warning["advice"]):
                 run(*shlex.split(printed[1]))
+                os.replace("pirate-again.pb", "pirate.pb")
                 found, commands = report(), "printed"
         need, points = found["working_set"], trusted(found)
         show(f"{name}, by the {commands} command",

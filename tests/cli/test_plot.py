@@ -90,9 +90,19 @@ class Plot(Case):
         self.assertFalse({"script", "link", "img", "b"} & tags.names)
         self.assertFalse({"src", "href"} & tags.attributes or re.search(r"https?:|url\(", page))
         for part in ("Sensitive:", "Evidence", "Timeline", "rejected", "&lt;b&gt;phase", "hungry",
-                     'class="tip"', "Machine", "<pre>pirate --"):
+                     'class="tip"', "Machine", "<pre>pirate -o"):
             self.assertIn(part, page)
         self.assertIn("<script>", " ".join(self.texts("a.pb")))
+
+    def test_the_page_and_the_markdown_stand_alone(self):
+        self.simulate("a.pb", slowdown=2, working_set=4 << 20, bandit=1.2, neighbour=1.5)
+        self.pirate("plot", "a.pb", "-o", "a.html")
+        page = Path("a.html").read_text()
+        self.assertEqual(page.count("<figure>"), page.count("<figcaption>"))
+        for shown in (page, self.pirate("report", "a.pb", "--markdown").stdout):
+            for part in ("Measured on 2023-11-14", "threads called pirates", "A way is",
+                         "Bandits are"):
+                self.assertIn(part, shown)
 
 
 unittest.main()

@@ -101,7 +101,7 @@ class Report(Case):
                           for part in report["data"]],
                          [("[heap]", 64 * MIB, 4 * MIB), ("table", 4 * MIB, 4 * MIB)])
         shown = self.pirate("report", "--data", "pirate.pb").stdout
-        self.assertRegex(shown, r"(?s)it needs about 4 MiB.*target held.*└ table")
+        self.assertRegex(shown, r"(?s)It needs about 4 MiB.*target held.*└ table")
         self.assertNotIn("left", shown)
         self.assertEqual(self.rows("curve")[0]["target_bytes"], str(4 * MIB))
         self.assertEqual(self.rows("recordings")[0]["working_set_bound"], "measured")

@@ -103,5 +103,9 @@ class Runs(Live):
         self.assertEqual(self.report(path="candidate.pb")["runs"], 4)
         self.refused("status 3", "compare", "--record", *QUICK, "true", "exit 3")
 
+    def test_a_failed_run_is_named_even_when_quiet(self):
+        done = self.record("-q", "--work=run", "--runs=3", "--", "sh", "-c", "exit 3", status=3)
+        self.assertIn("failed with status 3 in run 1", done.stderr)
+
 
 unittest.main()

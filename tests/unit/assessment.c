@@ -1,5 +1,6 @@
 #include "analysis/findings/notice.h"
 #include "analysis/findings/wording.h"
+#include "proto/command_line.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
 
@@ -22,12 +23,14 @@ static void verdicts_follow_the_bounds(void)
     } cases[] = {
         {{.slowdown = 1.16, .noise = 0.005}, VERDICT_SENSITIVE, "Taking 2 MiB costs it under 5%"},
         {{.noise = 0.02}, VERDICT_INSENSITIVE, "up to 8 MiB"},
-        {{.noise = 0.3, .sweeps = 10}, VERDICT_INCONCLUSIVE, "a longer run"},
+        {{.noise = 0.3, .sweeps = 10},
+         VERDICT_INCONCLUSIVE,
+         "for a sure verdict, measure for about"},
         {{.noise = 0.02, .unsettled = 1}, VERDICT_INCONCLUSIVE, "settle"},
         {{.slowdown = 0.8, .noise = 0.02}, VERDICT_INCONCLUSIVE, "slowed the baseline"},
         {{.slowdown = 1.05, .noise = 0.02},
          VERDICT_INCONCLUSIVE,
-         "8 MiB taken the slowdown is 1.05"},
+         "It slows by 4% to 5.4% with 8 MiB"},
         {{.untimed = 1}, VERDICT_INCONCLUSIVE, "physical cache"},
         {{.by_io = 1, .tied_to_clock = 1}, VERDICT_INCONCLUSIVE, "follows the clock"},
         {{.tied_to_clock = 0.4, .noise = 0.02}, VERDICT_INCONCLUSIVE, "follows the clock"},
@@ -73,6 +76,81 @@ static void verdicts_follow_the_bounds(void)
         CHECK_EQUAL(found->verdict, cases[i].verdict);
         CHECK_HAS(found->sentence, cases[i].said);
     }
+}
+
+static void the_opening_is_short_and_has_no_doubts_or_commands(void)
+{
+    enum { LONGEST = 120 };
+    static const struct simulation cases[] = {
+        {.slowdown = 1.24, .noise = 0.05, .working_set = 4 << 20},
+        {.slowdown = 1.11, .noise = 0.01, .rss_bytes = 512 << 20},
+        {.slowdown = 1.06, .noise = 0.05},
+        {.slowdown = 2, .untimed = 1},
+        {.bandit = 1.4, .neighbour = 2},
+        {.tied_to_clock = 1},
+        {.apart = 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Assessment) found = simulate_assessment(&cases[i]);
+        const Finding *doubt = first_doubt(found);
+        for (char **line = found->opening; line < found->opening + OPENING_LINES; line++)
+            CU_ASSERT(!*line || (strlen(*line) <= LONGEST && !strstr(*line, "pirate -") &&
+                                 !(doubt && strstr(*line, doubt->cause))));
+        CU_ASSERT_PTR_NOT_NULL(found->opening[COST_LINE]);
+    }
+}
+
+static void a_largest_size_that_is_surely_slower_decides_among_any_number(void)
+{
+    int slowed = 0;
+    for (int seed = 0; seed < 100; seed++) {
+        g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
+            .seed = seed, .sizes = 12, .sweeps = 12, .slowdown = 1.2, .noise = 0.12});
+        slowed += top(found)->slowdown_low > NOTICEABLE_SLOWDOWN;
+        CU_ASSERT(top(found)->slowdown_low <= NOTICEABLE_SLOWDOWN ||
+                  found->verdict == VERDICT_SENSITIVE);
+    }
+    CHECK_BETWEEN(slowed, 20, 90);
+}
+
+static void the_time_that_is_asked_for_mostly_decides(void)
+{
+    double asked = 0, decided = 0;
+    for (int seed = 0; seed < 60; seed++) {
+        struct simulation job = {.seed = seed, .sizes = 2, .slowdown = 1.08, .noise = 0.1};
+        g_autoptr(Assessment) first = simulate_assessment(&job);
+        double times = 1 + first->until_sure_ns / first->curve->elapsed_ns;
+        if (!(times < 50))
+            continue;
+        job.seed += 1000;
+        job.sweeps = ceil(50 * times);
+        g_autoptr(Assessment) longer = simulate_assessment(&job);
+        asked++;
+        decided += longer->verdict == VERDICT_SENSITIVE;
+    }
+    CHECK_BETWEEN(asked, 20, 60);
+    CHECK_BETWEEN(decided / asked, 0.6, 1);
+}
+
+static void one_size_says_nothing_of_smaller_ones(void)
+{
+    g_autoptr(Assessment) found =
+        simulate_assessment(&(struct simulation){.sizes = 2, .slowdown = 2});
+    CHECK_EQUAL(found->verdict, VERDICT_SENSITIVE);
+    CHECK_EQUAL(found->paragraphs->len, 0);
+}
+
+static void a_suggested_command_keeps_the_first_recording(void)
+{
+    PerfHeader header = PERF_HEADER__INIT;
+    PerfHeader__TargetSetup target = PERF_HEADER__TARGET_SETUP__INIT;
+    FIELD_SET(&target, attached_pid, 7);
+    header.t_setup = &target;
+    header.options = (ProtobufCBinaryData[]){bytes_of("-o"), bytes_of("a.pb"), bytes_of("-p"),
+                                             bytes_of("7"), bytes_of("--duration=5s")};
+    header.n_options = 5;
+    g_auto(GStrv) words = repeat_command(&header, "a.pb", (const char *[]){"--duration=9s", NULL});
+    g_autofree char *command = text_command(words);
+    CU_ASSERT_STRING_EQUAL(command, "pirate -p 7 --duration=9s -o a-again.pb");
 }
 
 static void the_knee_is_where_the_curve_crosses(void)
@@ -143,6 +221,11 @@ CU_TestInfo TESTS[] = {
     TEST(a_cause_stays_whole_whatever_it_quotes),
     TEST(a_stored_finding_keeps_its_words_and_its_command),
     TEST(verdicts_follow_the_bounds),
+    TEST(the_opening_is_short_and_has_no_doubts_or_commands),
+    TEST(a_largest_size_that_is_surely_slower_decides_among_any_number),
+    TEST(the_time_that_is_asked_for_mostly_decides),
+    TEST(one_size_says_nothing_of_smaller_ones),
+    TEST(a_suggested_command_keeps_the_first_recording),
     TEST(the_knee_is_where_the_curve_crosses),
     TEST(a_point_sits_at_what_was_held),
     TEST(samples_apart_do_not_flatten_the_curve),

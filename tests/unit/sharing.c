@@ -45,10 +45,12 @@ static void the_pirates_traffic_is_not_taken_for_cache(void)
     struct simulation scan = {.slowdown = 1.11, .rss_bytes = 512 * MIB, .noise = 0.01};
     g_autoptr(Assessment) unprobed = simulate_assessment(&scan);
     CHECK_EQUAL(unprobed->limited_by, LIMITED_UNKNOWN);
-    CHECK_HAS(unprobed->sentence, "pirate --pressure=cache,bandwidth -- ./simulated");
+    CHECK_HAS(findings_with_code(unprobed->findings, "cause-open")->command[1],
+              "--pressure=cache,bandwidth");
     scan.working_set = 64 << 10;
     g_autoptr(Assessment) streaming = simulate_assessment(&scan);
-    CHECK_EQUAL(streaming->verdict, VERDICT_INCONCLUSIVE);
+    CHECK_EQUAL(streaming->verdict, VERDICT_SENSITIVE);
+    CHECK_EQUAL(streaming->limited_by, LIMITED_UNKNOWN);
     scan.bandit = 1.35;
     CHECK_EQUAL(limit_of(scan), LIMITED_BANDWIDTH);
     scan.bandit = 1;

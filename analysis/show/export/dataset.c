@@ -34,7 +34,7 @@ static bool digest_first_frame(const PerfCtrDump *frame, void *context,
 bool source_open(struct source *source, const Assessment *assessment, const char *work,
                  GError **error)
 {
-    g_auto(GStrv) again = repeat_command(assessment->curve->header, NULL);
+    g_auto(GStrv) again = repeat_command(assessment->curve->header, NULL, NULL);
     const Curve *curve = assessment->curve;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     json_auto_t *labels = labels_json(curve->header);

@@ -1,5 +1,6 @@
 #include "analysis/show/plot/curve_chart.h"
 
+#include "analysis/assess/verdict.h"
 #include "analysis/show/metrics.h"
 #include "analysis/show/plot/neighbour_chart.h"
 #include "analysis/show/plot/titles.h"

@@ -7,6 +7,7 @@
 #include "analysis/show/plot/titles.h"
 #include "analysis/show/profile/subjects.h"
 #include "analysis/show/report/data_report.h"
+#include "analysis/show/report/explanations.h"
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/points_table.h"
 #include "analysis/show/report/report.h"
@@ -31,6 +32,8 @@ static const char HEAD[] =
     "h1{font:600 1.25em/1.3 ui-monospace,monospace}h2{font-size:1.1em;margin:1.8em 0 .5em}\n"
     "section+section,figure+section{border-top:1px solid #ccc;margin-top:2.5em}\n"
     ".verdict,.warning{padding:.6em .9em;border-left:5px solid #666;background:#f3f3f3}\n"
+    "figcaption,.note{color:#555;font-size:.93em}.verdict p{margin:.2em 0}\n"
+    ".verdict p:first-child{font-weight:600}\n"
     ".verdict{font-size:1.1em}.sensitive{border-color:#d55e00;background:#fdf0e7}\n"
     ".insensitive{border-color:#009e73;background:#e8f6f1}\n"
     ".warning{border-color:#e69f00;background:#fff8e6;font-size:.93em}\n"
@@ -68,8 +71,16 @@ static void print_fact(FILE *out, const char *heading, const char *format, ...)
     print_element(out, "dd", NULL, text);
 }
 
-/* Drawn twice, so that its text is legible on a phone too. Takes over the chart, or its failure. */
-static bool print_figure(FILE *out, Chart *chart)
+/* Frees the text. */
+static void print_note(FILE *out, char *text)
+{
+    print_element(out, "p", "note", text);
+    g_free(text);
+}
+
+/* Drawn twice, so that its text is legible on a phone too. Takes over the chart, or its failure.
+ * With no caption, its axes are named. */
+static bool print_figure(FILE *out, Chart *chart, const char *caption)
 {
     if (!chart)
         return false;
@@ -79,7 +90,14 @@ static bool print_figure(FILE *out, Chart *chart)
     chart_print_svg(chart, out, WIDE, true);
     fputs("</div><div class=\"narrow\">", out);
     chart_print_svg(chart, out, NARROW, true);
-    fputs("</div></figure>\n", out);
+    fputs("</div>", out);
+    g_autofree char *axes =
+        chart->x.title && chart->y.title
+            ? g_strdup_printf("The chart shows %s against %s.", chart->y.title, chart->x.title)
+            : NULL;
+    if (caption || axes)
+        print_element(out, "figcaption", NULL, caption ? caption : axes);
+    fputs("</figure>\n", out);
     chart_free(chart);
     return true;
 }
@@ -88,16 +106,30 @@ static bool print_figure(FILE *out, Chart *chart)
 static bool print_curves(FILE *out, const GPtrArray *assessments,
                          const struct chart_request *request, GError **error)
 {
+    static const struct {
+        enum axis_subject axis;
+        const char *caption;
+    } charts[] = {
+        {AXIS_TARGET, "How many times as long the same work took, against how much cache the "
+                      "program had. Where the points climb to the left, it is short of cache."},
+        {AXIS_TAKEN, "How many times as long the same work took, as more of the shared cache was "
+                     "taken from the program. A flat line at 1 means that it cost nothing; a knee "
+                     "is where the cost reaches 5%."},
+        {AXIS_BANDWIDTH, "How many times as long the same work took, as other threads read memory "
+                         "ever faster. A flat line at 1 means that it cost nothing."},
+        {AXIS_NEIGHBOURS, "How many times as long the same work took beside each other program."}};
     if (request->metric || request->axis)
-        return print_figure(out, curve_chart(assessments, request, error));
+        return print_figure(out, curve_chart(assessments, request, error), NULL);
     bool drawn = false;
-    const enum axis_subject axes[] = {AXIS_TARGET, AXIS_TAKEN, AXIS_BANDWIDTH, AXIS_NEIGHBOURS};
-    for (size_t i = !has_true_curve(assessments); i < G_N_ELEMENTS(axes); i++)
+    for (size_t i = !has_true_curve(assessments); i < G_N_ELEMENTS(charts); i++)
         drawn |= print_figure(
-            out, curve_chart(assessments, &(struct chart_request){.axis = axes[i]}, NULL));
-    for (size_t i = 1; has_metric(assessments, "p99") && i < G_N_ELEMENTS(axes); i++)
-        print_figure(out, curve_chart(assessments, &(struct chart_request){"p99", axes[i]}, NULL));
-    return drawn || print_figure(out, curve_chart(assessments, request, error));
+            out, curve_chart(assessments, &(struct chart_request){.axis = charts[i].axis}, NULL),
+            charts[i].caption);
+    for (size_t i = 1; has_metric(assessments, "p99") && i < G_N_ELEMENTS(charts); i++)
+        print_figure(out,
+                     curve_chart(assessments, &(struct chart_request){"p99", charts[i].axis}, NULL),
+                     "The time within which 99% of the requests were answered.");
+    return drawn || print_figure(out, curve_chart(assessments, request, error), NULL);
 }
 
 static void print_summary(FILE *out, const GPtrArray *assessments)
@@ -121,10 +153,11 @@ static void print_data(FILE *out, const Curve *curve)
     print_flame_graph(profile, out);
 }
 
-static void print_evidence(FILE *out, const Curve *curve)
+static void print_evidence(FILE *out, const Assessment *assessment)
 {
+    const Curve *curve = assessment->curve;
     const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
-    g_autoptr(GPtrArray) facts = report_facts(curve);
+    g_autoptr(GPtrArray) facts = report_facts(assessment);
     fputs("<h2>Evidence</h2>\n<dl>\n", out);
     for (size_t i = 0; i < facts->len; i += 2)
         print_fact(out, facts->pdata[i], "%s", (char *)facts->pdata[i + 1]);
@@ -186,10 +219,44 @@ static void print_origin(FILE *out, const Curve *curve)
         g_autofree char *value = text_from_bytes(header->labels[i]->value);
         print_fact(out, "label", "%s=%s", key, value);
     }
-    g_auto(GStrv) arguments = repeat_command(header, NULL);
+    g_auto(GStrv) arguments = repeat_command(header, curve->name, NULL);
     g_autofree char *command = text_command(arguments);
     fputs("</dl>\n<h2>To measure it again</h2>\n", out);
     print_element(out, "pre", NULL, command);
+}
+
+static void print_findings(FILE *out, const Findings *findings, bool (*is_wanted)(const Finding *))
+{
+    EACH_FINDING (finding, findings) {
+        g_autofree char *text = finding_paragraph(finding);
+        if (is_wanted(finding))
+            print_element(out, "p", "warning", text);
+    }
+}
+
+static void print_answer(FILE *out, const Assessment *assessment)
+{
+    fprintf(out, "<div class=\"verdict %s\">\n", verdict_name(assessment->verdict));
+    for (size_t line = 0; line < OPENING_LINES; line++)
+        if (assessment->opening[line])
+            print_element(out, "p", NULL, assessment->opening[line]);
+    fputs("</div>\n", out);
+    for (size_t i = 0; i < assessment->paragraphs->len; i++)
+        print_element(out, "p", NULL, assessment->paragraphs->pdata[i]);
+    print_findings(out, assessment->findings, finding_is_doubt);
+    print_note(out, explain_origin(assessment->curve));
+}
+
+static void print_tables(FILE *out, const Curve *curve)
+{
+    for (enum pressure_kind kind = 0; kind <= PRESSURE_KINDS; kind++) {
+        g_autoptr(Table) table =
+            kind < PRESSURE_KINDS ? points_table(curve, kind, false) : response_table(curve);
+        if (!table)
+            continue;
+        table_print_html(table, out);
+        print_note(out, kind < PRESSURE_KINDS ? explain_points(curve, kind) : explain_response());
+    }
 }
 
 static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
@@ -201,46 +268,45 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     g_ptr_array_add(alone, assessments->pdata[index]);
     g_autofree char *title = curve_title(assessments, index);
     g_autofree char *heading = text_shortened(title, TITLE_CHARACTERS);
-    g_autofree char *class = g_strconcat("verdict ", verdict_name(assessment->verdict), NULL);
     fputs("<section>\n", out);
     print_element(out, "h1", NULL, heading);
-    for (size_t i = 0; i < assessment->paragraphs->len; i++)
-        print_element(out, "p", assessment->paragraphs->len == 1 ? class : "verdict",
-                      assessment->paragraphs->pdata[i]);
-    if (assessments->len == 1 && !print_curves(out, alone, request, error))
-        return false;
-    EACH_FINDING (finding, assessment->findings) {
-        g_autofree char *text = finding_paragraph(finding);
-        if (finding_is_warning(finding))
-            print_element(out, "p", "warning", text);
+    print_answer(out, assessment);
+    if (assessments->len == 1) {
+        print_note(out, explain_method(curve));
+        if (!print_curves(out, alone, request, error))
+            return false;
     }
-    for (enum pressure_kind kind = 0; kind < PRESSURE_KINDS; kind++) {
-        g_autoptr(Table) table = points_table(curve, kind, false);
-        if (table)
-            table_print_html(table, out);
-    }
-    g_autoptr(Table) response = response_table(curve);
-    if (response)
-        table_print_html(response, out);
+    print_findings(out, assessment->findings, finding_is_mere_warning);
+    print_tables(out, curve);
     bool has_occupancy = has_metric(alone, "occupancy");
     if (has_occupancy) {
         print_data(out, curve);
         if (has_metric(alone, "slowdown"))
             print_figure(out,
-                         curve_chart(alone, &(struct chart_request){.metric = "occupancy"}, NULL));
+                         curve_chart(alone, &(struct chart_request){.metric = "occupancy"}, NULL),
+                         "How much of the program's memory stayed in the cache, as more of the "
+                         "cache was taken.");
     }
     if (!print_functions(out, curve, error))
         return false;
-    print_evidence(out, curve);
+    print_evidence(out, assessment);
     if (has_metric(alone, "held"))
-        print_figure(out, curve_chart(alone, &(struct chart_request){.metric = "held"}, NULL));
+        print_figure(out, curve_chart(alone, &(struct chart_request){.metric = "held"}, NULL),
+                     "A check of the method: how much cache the pirates kept, against how much "
+                     "they were asked to take.");
     fputs("<h2>Timeline</h2>\n", out);
     if (!curve->has_cost)
         print_element(out, "p", NULL,
                       "No cost was counted, so there is nothing to follow over time.");
-    else if (!print_figure(out, timeline_chart(curve, TIMELINE_COST, error)))
+    else if (!print_figure(
+                 out, timeline_chart(curve, TIMELINE_COST, error),
+                 "What a unit of work cost as the measurement went on, with each amount of cache "
+                 "taken. Steps show phases of the program, or other load on the machine."))
         return false;
-    if (has_occupancy && !print_figure(out, timeline_chart(curve, TIMELINE_HELD, error)))
+    if (has_occupancy &&
+        !print_figure(
+            out, timeline_chart(curve, TIMELINE_HELD, error),
+            "How much of the program's memory was in the cache, as the measurement went on."))
         return false;
     print_origin(out, curve);
     fputs("</section>\n", out);
@@ -260,6 +326,7 @@ bool print_html_report(const GPtrArray *assessments, const struct chart_request 
     fputs("</head><body>\n", out);
     if (assessments->len > 1) {
         print_element(out, "h1", NULL, title);
+        print_note(out, explain_method(curve_in(assessments, 0)));
         if (has_pressure(assessments, PRESSURE_CACHE))
             print_summary(out, assessments);
         if (!print_curves(out, assessments, request, error))

@@ -1,6 +1,8 @@
 #include "analysis/show/report/comparison_report.h"
 
+#include "analysis/assess/verdict.h"
 #include "analysis/findings/wording.h"
+#include "analysis/show/report/explanations.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -159,6 +161,10 @@ void comparison_print(const Comparison *comparison, FILE *out, enum style style)
     fputs(comparison->findings->len ? "\n" : "", out);
     print_styled(out, style, comparison->outcome == COMPARED_WORSE ? TONE_BAD : TONE_STRONG, "",
                  comparison->sentence);
+    if (comparison->count == 0)
+        return;
+    print_explanation(explain_changes(), out, style);
+    print_explanation(explain_origin(curve_of_changes(comparison)), out, style);
 }
 
 static json_t *change_json(const struct change *change)

@@ -1,6 +1,7 @@
 #include "analysis/show/report/report.h"
 
 #include "analysis/findings/wording.h"
+#include "analysis/show/report/explanations.h"
 #include "analysis/show/report/points_table.h"
 #include "base/cpus.h"
 #include "base/text.h"
@@ -159,10 +160,25 @@ static char *describe_misses(const Curve *curve)
     return index < 0 ? NULL : g_strdup(curve->header->t_setup->ctr[index]->meaning);
 }
 
-GPtrArray *report_facts(const Curve *curve)
+static char *describe_need(const Assessment *assessment)
 {
+    const struct working_set *need = &assessment->working_set;
+    if (need->bound == BOUND_UNKNOWN)
+        return NULL;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "held %s (%s to %s) at full speed", text_bytes(need->held.bytes).text,
+                    text_bytes(need->held.low_bytes).text, text_bytes(need->held.high_bytes).text);
+    if (isfinite(need->ways))
+        g_string_append_printf(text, "; needs %.0f way%s", need->ways, need->ways == 1 ? "" : "s");
+    return g_string_free(text, false);
+}
+
+GPtrArray *report_facts(const Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
     GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
     add_fact(facts, "cache", describe_setup(curve));
+    add_fact(facts, "target", describe_need(assessment));
     if (curve->header->t_setup->n_cpus == 1)
         add_fact(facts, "threads",
                  g_strdup("it had one CPU, and may have sized itself to that; -c gives it more"));
@@ -178,18 +194,23 @@ GPtrArray *report_facts(const Curve *curve)
     return facts;
 }
 
-void print_warnings(const Findings *findings, FILE *out, enum style style)
+static void print_findings(const Findings *findings, bool doubts, FILE *out, enum style style)
 {
     EACH_FINDING (finding, findings) {
         g_autofree char *text = finding_paragraph(finding);
-        if (finding_is_warning(finding))
-            print_styled(out, style, TONE_DOUBT, "warning: ", text);
+        if (doubts ? finding_is_doubt(finding) : finding_is_mere_warning(finding))
+            print_styled(out, style, TONE_DOUBT, doubts ? "doubt: " : "warning: ", text);
     }
+}
+
+void print_warnings(const Findings *findings, FILE *out, enum style style)
+{
+    print_findings(findings, false, out, style);
 }
 
 static void print_details(const Assessment *assessment, FILE *out, enum style style)
 {
-    g_autoptr(GPtrArray) facts = report_facts(assessment->curve);
+    g_autoptr(GPtrArray) facts = report_facts(assessment);
     fputc('\n', out);
     for (size_t i = 0; i < facts->len; i += 2) {
         g_autofree char *lead =
@@ -198,9 +219,34 @@ static void print_details(const Assessment *assessment, FILE *out, enum style st
     }
     bool warns = false;
     EACH_FINDING (finding, assessment->findings)
-        warns |= finding_is_warning(finding);
+        warns |= finding_is_mere_warning(finding);
     fputs(warns ? "\n" : "", out);
     print_warnings(assessment->findings, out, style);
+}
+
+static void print_answer(const Assessment *assessment, FILE *out, enum style style)
+{
+    for (size_t line = 0; line < OPENING_LINES; line++) {
+        if (!assessment->opening[line])
+            continue;
+        fputs(line == COST_LINE || style == STYLE_MARKDOWN ? "\n" : "", out);
+        print_styled(out, style, TONE_STRONG, "", assessment->opening[line]);
+    }
+    for (size_t i = 0; i < assessment->paragraphs->len; i++) {
+        fputc('\n', out);
+        print_styled(out, style, TONE_PLAIN, "", assessment->paragraphs->pdata[i]);
+    }
+    fputs(first_doubt(assessment) ? "\n" : "", out);
+    print_findings(assessment->findings, true, out, style);
+}
+
+void print_explanation(char *text, FILE *out, enum style style)
+{
+    if (style == STYLE_MARKDOWN) {
+        fputc('\n', out);
+        print_styled(out, style, TONE_PLAIN, "", text);
+    }
+    g_free(text);
 }
 
 void report_print(const Assessment *assessment, FILE *out, enum style style)
@@ -209,10 +255,9 @@ void report_print(const Assessment *assessment, FILE *out, enum style style)
     g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
     fputs(style == STYLE_MARKDOWN ? "### " : "", out);
     print_styled(out, style, TONE_PLAIN, "", command);
-    for (size_t i = 0; i < assessment->paragraphs->len; i++) {
-        fputc('\n', out);
-        print_styled(out, style, TONE_STRONG, "", assessment->paragraphs->pdata[i]);
-    }
+    print_answer(assessment, out, style);
+    print_explanation(explain_origin(curve), out, style);
+    print_explanation(explain_method(curve), out, style);
     for (enum pressure_kind kind = 0; kind <= PRESSURE_KINDS; kind++) {
         g_autoptr(Table) table = kind < PRESSURE_KINDS
                                      ? points_table(curve, kind, style != STYLE_MARKDOWN)
@@ -221,6 +266,8 @@ void report_print(const Assessment *assessment, FILE *out, enum style style)
             continue;
         fputc('\n', out);
         table_print(table, out, style);
+        print_explanation(kind < PRESSURE_KINDS ? explain_points(curve, kind) : explain_response(),
+                          out, style);
     }
     print_details(assessment, out, style);
 }

@@ -11,7 +11,7 @@ enum { REPORT_SCHEMA = 1 };
 void report_print(const Assessment *assessment, FILE *out, enum style style);
 
 /* Pairs of a heading and a text. */
-GPtrArray *report_facts(const Curve *curve);
+GPtrArray *report_facts(const Assessment *assessment);
 
 json_t *report_json(const Assessment *assessment);
 json_t *working_set_json(const struct working_set *working_set);
@@ -24,5 +24,8 @@ json_t *cache_json(uint64_t size_bytes, unsigned ways, unsigned line_bytes);
 json_t *machine_json(const PerfHeader *header);
 json_t *labels_json(const PerfHeader *header);
 
-/* Those of the findings that are warnings. */
+/* Prints it in Markdown alone, which is passed on to others. Frees the text. */
+void print_explanation(char *text, FILE *out, enum style style);
+
+/* Those of the findings that are warnings, and no doubts. */
 void print_warnings(const Findings *findings, FILE *out, enum style style);

@@ -1,3 +1,4 @@
+#include "analysis/assess/verdict.h"
 #include "analysis/findings/wording.h"
 #include "analysis/show/metrics.h"
 #include "analysis/show/report/data_report.h"
@@ -251,6 +252,10 @@ json_t *report_json(const Assessment *assessment)
         {"overhead", json_measure(curve->overhead)},
         {"verdict", json_string(verdict_name(assessment->verdict))},
         {"summary", json_string(assessment->sentence)},
+        {"opening",
+         json_pack("{ss ss? ss?}", "cost", assessment->opening[COST_LINE], "need",
+                   assessment->opening[NEED_LINE], "next", assessment->opening[NEXT_LINE])},
+        {"until_sure_ns", json_whole(assessment->until_sure_ns)},
         {"safe_bytes", json_whole(assessment->safe_bytes)},
         {"knee_bytes", json_whole(assessment->knee_bytes)},
         {"knee_is_bound", value_json(value_flag(isfinite(assessment->knee_bytes),

@@ -1,0 +1,68 @@
+#include "analysis/assess/open_questions.h"
+
+#include "analysis/assess/verdict.h"
+#include "proto/command_line.h"
+
+#include <math.h>
+
+const struct point *point_in_between(const Assessment *assessment)
+{
+    struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
+    bool understated = findings_gravest(assessment->findings, WITHHOLDS_PASS, WITHHOLDS_CURVE);
+    return understated || verdict_on(assessment, sizes) == VERDICT_SENSITIVE
+               ? NULL
+               : maybe_slowed_point(sizes);
+}
+
+/* An interval narrows with the root of the time. At the time that would just do if the estimate
+ * stayed where it is, the chance is even; at twice that, it is four in five. */
+static double times_as_long_to_be_sure(const struct point *point)
+{
+    const double FOR_FOUR_IN_FIVE = 2;
+    double margin = log(point->slowdown_high / point->slowdown.value),
+           distance = log(point->slowdown.value / NOTICEABLE_SLOWDOWN);
+    return FOR_FOUR_IN_FIVE * fmax(pow(margin / distance, 2), 1);
+}
+
+static void ask_for_time(Assessment *assessment, const struct point *point)
+{
+    const double WORTH_WAITING_NS = 3600e9;
+    const Curve *curve = assessment->curve;
+    const PerfHeader__TargetSetup *target = curve->header->t_setup;
+    double spent_ns = (double)curve->runs * curve->elapsed_ns,
+           needed_ns = spent_ns * times_as_long_to_be_sure(point);
+    if (isnan(needed_ns))
+        return;
+    assessment->until_sure_ns = needed_ns - spent_ns;
+    if (needed_ns > WORTH_WAITING_NS) {
+        FIND(assessment->findings, TOO_NEAR_TO_TELL);
+        return;
+    }
+    Finding *finding = FIND(assessment->findings, IN_BETWEEN,
+                            text_span(assessment->until_sure_ns).text, text_span(needed_ns).text);
+    if (target->has_client && !work_is_whole(curve->work)) {
+        finding_advise(finding, "let the client run for that long");
+        return;
+    }
+    bool repeats = can_be_run_whole(curve->header);
+    g_autofree char *time =
+        g_strdup_printf("%s=%.0fs", repeats ? "--budget" : "--duration", ceil(needed_ns / 1e9));
+    finding_advise(finding, repeats ? "if it is safe to repeat" : "to measure for that long");
+    finding_suggest(finding,
+                    repeat_command(curve->header, curve->name,
+                                   (const char *[]){time, repeats ? "--runs=auto" : NULL, NULL}));
+}
+
+void find_open_questions(Assessment *assessment)
+{
+    const Curve *curve = assessment->curve;
+    const struct point *between = point_in_between(assessment);
+    assessment->until_sure_ns = NAN;
+    if (between)
+        ask_for_time(assessment, between);
+    if (assessment->traffic == TRAFFIC_POSSIBLE &&
+        !hardest_point(curve_points_of(curve, PRESSURE_BANDWIDTH)))
+        finding_suggest(FIND(assessment->findings, CAUSE_OPEN),
+                        repeat_command(curve->header, curve->name,
+                                       (const char *[]){"--pressure=cache,bandwidth", NULL}));
+}

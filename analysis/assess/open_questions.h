@@ -1,0 +1,11 @@
+/* What a sound measurement left open, and the command that would settle it. */
+#pragma once
+
+#include "analysis/assess/conclusions.h"
+
+/* The size whose interval reaches to both sides of 5%, where nothing graver keeps the verdict open;
+ * else NULL. */
+const struct point *point_in_between(const Assessment *assessment);
+
+/* For an assessment that has its verdict. */
+void find_open_questions(Assessment *assessment);
