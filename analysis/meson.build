@@ -54,6 +54,7 @@ analysis = declare_dependency(
     'samples/counters.c',
     'samples/data.c',
     'samples/evidence.c',
+    'samples/load_times.c',
     'samples/occupancy.c',
     'samples/outlook.c',
     'samples/series.c',

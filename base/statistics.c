@@ -62,3 +62,9 @@ double moments_variance(const struct moments *moments)
 {
     return moments->count < 2 ? NAN : moments->squares / (moments->count - 1);
 }
+
+void add_doubles(void *sums, const void *more, size_t bytes)
+{
+    for (size_t i = 0; i < bytes / sizeof(double); i++)
+        ((double *)sums)[i] += ((const double *)more)[i];
+}

@@ -16,3 +16,6 @@ void moments_add(struct moments *moments, double value);
 
 /* NAN for fewer than two values. */
 double moments_variance(const struct moments *moments);
+
+/* Adds one struct of nothing but doubles to another of its kind. */
+void add_doubles(void *sums, const void *more, size_t bytes);

@@ -2,6 +2,7 @@
 
 #include "proto/arena.h"
 #include "proto/condition.h"
+#include "proto/probes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -253,7 +254,8 @@ static bool has_declared_shape(const PerfHeader *header, const PerfCtrDump *fram
     if (occupancy && (occupancy->n_strata != OCCUPANCY_STRATA ||
                       occupancy->n_data_ids != occupancy->n_data_hit_bytes))
         return false;
-    return frame->n_region_ns == frame->n_region_ends &&
+    return (!frame->probes || probes_are_whole(frame->probes)) &&
+           frame->n_region_ns == frame->n_region_ends &&
            frame->n_function_ids == frame->n_function_samples;
 }
 

@@ -20,6 +20,10 @@ enum {
     OCCUPANCY_STRATA = 2,
     MAX_SITES = 4096,
     MAX_SITE_FRAMES = 64,
+    TIME_STEPS = 128,
+    SHORT_SPANS = 3, /* of a round's age; see Probes */
+    AGE_SPANS = SHORT_SPANS + 3 * 13,
+    PROBED_LINE_BYTES = 64,
     MAX_MARKS = 100000,
     MAX_RUNS = 100000,
 };

@@ -1,7 +1,14 @@
 target = declare_dependency(
   link_with: static_library(
     'target',
+    'helper/entering.c',
+    'helper/helper.c',
+    'helper/refusal.c',
+    'helper/registers.c',
+    'helper/timing_code.c',
+    'helper/tracee.c',
     'memory/jvm.c',
+    'memory/open_files.c',
     'memory/peephole.c',
     'memory/pieces.c',
     'memory/survey.c',

@@ -49,11 +49,10 @@ static struct occupancy held_at_baseline(const Tally *tally)
 }
 
 /* One that has outgrown the cache has a little of much. */
-static bool held_all_that_it_used(const Curve *curve)
+static bool held_all_that_it_used(struct occupancy held)
 {
-    const double NEARLY_ALL = 0.7; /* of hot memory, which takes in some cold by chance */
-    struct occupancy held = curve_point_at(curve, 0)->target;
-    return held.reused_bytes >= NEARLY_ALL * fmax(held.hot_bytes, held.bytes);
+    const double NEARLY_ALL = 0.85;
+    return held.reused_bytes >= NEARLY_ALL * held.used_bytes && held.used_bytes > 0;
 }
 
 static bool seems_to_fit(const Curve *curve)
@@ -64,7 +63,7 @@ static bool seems_to_fit(const Curve *curve)
     double private_bytes = curve->tally->occupancy.private_bytes;
     double little_bytes = fmin(NEGLIGIBLE_SHARE * curve->header->p_setup->cache_size,
                                private_bytes > 0 ? FAR_FROM_FULL * private_bytes : INFINITY);
-    return baseline && (held_all_that_it_used(curve) ||
+    return baseline && (held_all_that_it_used(baseline->target) ||
                         baseline->target.high_bytes - baseline->target.unseen_bytes < little_bytes);
 }
 
@@ -74,7 +73,24 @@ static bool had_enough(const Assessment *assessment, struct occupancy least)
     const struct point *baseline = curve_point_at(assessment->curve, 0);
     bool lost_some_unharmed = occupancy_is_surely_less(least, baseline->target);
     bool had_room_to_spare = assessment->safe_bytes >= least.bytes;
-    return held_all_that_it_used(assessment->curve) || lost_some_unharmed || had_room_to_spare;
+    return held_all_that_it_used(baseline->target) || lost_some_unharmed || had_room_to_spare;
+}
+
+/* The moments that were seen may be of another process than those that do the work. */
+bool is_mostly_unseen(const Curve *curve)
+{
+    return 2 * curve->tally->occupancy.unseen_samples > curve->tally->occupancy.samples;
+}
+
+bool held_too_little_to_lose(const Curve *curve)
+{
+    const double FAR_UNDER = 0.25;
+    const struct point *baseline = curve_point_at(curve, 0), *worst = curve_worst_point(curve);
+    struct occupancy burst =
+        hungriest_burst(&curve->tally->visits->stretches, &curve->tally->occupancy);
+    return baseline && worst && worst->slowdown_low > NOTICEABLE_SLOWDOWN &&
+           fmax(baseline->target.high_bytes, burst.high_bytes) <
+               FAR_UNDER * curve->tally->occupancy.private_bytes;
 }
 
 struct working_set find_working_set(const Assessment *assessment)
@@ -89,22 +105,28 @@ struct working_set find_working_set(const Assessment *assessment)
         count > 1 ? least_held(curve->tally, unslowed, count) : held_at_baseline(curve->tally);
     /* The mean over its phases would be too little for one of them. But nothing shows that the
      * phase needed all that it held. */
-    struct occupancy phase =
-        hungriest_phase(&curve->tally->visits->baseline_held, &curve->tally->occupancy);
+    const struct stretches *stretches = &curve->tally->visits->stretches;
+    struct occupancy phase = hungriest_phase(stretches, &curve->tally->occupancy),
+                     burst = hungriest_burst(stretches, &curve->tally->occupancy);
+    bool of_a_burst = burst.low_bytes > fmax(mean.high_bytes, phase.high_bytes);
+    phase = of_a_burst ? burst : phase;
     struct working_set need = {BOUND_AT_MOST, phase.bytes > mean.bytes ? phase : mean, NAN,
-                               phase.bytes > WORTH_SAYING * mean.bytes};
+                               of_a_burst || phase.bytes > WORTH_SAYING * mean.bytes};
     /* An interval that is too wide for a figure may still bound the need. */
     bool sensitive = assessment->verdict == VERDICT_SENSITIVE,
          narrow = occupancy_is_useful(need.held, cache->cache_size);
     double highest_bound = sensitive ? WIDEST_BOUND * need.held.bytes + need.held.unseen_bytes
                                      : TELLING_BOUND * cache->cache_size;
-    if (!narrow && !(need.held.high_bytes < highest_bound))
+    if ((!narrow && !(need.held.high_bytes < highest_bound)) || is_mostly_unseen(curve) ||
+        held_too_little_to_lose(curve))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
     need.held.bytes += need.held.unseen_bytes;
     if (sensitive && !need.of_a_phase)
         need.bound = !had_enough(assessment, mean) ? BOUND_AT_LEAST
                      : narrow                      ? BOUND_MEASURED
                                                    : BOUND_AT_MOST;
+    if (of_a_burst && !held_all_that_it_used(burst))
+        need.bound = BOUND_AT_LEAST;
     /* One that does not fit fills its private cache, whether or not the probes saw into that. */
     if (need.bound == BOUND_AT_MOST && !seems_to_fit(curve))
         need.held.high_bytes =
@@ -123,8 +145,10 @@ double working_set_bytes(const struct working_set *working_set)
 
 bool is_seen_to_fit(const Assessment *assessment)
 {
-    return occupancy_is_useful(assessment->working_set.held,
-                               assessment->curve->header->p_setup->cache_size) &&
+    /* What may lie unseen in the private cache has been added to the figure. */
+    struct occupancy held = assessment->working_set.held;
+    held.bytes -= held.unseen_bytes;
+    return occupancy_is_useful(held, assessment->curve->header->p_setup->cache_size) &&
            seems_to_fit(assessment->curve);
 }
 

@@ -6,6 +6,11 @@
 /* For an assessment that has its verdict. */
 struct working_set find_working_set(const Assessment *assessment);
 
+/* Each of these withholds the figure. The second is a sure slowdown that the probes do not explain.
+ */
+bool is_mostly_unseen(const Curve *curve);
+bool held_too_little_to_lose(const Curve *curve);
+
 /* The figure that is stated and judged. A bound from above is the upper end of its interval. */
 double working_set_bytes(const struct working_set *working_set);
 

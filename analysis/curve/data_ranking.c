@@ -6,21 +6,18 @@
 static double *held_by_part(const Tally *tally, const struct point *const *points, size_t count)
 {
     const GArray *parts = tally->data_parts;
-    double *bytes = g_new0(double, parts->len + 1), probes = 0, uncached_bytes = 1;
+    double *bytes = g_new0(double, parts->len + 1), uncached_bytes = 1;
     struct occupancy_sums sums = {0};
     for (size_t i = 0; i < count; i++)
         occupancy_pool(&sums, &points[i]->totals->occupancy);
-    struct occupancy whole = occupancy_estimate(&sums, &tally->occupancy);
-    for (size_t i = 0; i < count; i++)
-        probes += points[i]->totals->data[whole.from].probes;
     for (size_t id = 0; id < parts->len; id++) {
         for (size_t i = 0; i < count; i++)
-            bytes[id] += data_hit_bytes(&points[i]->totals->data[whole.from], id) / probes;
+            bytes[id] += data_hit_bytes(&points[i]->totals->data, id) / sums.weight;
         uncached_bytes +=
             fdim(g_array_index(parts, struct data_part, id).resident_bytes, bytes[id]);
     }
     /* False hits fall evenly on what is not cached. */
-    double false_share = whole.false_bytes / uncached_bytes;
+    double false_share = sums.false_bytes / sums.weight / uncached_bytes;
     for (size_t id = 0; id < parts->len; id++) {
         double resident_bytes = g_array_index(parts, struct data_part, id).resident_bytes;
         double held = bytes[id] - false_share * fdim(resident_bytes, bytes[id]);

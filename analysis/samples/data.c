@@ -28,29 +28,32 @@ void data_parts_add(GArray *parts, const Name *name)
                            name->kind, (double)name->resident_bytes};
 }
 
-static void add_hits(struct data_hits *hits, const Occupancy *occupancy)
+static void add_hits(struct data_hits *hits, const uint32_t *ids, const uint64_t *bytes,
+                     size_t count, double scale)
 {
-    double probes = (double)occupancy->strata[0]->probes + occupancy->strata[1]->probes;
-    hits->probes += probes;
     if (!hits->bytes)
         hits->bytes = g_array_new(false, true, sizeof(double));
-    for (size_t i = 0; i < occupancy->n_data_ids; i++) {
-        uint32_t id = occupancy->data_ids[i];
-        if (id >= MAX_DATA_NAMES)
+    for (size_t i = 0; i < count; i++) {
+        if (ids[i] >= MAX_DATA_NAMES)
             continue;
-        g_array_set_size(hits->bytes, MAX(hits->bytes->len, id + 1));
-        g_array_index(hits->bytes, double, id) += probes * (double)occupancy->data_hit_bytes[i];
+        g_array_set_size(hits->bytes, MAX(hits->bytes->len, ids[i] + 1));
+        g_array_index(hits->bytes, double, ids[i]) += scale * (double)bytes[i];
     }
 }
 
-void data_hits_add(struct data_hits hits[SELECTIONS], const PerfCtrDump *frame)
+void data_hits_add(struct data_hits *hits, const PerfCtrDump *frame,
+                   const struct occupancy_sums *sums)
 {
-    for (size_t each = selections_of(frame); each-- > 0;)
-        add_hits(&hits[each], frame->occupancy);
+    const Probes *probes = frame->probes;
+    const Occupancy *counts = frame->occupancy;
+    if (sums->weight > 0 && probes && probes->rounds)
+        add_hits(hits, probes->data_ids, probes->data_held_bytes, probes->n_data_ids,
+                 sums->weight / probes->rounds);
+    else if (sums->weight > 0 && counts)
+        add_hits(hits, counts->data_ids, counts->data_hit_bytes, counts->n_data_ids, sums->weight);
 }
 
-void data_hits_clear(struct data_hits hits[SELECTIONS])
+void data_hits_clear(struct data_hits *hits)
 {
-    for (enum selection each = 0; each < SELECTIONS; each++)
-        g_clear_pointer(&hits[each].bytes, g_array_unref);
+    g_clear_pointer(&hits->bytes, g_array_unref);
 }

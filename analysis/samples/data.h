@@ -16,14 +16,15 @@ GArray *data_parts_new(void);
 /* It passes over the names of other things. */
 void data_parts_add(GArray *parts, const Name *name);
 
-/* Under one condition. Bytes are summed over probes. */
+/* Under one condition. Bytes are summed as in struct occupancy_sums, with the false hits in. */
 struct data_hits {
     GArray *bytes; /* double, by id; NULL at first */
-    double probes;
 };
 
-void data_hits_add(struct data_hits hits[SELECTIONS], const PerfCtrDump *frame);
-void data_hits_clear(struct data_hits hits[SELECTIONS]);
+/* With the sums of that frame. */
+void data_hits_add(struct data_hits *hits, const PerfCtrDump *frame,
+                   const struct occupancy_sums *sums);
+void data_hits_clear(struct data_hits *hits);
 
 static inline double data_hit_bytes(const struct data_hits *hits, size_t id)
 {

@@ -1,54 +1,47 @@
 /* Estimates how much of the target's memory was in the caches, from probes of its lines. */
 #pragma once
 
-#include "proto/stream.h"
+#include "analysis/samples/load_times.h"
 
 /* Of the cache: too little for any machine's size to turn on it. */
 #define NEGLIGIBLE_SHARE (1.0 / 64)
 
-/* While a busy hyperthread spoils most probes, many of the rest are wrong too. So the samples in
- * which the core was mostly calm are also summed apart, and used where they tell more. */
-enum selection { ALL_SAMPLES, CALM_SAMPLES, SELECTIONS };
-
-struct control_sums {
-    double controls, false_hits[OCCUPANCY_STRATA];
-};
-
-/* The probes of any number of samples. Bytes are summed over probes. */
-struct probe_sums {
-    struct {
-        double probes, hits, bytes, hit_bytes;
-    } strata[OCCUPANCY_STRATA];
-    struct control_sums controls;
-    double private_hidden;      /* in so many of the samples */
-    double samples, xx, xn, nn; /* for the spread of samples: x is hit bytes times n, its probes */
-};
-
+/* The probes of any number of samples. Each weighs as much as it lasted, and bytes are summed with
+ * those weights. */
 struct occupancy_sums {
-    struct probe_sums of[SELECTIONS];
+    double samples, weight;
+    double held_bytes, false_bytes; /* the second have been taken off the first */
+    double hit_squares, coarsest_bytes;
+    double held_squares, held_by_weight, weight_squares; /* for the spread between samples */
+    double references, shared_found, private_found;
+    double resident_bytes;
+    double used_bytes, reused_bytes; /* that it touched soon after, and that it had held of those */
+    double reused_squares, use_weight;
 };
 
 /* What holds for a whole recording. */
 struct occupancy_controls {
-    struct control_sums of[SELECTIONS];
-    double samples, unseen_samples; /* the second missed much of the resident memory */
-    double probes, noisy_probes;
-    double private_bytes; /* of a core's own cache, where the shared one has no copy of it */
+    double samples, unseen_samples, blurred_samples; /* the last could not tell hits from misses */
+    double inside_samples, outside_samples;          /* those of b6c121f are neither */
+    double private_bytes; /* of the target's own caches, where the shared one has no copy of them */
+    double all_caches_bytes;
 };
 
 /* NAN where it is not known. The bounds are of a 95% interval. */
 struct occupancy {
     double bytes, low_bytes, high_bytes;
-    double hot_bytes;    /* the memory in which hits were common */
-    double reused_bytes; /* what it held of that memory */
-    double false_bytes;  /* that were taken off for false hits */
+    double used_bytes;   /* that it touches in a moment; a guess in older recordings */
+    double reused_bytes; /* what it held of that */
     double unseen_bytes; /* that its private cache may hold besides; they are part of high_bytes */
-    enum selection from;
 };
 
-/* How many of the selections take in the frame. None does unless it has probes, drawn from nearly
- * all of the target's memory. */
-size_t selections_of(const PerfCtrDump *frame);
+struct occupancy_controls occupancy_controls_for(const PerfHeader *header);
+
+/* "inside", "outside" or "off": how most samples were probed. */
+const char *probe_name(const struct occupancy_controls *controls);
+
+/* Those of one sample; they have no weight where it tells nothing. */
+struct occupancy_sums occupancy_of(const PerfCtrDump *frame);
 
 void occupancy_add(struct occupancy_sums *sums, const PerfCtrDump *frame);
 void occupancy_add_controls(struct occupancy_controls *controls, const PerfCtrDump *frame);

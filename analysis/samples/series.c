@@ -34,8 +34,8 @@ void series_free(struct series *series)
     if (!series)
         return;
     for (size_t i = 0; i < series->conditions; i++) {
-        data_hits_clear(series->at[i]->start_up.data);
-        data_hits_clear(series->at[i]->later.data);
+        data_hits_clear(&series->at[i]->start_up.data);
+        data_hits_clear(&series->at[i]->later.data);
         g_free(series->at[i]);
     }
     series_drop_workings(series);
@@ -76,8 +76,6 @@ static void add_totals(const struct work_scope *scope, struct totals *totals,
 {
     double exposure = sample_exposure(scope, frame);
     totals->samples++;
-    occupancy_add(&totals->occupancy, frame);
-    data_hits_add(totals->data, frame);
     totals->exposure += exposure;
     totals->cpu_taken_ns += (double)frame->cpu_taken_ns;
     totals->bandit_bytes += (double)frame->bandit_bytes;
@@ -154,6 +152,15 @@ static void add_work(const struct work_scope *scope, struct series *series,
     }
 }
 
+static void add_probes(struct series *series, const struct entry *entry, uint32_t sweep)
+{
+    struct occupancy_sums held = occupancy_of(entry->frame);
+    occupancy_pool(&entry->totals->occupancy, &held);
+    data_hits_add(&entry->totals->data, entry->frame, &held);
+    if (!entry->start_up)
+        stretches_add(&series->stretches, &held, sweep, entry->condition == 0);
+}
+
 static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
 {
     if (series->sweep_key == key)
@@ -214,8 +221,8 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
         entry.totals = entry.start_up ? &at->start_up : &at->later;
         add_totals(scope, entry.totals, frame);
-        if (condition == 0 && !entry.start_up)
-            stretches_add(&series->baseline_held, frame, sweep);
+        if (frame->probes || frame->occupancy)
+            add_probes(series, &entry, sweep);
     } else {
         at->rejected++;
     }
@@ -232,7 +239,9 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
 void series_add_linger(struct series *series, const struct work_scope *scope,
                        const PerfCtrDump *frame)
 {
-    occupancy_add(&series->lingering, frame);
+    struct occupancy_sums held = occupancy_of(frame);
+    occupancy_pool(&series->lingering, &held);
+    stretches_add(&series->stretches, &held, frame->sweep, false);
     for (enum work kind = 0; kind < WORK_RUN; kind++) {
         double cost = sample_cost(scope, frame), work = sample_work(scope, frame, kind);
         if (series->baseline_counted[kind] && cost > 0 && work > 0)

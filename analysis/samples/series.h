@@ -22,7 +22,7 @@ struct totals {
     double exposure, cpu_ns, elapsed_ns, cpu_taken_ns, bandit_bytes, neighbour_cpu_ns;
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
-    struct data_hits data[SELECTIONS];
+    struct data_hits data;
     struct exposed work[WORK_COUNT];
     struct exposed counters[MAX_COUNTERS];
 };
@@ -65,7 +65,7 @@ struct series {
     struct settling_test *settling;  /* of visits, by kind of work */
     bool baseline_counted[WORK_RUN]; /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
-    struct stretches baseline_held;
+    struct stretches stretches;
     uint32_t runs, latest_run;
     uint64_t latest_end_ns; /* of the latest sample */
     uint64_t sweep_key;     /* of the sweep that the last block is open for */

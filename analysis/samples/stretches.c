@@ -10,12 +10,49 @@ static struct occupancy_sums pooled(const struct stretches *stretches, size_t fi
     return sums;
 }
 
-void stretches_add(struct stretches *stretches, const PerfCtrDump *frame, uint32_t sweep)
+/* Lines that are only left over from earlier work are held too, but are not used again. The most of
+ * thousands of samples stands out by chance, by several errors. */
+static double surely_reused_bytes(const struct occupancy_sums *sample)
+{
+    const double ERRORS_BY_CHANCE = 4;
+    return sample->use_weight > 0
+               ? (sample->reused_bytes - ERRORS_BY_CHANCE * sqrt(sample->reused_squares)) /
+                     sample->use_weight
+               : 0;
+}
+
+void stretches_add(struct stretches *stretches, const struct occupancy_sums *sample, uint32_t sweep,
+                   bool at_baseline)
 {
     for (; sweep >> stretches->halvings >= STRETCHES; stretches->halvings++)
         for (size_t i = 0; i < STRETCHES; i++)
             stretches->at[i] = pooled(stretches, 2 * i, MIN(2 * i + 2, STRETCHES));
-    occupancy_add(&stretches->at[sweep >> stretches->halvings], frame);
+    if (at_baseline)
+        occupancy_pool(&stretches->at[sweep >> stretches->halvings], sample);
+    if (sample->reused_squares == 0)
+        return;
+    occupancy_pool(&stretches->all, sample);
+    struct occupancy_sums *least = stretches->busiest;
+    for (size_t i = 1; i < BUSIEST_SAMPLES; i++)
+        if (surely_reused_bytes(&stretches->busiest[i]) < surely_reused_bytes(least))
+            least = &stretches->busiest[i];
+    if (surely_reused_bytes(sample) > surely_reused_bytes(least))
+        *least = *sample;
+}
+
+struct occupancy hungriest_burst(const struct stretches *stretches,
+                                 const struct occupancy_controls *controls)
+{
+    const double FAR_MORE = 2;
+    double usual_bytes = stretches->all.reused_bytes / stretches->all.use_weight;
+    struct occupancy best = {NAN, NAN, NAN};
+    for (size_t i = 0; i < BUSIEST_SAMPLES; i++) {
+        struct occupancy held = occupancy_estimate(&stretches->busiest[i], controls);
+        if (surely_reused_bytes(&stretches->busiest[i]) > FAR_MORE * usual_bytes &&
+            !isnan(held.bytes) && !(held.low_bytes <= best.low_bytes))
+            best = held;
+    }
+    return best;
 }
 
 struct occupancy hungriest_phase(const struct stretches *stretches,
@@ -28,7 +65,8 @@ struct occupancy hungriest_phase(const struct stretches *stretches,
         for (size_t end = first + 1; end <= STRETCHES; end++) {
             struct occupancy_sums inside = pooled(stretches, first, end);
             struct occupancy held = occupancy_estimate(&inside, controls);
-            if (inside.of[ALL_SAMPLES].samples < FEWEST_SAMPLES || held.low_bytes <= best.low_bytes)
+            if (inside.samples < FEWEST_SAMPLES || isnan(held.bytes) ||
+                held.low_bytes <= best.low_bytes)
                 continue;
             struct occupancy_sums before = pooled(stretches, 0, first),
                                   after = pooled(stretches, end, STRETCHES);

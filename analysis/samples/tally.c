@@ -54,7 +54,7 @@ Tally *tally_new(const PerfHeader *header, const struct analysis_options *option
                                        .progress = ALL_PROGRESS};
     tally->progress_names = g_ptr_array_new_with_free_func(g_free);
     tally->region_names = g_ptr_array_new_with_free_func(g_free);
-    tally->occupancy.private_bytes = (double)header->p_setup->private_bytes;
+    tally->occupancy = occupancy_controls_for(header);
     tally->data_parts = data_parts_new();
     tally->runs = message_array_new();
     tally->sites = site_list_new();

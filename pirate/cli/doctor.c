@@ -62,22 +62,31 @@ static void about_counters(json_t *document, const struct counter_plan *plan)
 static void about_occupancy(json_t *document, const struct machine_trial *found,
                             const GError *obstacle)
 {
-    const double FEW_USABLE = 0.1;
+    const double MOST_ERROR = 0.15;
+    double error = found->measured_bytes / found->known_bytes - 1;
     char scope[8];
     read_small_file(scope, sizeof scope, "/proc/sys/kernel/yama/ptrace_scope");
     json_object_set_new(document, "occupancy", json_boolean(!obstacle));
+    json_object_set_new(document, "working_set_error", json_measure(error));
     if (obstacle)
         find(document, "occupancy", "Curves work without it, but no working set can be given.",
              "what a target holds cannot be measured, because %s", obstacle->message);
-    else if (found->usable_probes < FEW_USABLE)
-        find(document, "occupancy",
-             "Something busy shares the pirate's core; measure for longer, or try later.",
-             "only %.0f%% of timed reads of a process's memory were calm enough to use",
-             100 * found->usable_probes);
+    else if (isnan(error))
+        find(document, "occupancy", "Try again when the host is quieter.",
+             "a known working set of %s could not be measured",
+             text_bytes(found->known_bytes).text);
     else
-        find(document, "occupancy", NULL,
-             "%.0f%% of timed reads of a process's memory were usable, with %.1f%% false hits",
-             100 * found->usable_probes, 100 * found->false_hits);
+        find(document, "occupancy",
+             fabs(error) <= MOST_ERROR ? NULL
+                                       : "Working sets may be as far off here. Other tenants may "
+                                         "have filled the cache, so try again later.",
+             "a known working set of %s was measured as %s, an error of %+.0f%%",
+             text_bytes(found->known_bytes).text, text_bytes(found->measured_bytes).text,
+             100 * error);
+    g_autofree char *cause = found->obstacle ? finding_text(found->obstacle) : NULL,
+                    *remedy = found->obstacle ? finding_advice(found->obstacle) : NULL;
+    if (cause)
+        find(document, "occupancy", remedy, "%s", cause);
     if (!obstacle && number_after(scope, "") > 0 && geteuid() != 0)
         find(document, "occupancy", "For the rest: `sudo sysctl kernel.yama.ptrace_scope=0`.", "%s",
              number_after(scope, "") == 1
@@ -126,6 +135,7 @@ static void about_pirates(json_t *document, Rig *rig)
              100 * found.shared_share, 100 * found.reunited_share);
     }
     about_occupancy(document, &found, no_occupancy);
+    finding_free(found.obstacle);
     find(document, "noise",
          found.noise < 0.1 && found.pirate_lost_share < 0.1
              ? NULL
@@ -158,7 +168,7 @@ static json_t *examine(const struct settings *settings)
 {
     static const char *const unknown[] = {
         "cache",  "counters", "huge_pages",        "hit_ns", "memory_ns", "capacity_bytes",
-        "kernel", "shared",   "shared_with_retry", "noise",  "occupancy"};
+        "kernel", "shared",   "shared_with_retry", "noise",  "occupancy", "working_set_error"};
     json_t *document = json_pack("{si s[]}", "schema", REPORT_SCHEMA, "findings");
     for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
         json_object_set_new(document, unknown[i], json_null());

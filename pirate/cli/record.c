@@ -7,6 +7,7 @@
 #include "pirate/cli/command.h"
 #include "pirate/cli/lookup.h"
 #include "pirate/options/record_options.h"
+#include "pirate/run/console.h"
 #include "pirate/run/driver.h"
 #include "pirate/run/next_step.h"
 
@@ -215,6 +216,16 @@ static void print_results(const Job *job)
         fprintf(stderr, "\nRecorded in %s\n", path->str);
 }
 
+static void offer_to_enter(struct settings *settings, Rig *rig)
+{
+    if (settings->pid && settings->probe == PROBE_AUTO && !settings->quiet &&
+        user_agrees("Probe the process from inside? That adds its misses and a surer working set, "
+                    "and needs no measure of its work. One of its threads is stopped for about a "
+                    "millisecond. --probe=inside or --probe=outside skips this question.",
+                    &rig->signals))
+        settings->probe = PROBE_INSIDE;
+}
+
 static int record(struct arguments *arguments)
 {
     const struct settings *settings = &arguments->record.settings;
@@ -237,6 +248,7 @@ static int record(struct arguments *arguments)
     if (!job)
         return complain(*error, EXIT_OWN_ERROR);
     announce(job);
+    offer_to_enter(&arguments->record.settings, rig);
     drive_jobs(&job, 1);
     job_close(job);
     if (!settings->quiet && (job->recording->tally->measurements || !job->error))

@@ -8,7 +8,7 @@ _pirate() {
         --target-event --pirate-event --target-raw-event --sample-period --sample-freq
         --target-heat-time --kernel --load-timing --no-reference --seed --pid --delay --duration
         --detach --runs --budget --warmup --setup --prepare --cleanup --input --ignore-failure
-        --log-dir --control --output --label --quiet --no-occupancy --pressure --with --client '$logs
+        --log-dir --control --output --label --quiet --no-occupancy --probe --pressure --with --client '$logs
     case ${COMP_WORDS[1]} in
     report) options="$analysis --json --markdown --functions --data" ;;
     plot) options="$analysis --output --metric --axis" ;;

@@ -12,6 +12,8 @@ struct counters {
     GArray *fds;     /* all of them */
     GArray *leaders; /* by thread, then by group */
     size_t group;
+    struct counting counting;
+    struct counter_reading carried; /* of this group, from before they were opened anew */
 };
 
 static bool signal_overflows(int fd)
@@ -50,38 +52,63 @@ static void switch_group(const Counters *counters, unsigned long request)
         ioctl(g_array_index(counters->leaders, int, i), request, 0);
 }
 
+static bool open_threads(Counters *counters, const pid_t *threads, size_t thread_count)
+{
+    const struct event_set *set = counters->set;
+    for (size_t thread = 0; thread < thread_count; thread++) {
+        size_t group = 0, whole_leaders = counters->leaders->len;
+        while (group < set->groups &&
+               open_group(counters, group, threads[thread], counters->counting))
+            group++;
+        if (group < set->groups && errno != ESRCH)
+            return false;
+        if (group < set->groups)
+            g_array_set_size(counters->leaders, whole_leaders);
+    }
+    if (!counters->counting.from_exec)
+        switch_group(counters, PERF_EVENT_IOC_ENABLE);
+    return true;
+}
+
+static void close_threads(Counters *counters)
+{
+    for (size_t i = 0; i < counters->fds->len; i++)
+        close(g_array_index(counters->fds, int, i));
+    g_array_set_size(counters->fds, 0);
+    g_array_set_size(counters->leaders, 0);
+}
+
 Counters *counters_open(const struct event_set *set, const pid_t *threads, size_t thread_count,
                         struct counting counting)
 {
     Counters *counters = g_new(Counters, 1);
-    *counters =
-        (Counters){set, g_array_new(false, false, sizeof(int)),
-                   g_array_new(false, false, sizeof(int)), counting.turn % MAX(set->groups, 1)};
-    for (size_t thread = 0; thread < thread_count; thread++) {
-        size_t group = 0, whole_leaders = counters->leaders->len;
-        while (group < set->groups && open_group(counters, group, threads[thread], counting))
-            group++;
-        if (group == set->groups)
-            continue;
-        int cause = errno;
-        if (cause != ESRCH) {
-            counters_close(counters);
-            errno = cause;
-            return NULL;
-        }
-        g_array_set_size(counters->leaders, whole_leaders);
-    }
-    if (!counting.from_exec)
-        switch_group(counters, PERF_EVENT_IOC_ENABLE);
-    return counters;
+    *counters = (Counters){set, g_array_new(false, false, sizeof(int)),
+                           g_array_new(false, false, sizeof(int)),
+                           counting.turn % MAX(set->groups, 1), counting};
+    if (open_threads(counters, threads, thread_count))
+        return counters;
+    int cause = errno;
+    counters_close(counters);
+    errno = cause;
+    return NULL;
+}
+
+void counters_reopen(Counters *counters, const pid_t *threads, size_t thread_count)
+{
+    struct counter_reading so_far;
+    counters_read(counters, 0, &so_far);
+    counters->carried = so_far;
+    counters->counting.from_exec = false;
+    close_threads(counters);
+    if (!open_threads(counters, threads, thread_count))
+        close_threads(counters);
 }
 
 void counters_close(Counters *counters)
 {
     if (!counters)
         return;
-    for (size_t i = 0; i < counters->fds->len; i++)
-        close(g_array_index(counters->fds, int, i));
+    close_threads(counters);
     g_array_unref(counters->fds);
     g_array_unref(counters->leaders);
     g_free(counters);
@@ -92,6 +119,7 @@ void counters_rotate(Counters *counters)
     if (counters->set->groups < 2)
         return;
     switch_group(counters, PERF_EVENT_IOC_DISABLE);
+    counters->carried = (struct counter_reading){0};
     counters->group = (counters->group + 1) % counters->set->groups;
     switch_group(counters, PERF_EVENT_IOC_ENABLE);
 }
@@ -117,9 +145,10 @@ static bool add_group(int leader, struct counter_reading *reading)
 void counters_read(Counters *counters, uint64_t cpu_ns, struct counter_reading *reading)
 {
     const struct event_set *set = counters->set;
-    memset(reading->values, 0, set->count * sizeof *reading->values);
-    reading->enabled_ns = reading->running_ns = 0;
-    reading->counted = set->groups ? set->members[counters->group] : 1;
+    *reading = counters->carried;
+    reading->counted = !set->groups             ? 1
+                       : counters->leaders->len ? set->members[counters->group]
+                                                : 0;
     if (set->groups == 0)
         reading->values[0] = cpu_ns;
     for (size_t i = counters->group; i < counters->leaders->len; i += set->groups)

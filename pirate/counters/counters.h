@@ -28,6 +28,11 @@ typedef struct counters Counters;
 /* The set must outlive them. A thread that has gone is passed over. NULL leaves errno set. */
 Counters *counters_open(const struct event_set *set, const pid_t *threads, size_t thread_count,
                         struct counting counting);
+
+/* They go on from their sums so far, on these threads alone: any other that inherited them loses
+ * them. Where that fails, nothing more is counted. */
+void counters_reopen(Counters *counters, const pid_t *threads, size_t thread_count);
+
 void counters_close(Counters *counters);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counters, counters_close)
 

@@ -154,6 +154,7 @@ static bool parse_period(const char *text, struct sampling *sampling, GError **e
 
 static error_t parse_sampling(int key, char *text, struct settings *settings, GError **error)
 {
+    static const char *const probes[] = {"auto", "inside", "outside", "off", NULL};
     static const char *const timings[] = {"auto", "single", "batch", "off", NULL};
     struct sampling *sampling = &settings->sampling;
     double hertz = 1;
@@ -176,6 +177,13 @@ static error_t parse_sampling(int key, char *text, struct settings *settings, GE
                        fail(error, "-h: `%s` is over the limit of 10s", text)));
     case KERNEL:
         return parsed(kernel_parse(text, &settings->kernel, error));
+    case PROBE:
+        well = parse_choice("--probe", text, probes, &choice, error);
+        settings->probe = choice;
+        return parsed(well);
+    case NO_OCCUPANCY:
+        settings->probe = PROBE_OFF;
+        return 0;
     case LOAD_TIMING:
         well = parse_choice("--load-timing", text, timings, &choice, error);
         settings->timing = choice;
@@ -253,7 +261,6 @@ static error_t parse_plain(int key, char *text, struct settings *settings, GErro
         {'o', &settings->output, NULL},
         {DETACH, NULL, &settings->detach},
         {IGNORE_FAILURE, NULL, &settings->ignore_failure},
-        {NO_OCCUPANCY, NULL, &settings->no_occupancy},
         {CONTROL, NULL, &settings->control},
         {'q', NULL, &settings->quiet},
     };

@@ -10,6 +10,7 @@ enum record_key {
     SIZES = 0x100,
     KERNEL,
     LOAD_TIMING,
+    PROBE,
     SEED,
     SAMPLE_PERIOD,
     SAMPLE_FREQ,

@@ -157,11 +157,3 @@ void recording_find_again(Recording *recording, enum finding_kind kind)
 {
     g_hash_table_remove(recording->notified, finding_row(kind)->code);
 }
-
-void recording_notice(Recording *recording, const char *code, const char *advice,
-                      const char *format, ...)
-{
-    DECLARE_FORMATTED(text, format);
-    recording_find(recording, finding_of_notice(&(Notice){
-                                  .code = (char *)code, .text = text, .advice = (char *)advice}));
-}

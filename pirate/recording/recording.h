@@ -42,7 +42,3 @@ void recording_find(Recording *recording, Finding *finding);
 
 /* Lets its code be stored once more. */
 void recording_find_again(Recording *recording, enum finding_kind kind);
-
-/* Likewise, for what has no row in the table of findings. */
-void recording_notice(Recording *recording, const char *code, const char *advice,
-                      const char *format, ...) G_GNUC_PRINTF(4, 5);

@@ -35,10 +35,10 @@ static void note_shortfalls(const Job *job)
         recording_find(job->recording, FINDING(NO_MISS_COUNTER, rig->plan.dropped));
 }
 
-static void hire_scout(Job *job)
+static void open_sensor(Job *job)
 {
     g_autoptr(GError) obstacle = NULL;
-    job->scout = rig_new_scout(job->rig, &obstacle);
+    job->sensor = rig_new_sensor(job->rig, &obstacle);
     if (obstacle)
         recording_find(job->recording, FINDING(NO_PROBE, obstacle->message));
 }
@@ -70,8 +70,8 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
         job->functions = function_samples_new(job->symbols, job->recording);
     if (argv)
         job->input = input_watch();
-    if (!settings->no_occupancy)
-        hire_scout(job);
+    if (settings->probe != PROBE_OFF)
+        open_sensor(job);
     note_shortfalls(job);
     return g_steal_pointer(&job);
 }
@@ -178,7 +178,7 @@ void job_free(Job *job)
     capture_free(job->captures[1]);
     g_clear_pointer(&job->figure_pattern, g_regex_unref);
     printed_numbers_free(job->printed_numbers);
-    scout_free(job->scout);
+    sensor_free(job->sensor);
     input_free(job->input);
     function_samples_free(job->functions);
     symbols_free(job->symbols);

@@ -18,7 +18,7 @@ typedef struct job {
     struct progress_relay relay;
     Symbols *symbols;
     FunctionSamples *functions; /* NULL without --functions */
-    Scout *scout;               /* NULL where occupancy is not measured */
+    Sensor *sensor;             /* NULL where its lines are not probed */
     Target *service;            /* with --client, which is what each run is then of */
     Input *input;
     char *preloads; /* for LD_PRELOAD; NULL when attached */

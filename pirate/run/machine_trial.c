@@ -1,10 +1,14 @@
 #include "pirate/run/machine_trial.h"
 
+#include "analysis/samples/occupancy.h"
 #include "base/statistics.h"
-#include "pirate/occupancy/scout.h"
+#include "pirate/machine/cpu.h"
 #include "pirate/pressure/cache/tuning.h"
 
 #include <math.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { CHECKS = 60, STEPS = 6000000, CAPACITY_TRIALS = 5 };
@@ -36,27 +40,66 @@ static double share_together(Rig *rig, bool retry, double times[CHECKS])
     return together / CHECKS;
 }
 
-/* It probes this very process. */
-static void try_scout(Rig *rig, struct machine_trial *found, GError **error)
+/* In a child of this process, beside sixteen times as much memory that it never reads. */
+UNINSTRUMENTED G_NORETURN static void read_at_random(size_t bytes, pid_t parent)
 {
-    enum { TRIAL_US = 500000 };
-    g_autoptr(Scout) scout = rig_new_scout(rig, error);
+    enum { TIMES_MORE = 16 };
+    char *memory = mmap(NULL, (1 + TIMES_MORE) * bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || memory == MAP_FAILED)
+        _exit(1);
+    for (uint64_t random = 1;; random = random * 6364136223846793005U + 1442695040888963407U)
+        TOUCH(memory + ((random >> 32) * bytes >> 32));
+}
+
+static struct occupancy probe_for_a_while(Rig *rig, Sensor *sensor, const Tree *tree)
+{
+    enum { WINDOWS = 40, WINDOWS_TO_START = 10, WINDOW_US = 20000 };
     g_autoptr(GArray) no_ranges = g_array_new(false, false, sizeof(struct named_range));
-    g_autoptr(Tree) self = tree_new();
-    found->usable_probes = found->false_hits = NAN;
-    if (!scout)
+    struct occupancy_sums sums = {0};
+    for (int i = 0; i < WINDOWS && !signals_interrupted(&rig->signals); i++) {
+        sensor_brief(sensor, tree, no_ranges);
+        sensor_lay_references(sensor);
+        sensor_open_window(sensor, false);
+        g_usleep(WINDOW_US);
+        sensor_close_window(sensor);
+        struct inspection found = crew_inspect(rig->crew);
+        PerfCtrDump frame = {.probes = sensor_probes(sensor)};
+        if (!crew_in_place(rig->crew, &found))
+            crew_reunite(rig->crew, REUNITE_NS);
+        else if (i >= WINDOWS_TO_START)
+            occupancy_add(&sums, &frame);
+    }
+    return occupancy_estimate(
+        &sums, &(struct occupancy_controls){.private_bytes = (double)rig->placement.private_bytes,
+                                            .all_caches_bytes = INFINITY});
+}
+
+/* It is larger than the private cache, and small enough to stay in a crowded shared one. */
+static void try_known_working_set(Rig *rig, struct machine_trial *found, GError **error)
+{
+    const struct placement *placement = &rig->placement;
+    size_t bytes = MAX(placement->cache.size_bytes / 16, placement->private_bytes * 3 / 2);
+    g_autoptr(Sensor) sensor = rig_new_sensor(rig, error);
+    g_autoptr(Tree) tree = tree_new();
+    found->known_bytes = (double)bytes;
+    found->measured_bytes = NAN;
+    pid_t parent = getpid(), child = sensor ? fork() : -1;
+    if (child == 0)
+        read_at_random(bytes, parent);
+    if (child < 0) {
+        if (sensor)
+            system_error(error, "no process can be started");
         return;
-    g_array_append_val(self->members, ((struct member){getpid(), .status_fd = -1, .io_fd = -1}));
-    scout_brief(scout, self, no_ranges);
-    scout_open_window(scout);
-    crew_set_errand(rig->crew, (struct errand){scout_step, scout}, 0);
-    g_usleep(TRIAL_US);
-    crew_set_errand(rig->crew, (struct errand){0}, 0);
-    scout_close_window(scout);
-    struct occupancy_controls sums = {0};
-    occupancy_add_controls(&sums, &(PerfCtrDump){.occupancy = scout_findings(scout)});
-    found->usable_probes = sums.probes / fmax(sums.probes + sums.noisy_probes, 1);
-    found->false_hits = sums.of[ALL_SAMPLES].false_hits[1] / sums.of[ALL_SAMPLES].controls;
+    }
+    tree_add(tree, child);
+    rig_start_sensor(rig, sensor, rig_way_in(rig), 0);
+    struct occupancy held = probe_for_a_while(rig, sensor, tree);
+    found->measured_bytes = held.bytes + held.unseen_bytes;
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    rig_stop_sensor(rig, sensor);
+    found->obstacle = sensor_obstacle(sensor);
 }
 
 struct machine_trial try_machine(Rig *rig, GError **no_occupancy)
@@ -82,7 +125,7 @@ struct machine_trial try_machine(Rig *rig, GError **no_occupancy)
     found.noise = (quantile(times, CHECKS, 0.9) - quantile(times, CHECKS, 0.1)) /
                   (2 * quantile(times, CHECKS, 0.5));
     found.reunited_share = share_together(rig, true, times);
-    try_scout(rig, &found, no_occupancy);
+    try_known_working_set(rig, &found, no_occupancy);
     crew_park(rig->crew);
     return found;
 }

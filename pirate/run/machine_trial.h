@@ -10,8 +10,9 @@ struct machine_trial {
     double reunited_share; /* the same, with the retry */
     double noise;          /* half the range of the middle 80% of times of one computation */
     double pirate_lost_share;
-    double usable_probes, false_hits; /* shares of timed reads through /proc, of flushed lines */
+    double known_bytes, measured_bytes; /* of a working set */
+    Finding *obstacle;                  /* to entering its process, or NULL; to be freed */
 };
 
-/* On a started rig. Takes about two seconds. The error says why occupancy cannot be measured. */
+/* On a started rig. Takes about three seconds. The error says why occupancy cannot be measured. */
 struct machine_trial try_machine(Rig *rig, GError **no_occupancy);

@@ -246,12 +246,32 @@ bool rig_start(Rig *rig, GError **error)
     return ready;
 }
 
-Scout *rig_new_scout(const Rig *rig, GError **error)
+Sensor *rig_new_sensor(const Rig *rig, GError **error)
 {
-    const cpu_set_t *cpus = &rig->placement.target;
-    uint64_t private_bytes = topology_around(rig->topology, cpus_first(cpus)).private_bytes;
-    return scout_new(latency_miss_ticks(crew_latency(rig->crew)),
-                     (double)private_bytes * CPU_COUNT(cpus), error);
+    const struct latency *latency = crew_latency(rig->crew);
+    int cpu = cpus_first(&rig->placement.target);
+    return sensor_new((struct sensed_machine){topology_around(rig->topology, cpu).private_bytes,
+                                              rig->placement.cache.size_bytes,
+                                              latency->ticks_per_ns, latency_miss_ticks(latency)},
+                      error);
+}
+
+struct way_in rig_way_in(const Rig *rig)
+{
+    return (struct way_in){probes_inside(rig->settings->probe, rig->settings->pid),
+                           !rig->settings->pid, cpus_first(&rig->placement.pirates)};
+}
+
+void rig_start_sensor(const Rig *rig, Sensor *sensor, struct way_in way, uint64_t largest_bytes)
+{
+    sensor_begin_run(sensor, way);
+    crew_set_side_task(rig->crew, (struct side_task){sensor_step, sensor}, largest_bytes);
+}
+
+void rig_stop_sensor(const Rig *rig, Sensor *sensor)
+{
+    crew_set_side_task(rig->crew, (struct side_task){0}, 0);
+    sensor_end_run(sensor);
 }
 
 void rig_free(Rig *rig)

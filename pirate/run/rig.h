@@ -4,10 +4,10 @@
 #include "analysis/findings/finding.h"
 #include "base/signals.h"
 #include "pirate/machine/host.h"
-#include "pirate/occupancy/scout.h"
 #include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/pressure/cache/crew.h"
 #include "pirate/run/settings.h"
+#include "pirate/sensor/sensor.h"
 #include "target/process/guardian.h"
 #include "target/process/target.h"
 
@@ -47,7 +47,14 @@ bool rig_start(Rig *rig, GError **error);
 /* Of a process that is not pinned, and has the streams and environment of this one. */
 struct launch rig_launch(const Rig *rig);
 
-/* NULL, with the reason, where occupancy cannot be measured. */
-Scout *rig_new_scout(const Rig *rig, GError **error);
+/* NULL, with the reason, where lines cannot be probed. */
+Sensor *rig_new_sensor(const Rig *rig, GError **error);
+struct way_in rig_way_in(const Rig *rig);
+
+/* For one run, the first pirate takes its steps in the time that it can spare on its way up to
+ * largest_bytes. */
+void rig_start_sensor(const Rig *rig, Sensor *sensor, struct way_in way, uint64_t largest_bytes);
+void rig_stop_sensor(const Rig *rig, Sensor *sensor);
+
 void rig_free(Rig *rig);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rig, rig_free)

@@ -129,7 +129,7 @@ static void measure(struct execution *run)
                 stop_within_delay(run->job);
             return;
         }
-        sampler_begin(measurement->sampler);
+        sampler_begin(measurement->sampler, run->order.condition);
     }
     if (settings->duration_ns || run->order.limit_ns)
         measurement->waiter.deadline_ns =
@@ -144,6 +144,20 @@ static void measure(struct execution *run)
     wake_promptly(false);
     if (run->order.kind == RUN__KIND__WHOLE)
         put_whole_run(run);
+}
+
+static void measure_and_probe(struct execution *run)
+{
+    const Rig *rig = run->job->rig;
+    Sensor *sensor = run->job->sensor;
+    struct way_in way = rig_way_in(rig);
+    way.entered = sampler_count_anew;
+    way.context = run->measurement.sampler;
+    if (sensor)
+        rig_start_sensor(rig, sensor, way, largest_size(&rig->sizes));
+    measure(run);
+    if (sensor)
+        rig_stop_sensor(rig, sensor);
 }
 
 /* A launched target that is no longer measured is left to finish, unless its time is up. */
@@ -234,19 +248,15 @@ static void observe(struct execution *run)
     Run record = RUN__INIT;
 
     if (run->measurement.sampler)
-        sampler_begin(run->measurement.sampler);
+        sampler_begin(run->measurement.sampler, run->order.condition);
     FIELD_SET(&record, wall_clock_ns, clock_ns(CLOCK_REALTIME));
     FIELD_SET(&record, monotonic_ns, run->began_ns = monotonic_ns());
     if (job->service)
         companion_resume(run->measurement.waiter.client);
     else if (!release_command(job, target))
         return;
-    if (run->measurement.sampler) {
-        crew_set_errand(job->rig->crew, (struct errand){job->scout ? scout_step : NULL, job->scout},
-                        largest_size(&job->rig->sizes));
-        measure(run);
-        crew_set_errand(job->rig->crew, (struct errand){0}, 0);
-    }
+    if (run->measurement.sampler)
+        measure_and_probe(run);
     pressures_park(&job->rig->pressures);
     see_out(run);
 
@@ -327,7 +337,7 @@ static Sampler *open_sampler(Job *job, Target *target, uint32_t round, GError **
                                       .relay = &job->relay,
                                       .symbols = job->symbols,
                                       .functions = job->functions,
-                                      .scout = job->scout,
+                                      .sensor = job->sensor,
                                       .counted_function =
                                           work->kind == WORK_FUNCTION ? work->name : NULL,
                                       .recording = job->recording,

@@ -9,6 +9,7 @@
 #include "pirate/pressure/cache/latency.h"
 #include "pirate/pressure/cache/sizes.h"
 #include "pirate/sample/sampling.h"
+#include "pirate/sensor/probe_choice.h"
 
 enum { RUNS_UNASKED = 0, RUNS_AUTO = -1 };
 
@@ -25,7 +26,8 @@ struct settings {
     struct sampling sampling;
     const struct kernel *kernel; /* NULL to choose */
     enum load_timing timing;
-    bool no_reference, no_occupancy, functions, coz;
+    enum probe probe;
+    bool no_reference, functions, coz;
 
     const char *work_text;
     struct work_request work;

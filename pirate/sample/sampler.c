@@ -3,6 +3,7 @@
 #include "target/process/sockets.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 
 struct reading {
@@ -16,6 +17,7 @@ struct reading {
 struct sampler {
     struct sampler_sources from;
     Counters *counters;
+    pthread_mutex_t counters_lock;
     Calls *calls;
     Sockets *sockets;
     Profiler *profiler;
@@ -45,18 +47,36 @@ static bool open_on_threads(Sampler *sampler, const GArray *threads, GError **er
 }
 
 /* A thread born while we open may or may not inherit, so we open again until none was. */
+enum { OPENING_TRIES = 20 };
+
+static bool still_has_threads(Tree *tree, const GArray *threads)
+{
+    tree_scan(tree, true);
+    return threads->len == tree->threads->len &&
+           !memcmp(threads->data, tree->threads->data, threads->len * sizeof(pid_t));
+}
+
+void sampler_count_anew(void *context, Tree *tree)
+{
+    Sampler *sampler = context;
+    for (int try = 0; sampler->from.plan->target.groups > 0 && try < OPENING_TRIES; try++) {
+        g_autoptr(GArray) threads = g_array_copy(tree->threads);
+        pthread_mutex_lock(&sampler->counters_lock);
+        counters_reopen(sampler->counters, (pid_t *)threads->data, threads->len);
+        pthread_mutex_unlock(&sampler->counters_lock);
+        if (still_has_threads(tree, threads))
+            return;
+    }
+}
+
 static bool open_on_tree(Sampler *sampler, GError **error)
 {
-    enum { TRIES = 20 };
     Tree *tree = sampler->from.target->tree;
     for (int try = 1;; try++) {
         g_autoptr(GArray) threads = g_array_copy(tree->threads);
         if (!open_on_threads(sampler, threads, error))
             return false;
-        tree_scan(tree, true);
-        if (try == TRIES ||
-            (threads->len == tree->threads->len &&
-             !memcmp(threads->data, tree->threads->data, threads->len * sizeof(pid_t))))
+        if (still_has_threads(tree, threads) || try == OPENING_TRIES)
             return true;
         g_clear_pointer(&sampler->counters, counters_close);
         g_clear_pointer(&sampler->profiler, profiler_close);
@@ -67,6 +87,7 @@ Sampler *sampler_open(const struct sampler_sources *sources, GError **error)
 {
     Sampler *sampler = g_new0(Sampler, 1);
     sampler->from = *sources;
+    pthread_mutex_init(&sampler->counters_lock, NULL);
     sampler->named_ranges = g_array_new(false, false, sizeof(struct named_range));
     sampler->sockets = sockets_new();
     sampler->start_cpu_ns = sources->target->tree->usage.cpu_ns;
@@ -87,6 +108,7 @@ void sampler_close(Sampler *sampler)
     g_array_unref(sampler->named_ranges);
     calls_free(sampler->calls);
     sockets_free(sampler->sockets);
+    pthread_mutex_destroy(&sampler->counters_lock);
     g_free(sampler);
 }
 
@@ -98,7 +120,9 @@ bool sampler_follow(Sampler *sampler, GError **error)
 
 void sampler_rotate(Sampler *sampler)
 {
+    pthread_mutex_lock(&sampler->counters_lock);
     counters_rotate(sampler->counters);
+    pthread_mutex_unlock(&sampler->counters_lock);
     sampler->sweep_ended = true;
     pressures_note(sampler->from.pressures, SWEEP_ENDS);
 }
@@ -107,7 +131,9 @@ static void take_reading(Sampler *sampler, struct reading *reading)
 {
     target_update(sampler->from.target);
     reading->usage = sampler->from.target->tree->usage;
+    pthread_mutex_lock(&sampler->counters_lock);
     counters_read(sampler->counters, reading->usage.cpu_ns, &reading->counters);
+    pthread_mutex_unlock(&sampler->counters_lock);
     reading->socket_bytes = sockets_received_bytes(sampler->sockets);
     reading->monotonic_ns = monotonic_ns();
     reading->wall_clock_ns = clock_ns(CLOCK_REALTIME);
@@ -115,40 +141,41 @@ static void take_reading(Sampler *sampler, struct reading *reading)
     reading->calls = sampler->calls ? calls_read(sampler->calls) : 0;
 }
 
-static void brief_scout(const Sampler *sampler)
+static void brief_sensor(const Sampler *sampler)
 {
-    if (!sampler->from.scout)
+    if (!sampler->from.sensor)
         return;
     progress_named_ranges(sampler->from.relay->progress, sampler->named_ranges);
-    scout_brief(sampler->from.scout, sampler->from.target->tree, sampler->named_ranges);
+    sensor_brief(sampler->from.sensor, sampler->from.target->tree, sampler->named_ranges);
+    sensor_lay_references(sampler->from.sensor);
 }
 
 void sampler_keep_up(Sampler *sampler)
 {
     target_update(sampler->from.target);
     progress_read(sampler->from.relay->progress, monotonic_ns(), &sampler->after.progress);
-    brief_scout(sampler);
+    brief_sensor(sampler);
     if (sampler->profiler)
         function_samples_collect(sampler->from.functions, sampler->profiler);
 }
 
-void sampler_begin(Sampler *sampler)
+void sampler_begin(Sampler *sampler, struct condition condition)
 {
     if (sampler->profiler)
         function_samples_skip(sampler->from.functions, sampler->profiler);
+    brief_sensor(sampler);
+    if (sampler->from.sensor)
+        sensor_open_window(sampler->from.sensor, is_baseline(condition));
     take_reading(sampler, &sampler->before);
     pressures_note(sampler->from.pressures, WINDOW_OPENS);
-    brief_scout(sampler);
-    if (sampler->from.scout)
-        scout_open_window(sampler->from.scout);
 }
 
 void sampler_end(Sampler *sampler)
 {
     take_reading(sampler, &sampler->after);
     pressures_note(sampler->from.pressures, WINDOW_CLOSES);
-    if (sampler->from.scout)
-        scout_close_window(sampler->from.scout);
+    if (sampler->from.sensor)
+        sensor_close_window(sampler->from.sensor);
     if (sampler->profiler)
         function_samples_collect(sampler->from.functions, sampler->profiler);
 }
@@ -202,11 +229,21 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
         function_samples_attach(sampler->from.functions, frame);
 }
 
+static void relay_sensor_news(Sensor *sensor, Recording *recording)
+{
+    g_autoptr(GPtrArray) names = sensor_take_names(sensor);
+    for (size_t i = 0; i < names->len; i++)
+        recording_add_name(recording, names->pdata[i]);
+    Finding *obstacle = sensor_obstacle(sensor);
+    if (obstacle)
+        recording_find(recording, obstacle);
+}
+
 PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct condition condition)
 {
     relay_names_and_marks(sampler->from.relay, &sampler->after.progress);
-    if (sampler->from.scout)
-        scout_report(sampler->from.scout, sampler->from.recording);
+    if (sampler->from.sensor)
+        relay_sensor_news(sampler->from.sensor, sampler->from.recording);
     PerfCtrDump *frame = recording_frame(sampler->from.recording, kind, condition);
     FIELD_SET(frame, run, sampler->from.run);
     fill_cost(sampler, frame);
@@ -216,7 +253,7 @@ PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct cond
     if (sampler->sweep_ended)
         FIELD_SET(frame, several_busy, tree_has_several_busy(sampler->from.target->tree));
     sampler->sweep_ended = false;
-    frame->occupancy = sampler->from.scout ? scout_findings(sampler->from.scout) : NULL;
+    frame->probes = sampler->from.sensor ? sensor_probes(sampler->from.sensor) : NULL;
     pressures_testify(sampler->from.pressures, frame);
     return frame;
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "pirate/counters/backend.h"
-#include "pirate/occupancy/scout.h"
 #include "pirate/pressure/pressure.h"
 #include "pirate/sample/function_samples.h"
 #include "pirate/sample/progress_relay.h"
+#include "pirate/sensor/sensor.h"
 #include "target/process/target.h"
 
 /* All of it is borrowed. */
@@ -19,7 +19,7 @@ struct sampler_sources {
     Symbols *symbols;
     FunctionSamples *functions;   /* NULL without --functions */
     const char *counted_function; /* NULL unless its calls are the work */
-    Scout *scout;                 /* NULL where occupancy is not measured */
+    Sensor *sensor;               /* NULL where its lines are not probed */
     Recording *recording;
     uint32_t run, round; /* whole runs of one round count the same events */
 };
@@ -39,7 +39,10 @@ void sampler_rotate(Sampler *sampler);
 /* Within a long window: follows the process tree. */
 void sampler_keep_up(Sampler *sampler);
 
-void sampler_begin(Sampler *sampler);
+/* For struct way_in, and from another thread: counts that tree's threads and nothing else. */
+void sampler_count_anew(void *sampler, Tree *tree);
+
+void sampler_begin(Sampler *sampler, struct condition condition);
 void sampler_end(Sampler *sampler);
 
 /* The frame of the window that has ended, for the caller to complete and put. */

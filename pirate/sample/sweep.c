@@ -41,13 +41,14 @@ static void regroup(struct sweep *sweep)
         sweep->in_reach = pressures_regroup(sweep->with->pressures, CHECK_EVERY_NS);
 }
 
-static bool measure_window(const struct sweep *sweep, uint64_t period_ns)
+static bool measure_window(const struct sweep *sweep, struct condition condition,
+                           uint64_t period_ns)
 {
     const struct waiter *waiter = &sweep->with->waiter;
     bool by_instructions = sweep->schedule->sampling->instructions;
     if (by_instructions && !waiter_next_overflow(waiter, LONGEST_OVERFLOW_NS))
         return false;
-    sampler_begin(sweep->with->sampler);
+    sampler_begin(sweep->with->sampler, condition);
     if (by_instructions ? !waiter_next_overflow(waiter, LONGEST_OVERFLOW_NS)
                         : !waiter_sleep(waiter, period_ns))
         return false;
@@ -94,7 +95,7 @@ static bool visit(struct sweep *sweep, PerfCtrDump__Kind kind, struct condition 
     pressures_apply(sweep->with->pressures, condition);
     if (!sampler_follow(sweep->with->sampler, sweep->error) ||
         !waiter_sleep(&sweep->with->waiter, unchanging ? 0 : settle_ns) ||
-        !measure_window(sweep, period_ns))
+        !measure_window(sweep, condition, period_ns))
         return false;
     sweep->in_reach = pressures_inspect(sweep->with->pressures);
     bool good = put_visit(sweep, kind, condition);

@@ -16,6 +16,7 @@ struct piece {
     const char *place;      /* the mapping, as it is shown */
     const char *name;       /* of the variable or the named range; NULL for the rest */
     bool is_variable;
+    bool is_open_file; /* then the mapping is this process's own */
 };
 
 /* An array of struct piece, with names interned in texts. Memory of a device, or of the kernel's

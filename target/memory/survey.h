@@ -1,15 +1,16 @@
-/* Lists the resident pages of some processes, a little at a time. A page that they share is listed
- * once. */
+/* Lists the resident pages of some processes and of their open files, a little at a time. A page
+ * that they share is listed once. */
 #pragma once
 
+#include "target/memory/open_files.h"
 #include "target/memory/peephole.h"
-#include "target/memory/pieces.h"
 
-enum { SPAN_PAGES = 64 };
+enum { SPAN_PAGES = 64, OWN_MEMORY = 0 /* in place of a pid, for the pages of an open file */ };
 
 /* Pages of one piece, within one aligned run of SPAN_PAGES. */
 struct span {
     pid_t pid;
+    uint32_t data_id; /* for whoever numbers the names */
     uint64_t address; /* of the run */
     uint64_t pages,
         doubtful; /* a bit each: those listed, and those of them that may be the page of zeros */
@@ -17,22 +18,35 @@ struct span {
     bool is_variable;
 };
 
-typedef struct survey {
-    GArray *spans;
-    uint64_t seen_bytes; /* as resident sizes count them: a shared page once for each process */
-    int refusal;         /* the errno with which a process could not be read, or 0 */
+/* A shared page counts here for each process, as it does in resident sizes. */
+struct surveyed_process {
+    pid_t pid;
+    uint64_t seen_bytes, resident_bytes;
+    uint64_t hugetlb_bytes; /* part of those, though the kernel leaves it out of resident sizes */
+};
 
-    GArray *pids, *named_ranges, *pieces;
+/* What outlasts each survey. The spans' names and files last as long as these. */
+struct survey_stores {
     Symbols *symbols;
     GStringChunk *texts;
+    OpenFiles *files;
+};
+
+typedef struct survey {
+    GArray *spans;
+    GArray *processes; /* struct surveyed_process, for each that has been begun */
+    int refusal;       /* the errno with which a process could not be read, or 0 */
+
+    GArray *pids, *named_ranges, *pieces;
+    struct survey_stores stores;
     GHashTable *shared;
     struct peephole peephole;
-    size_t next_pid, next_piece;
-    uint64_t address, resident_bytes; /* within the piece; of its process */
+    size_t next_piece, next_span; /* of the latest process, to walk and to check for zeros */
+    uint64_t address;             /* within the piece */
 } Survey;
 
-/* It copies the arrays. The spans' names last as long as the symbols and the texts. */
-Survey *survey_begin(GArray *pids, GArray *named_ranges, Symbols *symbols, GStringChunk *texts);
+/* It copies the arrays. */
+Survey *survey_begin(GArray *pids, GArray *named_ranges, struct survey_stores stores);
 
 /* Takes some tens of microseconds. False when the survey is complete. */
 bool survey_step(Survey *survey);

@@ -25,15 +25,35 @@ static void add_mapping(GArray *mappings, GStringChunk *texts, char *line)
     g_array_append_val(mappings, mapping);
 }
 
-GArray *read_mappings(pid_t pid, GStringChunk *texts)
+/* In smaps, each mapping's line is followed by others, of which this is the last. */
+static bool rules_out_userfaults(const char *line)
+{
+    return g_str_has_prefix(line, "VmFlags:") && !strstr(line, " um ") && !strstr(line, " uw ") &&
+           !strstr(line, " ui ");
+}
+
+static GArray *read_list(pid_t pid, const char *list, GStringChunk *texts)
 {
     GArray *mappings = g_array_new(false, false, sizeof(struct mapping));
-    g_autofree char *path = g_strdup_printf("/proc/%d/maps", living_thread(pid)), *line = NULL;
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", living_thread(pid), list), *line = NULL;
     size_t room = 0;
     FILE *file = fopen(path, "re");
     while (file && getline(&line, &room, file) > 0)
-        add_mapping(mappings, texts, line);
+        if (mappings->len && rules_out_userfaults(line))
+            g_array_set_size(mappings, mappings->len - 1);
+        else
+            add_mapping(mappings, texts, line);
     if (file)
         fclose(file);
     return mappings;
+}
+
+GArray *read_mappings(pid_t pid, GStringChunk *texts)
+{
+    return read_list(pid, "maps", texts);
+}
+
+GArray *read_userfault_mappings(pid_t pid, GStringChunk *texts)
+{
+    return read_list(pid, "smaps", texts);
 }

@@ -15,3 +15,6 @@ struct mapping {
 
 /* An array of struct mapping, by address; empty when the process cannot be read. */
 GArray *read_mappings(pid_t pid, GStringChunk *texts);
+
+/* An array of struct mapping: those whose faults go to a userfaultfd. It is slow. */
+GArray *read_userfault_mappings(pid_t pid, GStringChunk *texts);

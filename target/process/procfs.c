@@ -14,7 +14,16 @@ bool process_status(pid_t pid, struct process_status *status)
 bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
 {
     /* Field numbers are those of proc(5). */
-    enum { PPID = 4, STIME = 15, CUTIME, CSTIME, THREADS = 20, START = 22, RSS = 24 };
+    enum {
+        PPID = 4,
+        STIME = 15,
+        CUTIME,
+        CSTIME,
+        THREADS = 20,
+        START = 22,
+        RSS = 24,
+        EXIT_SIGNAL = 38
+    };
     char text[1024];
     if (!reread_small_file(fd, text, sizeof text, "/proc/%d/stat", pid))
         return false;
@@ -22,11 +31,13 @@ bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
     if (!at || strlen(at) < 3)
         return false;
     status->state = at[2];
+    bool named_helper = strstr(text, "(" HELPER_NAME ") ") != NULL;
     at += 3;
-    uint64_t field[RSS + 1];
-    for (int i = PPID; i <= RSS; i++)
+    uint64_t field[EXIT_SIGNAL + 1];
+    for (int i = PPID; i <= EXIT_SIGNAL; i++)
         field[i] = strtoull(at, &at, 10);
     status->parent = (pid_t)field[PPID];
+    status->is_helper = named_helper || field[EXIT_SIGNAL] == 0;
     status->start_ticks = field[START];
     status->threads = field[THREADS];
     status->kernel_ns = ticks_to_ns(field[STIME]);

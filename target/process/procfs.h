@@ -6,9 +6,13 @@
 
 #include <sys/types.h>
 
+/* Of the processes that the recorder puts into a target's memory. */
+#define HELPER_NAME "cache-probe"
+
 struct process_status {
     char state;
     pid_t parent;
+    bool is_helper;       /* or the brief parent of one, whose end sends no signal */
     uint64_t start_ticks; /* with the pid, this names a process for good */
     uint64_t kernel_ns, reaped_cpu_ns, reaped_kernel_ns, rss_bytes, threads;
 };

@@ -40,12 +40,25 @@ static void credit(const struct ward *ward, pid_t pid, int status, const struct 
     outcome->status = shell_status(status);
 }
 
+/* A child that has something to report, which is not yet taken; 0 for none. */
+static pid_t next_child(void)
+{
+    siginfo_t child = {0};
+    return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0 ? child.si_pid : 0;
+}
+
 void reaper_collect(void)
 {
-    struct rusage usage;
-    int status;
-    for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;)
+    for (pid_t pid; (pid = next_child());) {
+        struct process_status process = {0};
+        struct rusage usage;
+        int status;
+        process_status(pid, &process);
+        /* One that is being entered reports its stops here too. */
+        if (wait4(pid, &status, WNOHANG, &usage) <= 0 || WIFSTOPPED(status) || process.is_helper)
+            continue;
         for (GSList *link = wards; link; link = link->next)
             if (tree_reaped(((struct ward *)link->data)->tree, pid, &usage))
                 credit(link->data, pid, status, &usage);
+    }
 }

@@ -65,7 +65,7 @@ bool tree_add(Tree *tree, pid_t pid)
                                 tree->keeps_files && tree->members->len < MEMBERS_WITH_FILES};
     struct process_status status;
     if (g_hash_table_contains(tree->known, GINT_TO_POINTER(pid)) || !process_status(pid, &status) ||
-        clock_getcpuclockid(pid, &member.clock) != 0)
+        status.is_helper || clock_getcpuclockid(pid, &member.clock) != 0)
         return false;
     member.status.start_ticks = status.start_ticks;
     member.status.parent = status.parent;

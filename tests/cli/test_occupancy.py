@@ -14,7 +14,7 @@ class Occupancy(Live):
         return self.pirate("dump", "pirate.pb").stdout
 
     def need_probes(self):
-        if "no-occupancy" in self.dump() and "occupancy:\n" not in self.dump():
+        if "no-occupancy" in self.dump() and "probes:\n" not in self.dump():
             self.skipTest("loads cannot be timed one by one here")
 
     def said(self):
@@ -42,7 +42,7 @@ class Occupancy(Live):
 
     def test_it_can_be_turned_off(self):
         self.pirate(*TIMED, "--no-occupancy", "--runs=1", SUBJECT, "steps", 0.1)
-        self.assertNotIn("occupancy:\n", self.dump())
+        self.assertNotIn("probes:\n", self.dump())
         self.assertEqual(self.said(), [])
 
     def test_without_a_timer_one_warning_says_why(self):

@@ -1,39 +1,67 @@
 #include "tests/support/simulated_probes.h"
 
-enum { ROUNDS = 40 };
+#include <math.h>
 
-static uint32_t count_hits(GRand *random, uint32_t probes, double share)
+enum { HIT_STEP = 54, MISS_STEP = 69, LIMIT_STEP = 63, SPREAD_STEPS = 4, HOT_LINES = 48 };
+
+static uint8_t load_step(GRand *random, bool cached, double false_hits)
 {
-    uint32_t hits = 0;
-    for (uint32_t i = 0; i < probes; i++)
-        hits += g_rand_double(random) < share;
-    return hits;
+    uint32_t chance = g_rand_int(random);
+    return (cached || chance < false_hits * UINT32_MAX ? HIT_STEP : MISS_STEP) +
+           chance % SPREAD_STEPS;
 }
 
-Occupancy *simulate_probes(struct simulated_probes *probes, GRand *random, double held_bytes,
-                           double hot_bytes, double cold_bytes, double false_hits)
+static void add_references(Evidence *evidence, GRand *random, double false_hits)
 {
-    const double bytes[] = {hot_bytes, cold_bytes}, held[] = {held_bytes / hot_bytes, 0};
-    Occupancy *occupancy = &probes->occupancy;
-    occupancy__init(occupancy);
-    for (size_t i = 0; i < OCCUPANCY_STRATA; i++) {
-        Occupancy__Stratum *stratum = probes->list[i] = &probes->strata[i];
-        occupancy__stratum__init(stratum);
-        FIELD_SET(stratum, probes, ROUNDS << i);
-        FIELD_SET(stratum, hits,
-                  count_hits(random, stratum->probes, held[i] + (1 - held[i]) * 1.2 * false_hits));
-        FIELD_SET(stratum, control_hits, count_hits(random, ROUNDS, false_hits));
-        FIELD_SET(stratum, bytes, (uint64_t)bytes[i]);
-        FIELD_SET(stratum, hit_bytes,
-                  probes->hit_bytes[i] = stratum->bytes * stratum->hits / stratum->probes);
-        probes->ids[i] = i;
+    struct histogram found[REFERENCES] = {0};
+    for (enum reference kind = 0; kind < REFERENCES; kind++)
+        for (int i = 0; i < (kind == IN_MEMORY ? ROUND_LINES : TOKEN_COUNT); i++)
+            histogram_add(&found[kind], load_step(random, kind != IN_MEMORY, false_hits), 0);
+    evidence_add_references(evidence, found);
+}
+
+static void add_round(Evidence *evidence, GRand *random, const struct simulated_memory *memory)
+{
+    struct draw draws[ROUND_LINES];
+    bool was_held[ROUND_LINES];
+    uint8_t steps[ROUND_LINES];
+    struct probed_round round = {
+        draws, was_held, steps, memory->cold_bytes > 0 ? ROUND_LINES : HOT_LINES, LIMIT_STEP, 1};
+    for (size_t i = 0; i < round.count; i++) {
+        bool hot = i < HOT_LINES;
+        draws[i] = (struct draw){.data_id = hot ? SIMULATED_TABLE_ID : SIMULATED_COLD_ID,
+                                 .bytes = hot ? memory->hot_bytes / HOT_LINES
+                                              : memory->cold_bytes / (ROUND_LINES - HOT_LINES)};
+        steps[i] =
+            load_step(random, hot && g_rand_double(random) * memory->hot_bytes < memory->held_bytes,
+                      memory->false_hits);
+        was_held[i] = steps[i] < LIMIT_STEP;
     }
-    occupancy->strata = probes->list;
-    occupancy->data_ids = probes->ids;
-    occupancy->data_hit_bytes = probes->hit_bytes;
-    occupancy->n_strata = occupancy->n_data_ids = occupancy->n_data_hit_bytes = OCCUPANCY_STRATA;
-    FIELD_SET(occupancy, controls, ROUNDS);
-    FIELD_SET(occupancy, seen_bytes, (uint64_t)(hot_bytes + cold_bytes));
-    FIELD_SET(occupancy, resident_bytes, occupancy->seen_bytes);
-    return occupancy;
+    evidence_add_first(evidence, &round,
+                       (struct seen_memory){memory->hot_bytes + memory->cold_bytes});
+    for (int span = 0; span < SHORT_SPANS; span++) {
+        double gap_ns = span_end_ns(span) - span_end_ns(span - 1),
+               touched = 1 - exp(-gap_ns / memory->touch_gap_ns);
+        for (size_t i = 0; i < round.count; i++)
+            steps[i] = load_step(
+                random, draws[i].data_id == SIMULATED_TABLE_ID && g_rand_double(random) < touched,
+                memory->false_hits);
+        evidence_add_revisit(evidence, &round, span, gap_ns);
+        size_t kept = 0;
+        for (size_t i = 0; i < round.count; i++) {
+            draws[kept] = draws[i];
+            was_held[kept] = was_held[i];
+            kept += steps[i] >= LIMIT_STEP;
+        }
+        round.count = kept;
+    }
+}
+
+Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memory memory)
+{
+    evidence_begin(evidence, false);
+    add_references(evidence, random, memory.false_hits);
+    for (int round = 0; round < memory.rounds; round++)
+        add_round(evidence, random, &memory);
+    return evidence_store(evidence, (struct seen_memory){0});
 }

@@ -1,17 +1,18 @@
+/* Probes of an imaginary memory, line by line. Tests of the estimator on real times of loads use
+ * the recordings in tests/data. */
 #pragma once
 
-#include "proto/stream.h"
+#include "pirate/sensor/evidence.h"
 
 enum { SIMULATED_TABLE_ID, SIMULATED_COLD_ID };
 
-struct simulated_probes {
-    Occupancy occupancy;
-    Occupancy__Stratum strata[OCCUPANCY_STRATA], *list[OCCUPANCY_STRATA];
-    uint32_t ids[OCCUPANCY_STRATA];
-    uint64_t hit_bytes[OCCUPANCY_STRATA];
+struct simulated_memory {
+    double hot_bytes, cold_bytes;
+    double held_bytes;   /* of the hot ones */
+    double touch_gap_ns; /* between touches of one hot line, on average; they come at random */
+    double false_hits;   /* the share of the loads from memory that are as fast as a hit */
+    double rounds;
 };
 
-/* One sample's, of a target that holds part of its hot memory and none of the cold. The target's
- * false hits are a fifth more common than the controls show. */
-Occupancy *simulate_probes(struct simulated_probes *probes, GRand *random, double held_bytes,
-                           double hot_bytes, double cold_bytes, double false_hits);
+/* One sample's. They last until the evidence is used again. */
+Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memory memory);

@@ -15,6 +15,7 @@ static const double WINDOW_NS = 15e6, VISIT_NS = 20e6, BEGINNING_NS = 1e12, EPOC
 struct world {
     struct simulation is;
     Recording *recording;
+    Evidence *evidence;
     GRand *random, *rounding, *clock_random;
     uint32_t run, sweep, previous_bytes;
     double now_ns, work_done, run_factor, lasting;
@@ -173,6 +174,22 @@ static double squeeze_of(const struct simulation *is, struct condition condition
                                                                                         : slowdown;
 }
 
+static struct simulated_memory memory_under(const struct world *world, struct condition condition,
+                                            double slowdown)
+{
+    const double TOUCH_GAP_NS = 600e3, ROUNDS = 3;
+    const struct simulation *is = &world->is;
+    bool modest = world->sweep < is->hungry_from || (is->burst_share > 0 && !is_in_burst(world));
+    double part = modest ? 0.1 : 1;
+    return (struct simulated_memory){
+        part * is->working_set,
+        is->cold_bytes + (1 - part) * is->working_set,
+        part * simulated_held_bytes(is, squeeze_of(is, condition, slowdown)),
+        TOUCH_GAP_NS * slowdown,
+        is->false_hits,
+        ROUNDS};
+}
+
 static void visit(struct world *world, struct condition condition)
 {
     const struct simulation *is = &world->is;
@@ -214,13 +231,9 @@ static void visit(struct world *world, struct condition condition)
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
         FIELD_SET(frame, figure, printed_figure(is, is->figure / slowdown / noise));
     add_pressure(world, frame);
-    struct simulated_probes probes;
     if (is->working_set > 0)
-        frame->occupancy =
-            simulate_probes(&probes, world->rounding,
-                            simulated_held_bytes(is, squeeze_of(is, condition, slowdown)) *
-                                (world->sweep < is->hungry_from ? 0.1 : 1),
-                            is->working_set, is->cold_bytes, is->false_hits);
+        frame->probes = simulate_probes(world->evidence, world->rounding,
+                                        memory_under(world, condition, slowdown));
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame,
@@ -439,6 +452,7 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     struct world world = {*simulation, .random = random, .rounding = rounding,
                           .clock_random = clock_random};
     fill_defaults(&world.is);
+    world.evidence = simulation->working_set > 0 ? evidence_new() : NULL;
     world.recording = begin(&world.is, path);
     g_assert(world.recording);
     recording_name(world.recording, NAME__KIND__PROGRESS, 0, "step", NULL);
@@ -460,6 +474,7 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     recording_note(world.recording)->end = &end;
     recording_put(world.recording);
     recording_free(world.recording);
+    evidence_free(world.evidence);
     for (size_t size = 0; truth && size < (size_t)world.is.sizes; size++)
         truth[size] = world.job_ns[size] / world.job_ns[0];
 }

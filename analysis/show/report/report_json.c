@@ -230,6 +230,7 @@ json_t *report_json(const Assessment *assessment)
         {"command", json_string(curve->command)},
         {"complete", json_boolean(curve->complete)},
         {"work", json_text(curve->work == WORK_NONE ? NULL : work_keyword(curve->work))},
+        {"probe", json_string(probe_name(&tally->occupancy))},
         {"work_name", json_text(tally->work.name)},
         {"region", json_text(tally->region_name)},
         {"cost_unit", json_text(curve_cost_unit(curve))},

@@ -140,7 +140,8 @@ static void testify(Pressure *self, PerfCtrDump *frame)
         /* A stall shows only once it is over, which the inspection has waited for. */
         uint64_t stalled_ns = crew_effort(cache->crew, i).stalled_ns - before->effort.stalled_ns;
         uint64_t absent_ns =
-            excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns);
+            excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns +
+                                          after->effort.lent_ns - before->effort.lent_ns);
         if (frame_condition(frame).kind != PRESSURE_NEIGHBOUR)
             FIELD_SET(frame, pirate_lost_ns,
                       MAX(frame->pirate_lost_ns, MAX(stalled_ns, absent_ns)));

@@ -83,7 +83,7 @@ Crew *crew_start(const Topology *topology, const struct placement *placement, ui
     for (size_t i = 0; i < crew->count; i++) {
         crew->pirates[i].index = i;
         crew->pirates[i].cpu = (int)cpus[i];
-        pthread_mutex_init(&crew->pirates[i].errand_lock, NULL);
+        pthread_mutex_init(&crew->pirates[i].side_task_lock, NULL);
         sem_init(&crew->pirates[i].wake, 0, 0);
         ready = ready && equip(&crew->pirates[i], topology, placement, error);
     }
@@ -112,7 +112,7 @@ void crew_stop(Crew *crew)
         sem_post(&pirate->wake);
         if (i < crew->started)
             pthread_join(pirate->thread, NULL);
-        pthread_mutex_destroy(&pirate->errand_lock);
+        pthread_mutex_destroy(&pirate->side_task_lock);
         sem_destroy(&pirate->wake);
         memory_unmap(&pirate->memory);
         memory_unmap(&pirate->tokens.memory);
@@ -143,8 +143,10 @@ struct pirate_effort crew_effort(const Crew *crew, size_t pirate)
     clockid_t clock;
     if (pthread_getcpuclockid(self->thread, &clock) == 0)
         effort.cpu_ns = clock_ns(clock);
-    if (crew->latency.batch)
+    if (crew->latency.batch) {
         effort.stalled_ns = (uint64_t)((double)self->stalled_ticks / crew->latency.ticks_per_ns);
+        effort.lent_ns = (uint64_t)((double)self->lent_ticks / crew->latency.ticks_per_ns);
+    }
     return effort;
 }
 
@@ -182,19 +184,19 @@ bool crew_changes_kernel(const Crew *crew)
 /* A pirate keeps a line by coming back to it soon enough, so a smaller size leaves time over. */
 static void share_out_time(Crew *crew)
 {
-    const double LEAST_SPARED = 0.04, MOST_SPARED = 0.5;
+    const double LEAST_SPARED = 0.1, LEAST_SPARED_ON_DUTY = 0.04, MOST_SPARED = 0.5;
     double load = crew->duty ? crew->duty_load
                              : (double)crew->taken_bytes / (double)MAX(crew->largest_bytes, 1);
-    crew->pirates[0].errand_share =
-        crew->pirates[0].errand.step ? CLAMP(1 - load, LEAST_SPARED, MOST_SPARED) : 0;
+    double share = CLAMP(1 - load, crew->duty ? LEAST_SPARED_ON_DUTY : LEAST_SPARED, MOST_SPARED);
+    crew->pirates[0].side_task_share = crew->pirates[0].side_task.step ? share : 0;
 }
 
-void crew_set_errand(Crew *crew, struct errand errand, uint64_t largest_bytes)
+void crew_set_side_task(Crew *crew, struct side_task side_task, uint64_t largest_bytes)
 {
-    crew->pirates[0].errand_share = 0;
-    pthread_mutex_lock(&crew->pirates[0].errand_lock);
-    crew->pirates[0].errand = errand;
-    pthread_mutex_unlock(&crew->pirates[0].errand_lock);
+    crew->pirates[0].side_task_share = 0;
+    pthread_mutex_lock(&crew->pirates[0].side_task_lock);
+    crew->pirates[0].side_task = side_task;
+    pthread_mutex_unlock(&crew->pirates[0].side_task_lock);
     crew->largest_bytes = largest_bytes;
     share_out_time(crew);
 }

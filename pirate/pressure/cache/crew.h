@@ -15,6 +15,7 @@ struct inspection {
 /* Since the pirate began. */
 struct pirate_effort {
     uint64_t cpu_ns, stalled_ns, lines;
+    uint64_t lent_ns; /* to its side task, which may spend it in other processes */
 };
 
 typedef struct crew Crew;
@@ -46,9 +47,9 @@ void crew_park(Crew *crew);
 void crew_assign(Crew *crew, const struct duty *duty, double load);
 bool crew_is_asleep(const Crew *crew);
 
-/* Gives the first pirate an errand, or takes it away. It gets the time that the pirates can spare
+/* Gives the first pirate a side task, or takes it away. It gets the time that the pirates can spare
  * on their way up to largest_bytes. */
-void crew_set_errand(Crew *crew, struct errand errand, uint64_t largest_bytes);
+void crew_set_side_task(Crew *crew, struct side_task side_task, uint64_t largest_bytes);
 
 /* What they hold now, and where they are. */
 struct inspection crew_inspect(Crew *crew);

@@ -1,7 +1,7 @@
 /* Tells a cache hit from a memory access by the time that a load takes. */
 #pragma once
 
-#include "pirate/pressure/cache/tokens.h"
+#include "pirate/machine/tokens.h"
 
 enum load_timing { TIMING_AUTO, TIMING_SINGLE, TIMING_BATCH, TIMING_OFF };
 

@@ -68,18 +68,21 @@ static size_t walk_chunk(struct pirate *self, size_t position)
     return position + count;
 }
 
-/* Returns when the next step is due. */
-static uint64_t run_errand(struct pirate *self, double share)
+/* Returns the ticks that it lent. More than a moment is a stall, whatever the reason. */
+static uint64_t run_side_task(struct pirate *self, double share, uint64_t *due_ticks)
 {
-    uint64_t began = ticks();
-    pthread_mutex_lock(&self->errand_lock);
-    if (self->errand.step)
-        self->errand.step(self->errand.context);
-    pthread_mutex_unlock(&self->errand_lock);
-    /* A step that took long was mostly waiting, and must not put off the next for as long. */
+    const double LONGEST_LOAN_NS = 1e6;
     const struct latency *latency = self->latency;
-    double took = MIN((double)(ticks() - began), latency ? STALL_NS * latency->ticks_per_ns : 0);
-    return ticks() + (uint64_t)(took * (1 - share) / share);
+    uint64_t began = ticks();
+    pthread_mutex_lock(&self->side_task_lock);
+    uint64_t wait_ns =
+        self->side_task.step ? self->side_task.step(self->side_task.context, share) : 0;
+    pthread_mutex_unlock(&self->side_task_lock);
+    uint64_t now = ticks(),
+             lent = MIN(now - began, (uint64_t)(LONGEST_LOAN_NS * latency->ticks_per_ns));
+    *due_ticks = now + (uint64_t)((double)wait_ns * latency->ticks_per_ns);
+    ADD(self->lent_ticks, lent);
+    return lent;
 }
 
 static void nap(struct pirate *self)
@@ -96,7 +99,7 @@ void *pirate_main(void *pirate)
 {
     struct pirate *self = pirate;
     self->tid = pin_to_cpu(self->cpu) ? gettid() : -1;
-    uint64_t random = (uint64_t)self->cpu + 1, last = ticks(), errand_due = 0;
+    uint64_t random = (uint64_t)self->cpu + 1, last = ticks(), side_task_due = 0;
     size_t position = 0;
     wake_promptly(true); /* beside a neighbour */
     while (self->tid > 0 && !PEEK(self->dismissed)) {
@@ -109,9 +112,9 @@ void *pirate_main(void *pirate)
             duty->step(duty->context, self->index);
         else
             nap(self);
-        double errand_share = PEEK(self->errand_share);
-        if (errand_share > 0 && last >= errand_due && self->asked == PEEK(self->answered))
-            errand_due = run_errand(self, errand_share);
+        double side_task_share = PEEK(self->side_task_share);
+        if (side_task_share > 0 && last >= side_task_due && self->asked == PEEK(self->answered))
+            last += run_side_task(self, side_task_share, &side_task_due);
 
         /* Not every host reports the time that it takes, but the clock shows it. */
         const struct latency *latency = self->latency;

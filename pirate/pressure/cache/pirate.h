@@ -11,14 +11,15 @@
 
 enum { HELD_PROBES = 128, APART_BYTES = 128 /* lines are fetched in pairs */ };
 
-/* Something else that needs a pirate's CPU, in steps of some microseconds. */
-struct errand {
-    void (*step)(void *context);
+/* Something else that needs a pirate's CPU, in steps of some microseconds. It keeps to its share of
+ * the time, and says how many nanoseconds may pass before its next step. */
+struct side_task {
+    uint64_t (*step)(void *context, double time_share);
     void *context;
 };
 
 /* What a pirate does in place of walking its data. With no step it sleeps, and leaves its CPU to
- * others, but still answers inspections and runs its errand. */
+ * others, but still answers inspections and runs its side task. */
 struct duty {
     void (*step)(void *context, size_t pirate);
     void *context;
@@ -33,17 +34,17 @@ struct pirate {
     atomic_uint asked, heard;                /* numbers of inspections */
     atomic_bool parked, dismissed;
     sem_t wake;
-    _Atomic(double) errand_share; /* of its time; 0 for none */
+    _Atomic(double) side_task_share; /* of its time; 0 for none */
 
-    /* Held while an errand is run. */
-    alignas(APART_BYTES) pthread_mutex_t errand_lock;
-    struct errand errand;
+    /* Held while a side task is run. */
+    alignas(APART_BYTES) pthread_mutex_t side_task_lock;
+    struct side_task side_task;
 
     /* Written by the pirate. */
     alignas(APART_BYTES) atomic_uint answered;
     atomic_uint probes, hits;
     atomic_int tid; /* negative when it could not be pinned */
-    alignas(APART_BYTES) atomic_uint_fast64_t lines, stalled_ticks;
+    alignas(APART_BYTES) atomic_uint_fast64_t lines, stalled_ticks, lent_ticks;
 
     /* Fixed before it starts. */
     alignas(APART_BYTES) int cpu;

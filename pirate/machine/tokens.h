@@ -1,7 +1,7 @@
 /* Lines that one CPU leaves in known caches, for another to look for. */
 #pragma once
 
-#include "pirate/pressure/cache/memory.h"
+#include "pirate/machine/memory.h"
 
 enum { TOKEN_COUNT = 16 };
 

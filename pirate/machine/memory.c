@@ -1,4 +1,4 @@
-#include "pirate/pressure/cache/memory.h"
+#include "pirate/machine/memory.h"
 
 #include "base/clock.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "pirate/pressure/cache/tokens.h"
+#include "pirate/machine/tokens.h"
 
 #include "pirate/machine/cpu.h"
 

@@ -1,0 +1,27 @@
+/* Why a process is not entered. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+enum refusal {
+    REFUSAL_NONE,
+    REFUSAL_NOT_NOW, /* another moment may do */
+    REFUSAL_FORBIDDEN,
+    REFUSAL_TRACED,
+    REFUSAL_SANDBOXED,
+    REFUSAL_OTHER_ARCHITECTURE,
+    REFUSAL_ADOPTS_ORPHANS,
+    REFUSAL_NEW_NAMESPACE,
+    REFUSAL_NO_ROOM,
+    REFUSAL_OLD_KERNEL,
+};
+
+/* As a clause, such as "it is being traced". */
+const char *refusal_text(enum refusal refusal);
+
+/* What /proc shows of a thread that rules entering out. It allocates nothing. */
+enum refusal visible_refusal(pid_t thread, bool is_descendant);
+
+/* Whether a process still has the user and the sandbox that its helper was born with. */
+bool has_same_rights(pid_t process, pid_t helper);
