@@ -1,7 +1,8 @@
 program = declare_dependency(
   link_with: static_library(
     'program',
-    'cli/check.c',
+    'cli/batch.c',
+  'cli/check.c',
     'cli/command.c',
     'cli/compare.c',
     'cli/doctor.c',
@@ -12,7 +13,7 @@ program = declare_dependency(
     'cli/plot.c',
     'cli/record.c',
     'cli/report.c',
-    'cli/shell_jobs.c',
+    'cli/scan.c',
     'counters/backend.c',
     'counters/calls.c',
     'counters/counters.c',
@@ -28,6 +29,7 @@ program = declare_dependency(
     'machine/tokens.c',
     'machine/topology.c',
     'options/log_options.c',
+    'options/parameters.c',
     'options/record_options.c',
     'options/record_values.c',
     'options/units.c',

@@ -30,6 +30,8 @@ printf '1700000000250,9,a,200,"O\nK",t,text,true\n1700000000251,5,a-0,200,OK,t,t
 gzip -c corpus/logs/nginx >corpus/logs/packed
 iconv -t UTF-16 corpus/logs/jmeter >corpus/logs/wide
 printf 'ops: 1,234,567.5 /s\ntook 12 us, 3.4M or 1.2e6\n' >corpus/figures/seed
+printf '0.5\n3\n0.25' >corpus/options/range
+printf '{a},{{b}}\\,\na=1\nb=' >corpus/options/list
 printf 'a::B<C<d>, (e)>::operator<<(f) /g/h.js' >corpus/names/code
 printf '\1\33\3\73....\1\0\0\0........' >corpus/names/table
 if [ -n "${PIRATE_OUTSIDE_FILES:-}" ]; then

@@ -186,6 +186,18 @@ GPtrArray *assess_inputs(const struct inputs *inputs, bool warn_of_cuts, GError 
     return g_steal_pointer(&assessments);
 }
 
+GPtrArray *assess_recordings(char *const *paths, GError **error)
+{
+    g_autoptr(GPtrArray) assessments = assessment_array_new();
+    for (; *paths; paths++) {
+        Curve *curve = curve_open(*paths, &(struct analysis_options){0}, error);
+        if (!curve)
+            return NULL;
+        g_ptr_array_add(assessments, assess(curve));
+    }
+    return g_steal_pointer(&assessments);
+}
+
 void warn_if_cut(const char *name, bool cut)
 {
     g_autofree char *text = g_strconcat(name, " is cut short; every whole frame is used", NULL);

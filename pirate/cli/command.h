@@ -18,6 +18,7 @@ int export_main(int argc, char **argv);
 int dump_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int pairs_main(int argc, char **argv);
+int scan_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 
@@ -68,6 +69,9 @@ void share_inputs(int key, struct argp_state *state);
 
 /* An assessment of each file, or for each region of each. An array that owns them, or NULL. */
 GPtrArray *assess_inputs(const struct inputs *inputs, bool warn_of_cuts, GError **error);
+
+/* The same for recordings that were just made, each by the work that it was recorded with. */
+GPtrArray *assess_recordings(char *const *paths, GError **error);
 
 /* Says on standard error that a file is cut short, if it is. */
 void warn_if_cut(const char *name, bool cut);

@@ -3,12 +3,10 @@
 #include "analysis/show/report/comparison_report.h"
 #include "analysis/show/report/report.h"
 #include "base/staged_file.h"
+#include "pirate/cli/batch.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/record.h"
-#include "pirate/cli/shell_jobs.h"
 #include "pirate/options/record_options.h"
 #include "pirate/options/units.h"
-#include "pirate/run/driver.h"
 
 #include <string.h>
 
@@ -91,27 +89,12 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static bool record_both(struct arguments *arguments, char *paths[SIDE_COUNT], GError **error)
+static GStrv record_both(struct arguments *arguments, GError **error)
 {
-    struct settings *settings = &arguments->record.settings;
-    settings->discard_output = true;
-    if (settings->runs == RUNS_UNASKED)
-        settings->runs = RUNS_AUTO;
-    g_autoptr(Rig) rig = rig_plan(settings, error);
-    bool well = rig && rig_start(rig, error);
-    struct shell_job jobs[SIDE_COUNT] = {0};
-    for (enum side side = 0; well && side < SIDE_COUNT; side++)
-        well = shell_job_open(&jobs[side], rig, arguments->operands[side],
-                              side == BASELINE_SIDE ? "baseline" : "candidate", error);
-    if (well) {
-        announce(jobs[0].job);
-        drive_jobs((Job *[]){jobs[0].job, jobs[1].job}, SIDE_COUNT);
-    }
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        well &= shell_job_close(&jobs[side], error);
-        paths[side] = jobs[side].path;
-    }
-    return well;
+    const struct batch_item items[SIDE_COUNT] = {
+        {"baseline", arguments->operands[BASELINE_SIDE]},
+        {"candidate", arguments->operands[CANDIDATE_SIDE]}};
+    return record_batch(&(struct batch){items, SIDE_COUNT}, &arguments->record.settings, error);
 }
 
 static bool plot_compared(const GPtrArray *comparisons, const char *path, GError **error)
@@ -160,17 +143,13 @@ static int compare(struct arguments *arguments)
 {
     const struct settings *settings = &arguments->record.settings;
     GError **error = &arguments->error;
-    char *recorded[SIDE_COUNT] = {NULL};
+    g_auto(GStrv) recorded = arguments->records ? record_both(arguments, error) : NULL;
     char *const *paths = arguments->records ? recorded : arguments->operands;
     struct analysis_options options = {
         settings->work.kind == WORK_AUTO ? NULL : settings->work_text, arguments->region,
         arguments->records ? NULL : &settings->logs};
     g_autoptr(GPtrArray) comparisons =
-        !arguments->records || record_both(arguments, recorded, error)
-            ? compare_paths(paths[0], paths[1], &options, arguments->rules, error)
-            : NULL;
-    g_free(recorded[0]);
-    g_free(recorded[1]);
+        paths ? compare_paths(paths[0], paths[1], &options, arguments->rules, error) : NULL;
     int status = comparisons ? show(arguments, comparisons) : EXIT_BAD_INPUT;
     if (comparisons && arguments->plot)
         plot_compared(comparisons, arguments->plot, error);

@@ -1,15 +1,11 @@
 #include "analysis/show/plot/plot.h"
 #include "analysis/show/report/pairs_report.h"
-#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "pirate/cli/batch.h"
 #include "pirate/cli/command.h"
-#include "pirate/cli/shell_jobs.h"
 #include "pirate/options/record_options.h"
 #include "pirate/options/record_values.h"
-#include "pirate/run/driver.h"
-
-#include <math.h>
 
 enum { KEY_PLOT = 0x300 };
 
@@ -70,48 +66,23 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
-static void tell_progress(const Job *job, size_t index, size_t count, uint64_t began_ns)
-{
-    const struct settings *settings = job->rig->settings;
-    double each_ns = index ? (double)(monotonic_ns() - began_ns) / (double)index
-                           : (double)settings->sweeping_budget_ns;
-    job_say(job, "measuring %zu of %zu, %s %.0f s left: %s", index + 1, count,
-            index ? "about" : "perhaps", ceil(each_ns * (double)(count - index) / 1e9),
-            job->argv[2]);
-}
-
 static GPtrArray *measure_all(struct settings *settings, GError **error)
 {
     const uint64_t SWEEPING_BUDGET_NS = 21000000000;
-    settings->discard_output = true;
     settings->neighbour_input = settings->input;
     settings->sweeping_budget_ns =
         settings->budget_given ? settings->budget_ns : SWEEPING_BUDGET_NS;
-    if (settings->runs == RUNS_UNASKED)
-        settings->runs = RUNS_AUTO;
-    g_autoptr(Rig) rig = rig_plan(settings, error);
-    if (!rig)
-        return NULL;
+    struct batch_item items[MAX_PAIRED];
+    char names[MAX_PAIRED][sizeof "pairs-A"];
+    for (size_t i = 0; i < settings->neighbour_count; i++) {
+        g_snprintf(names[i], sizeof names[i], "pairs-%c", (char)('A' + i));
+        items[i] = (struct batch_item){names[i], settings->neighbours[i]};
+    }
     print_paragraph(stderr, false, TONE_PLAIN,
                     "pirate: ", "each command is run many times, also at the same time as itself");
-    g_autoptr(GPtrArray) assessments = assessment_array_new();
-    uint64_t began_ns = monotonic_ns();
-    bool well = rig_start(rig, error);
-    for (size_t i = 0; well && i < settings->neighbour_count; i++) {
-        g_autofree char *name = g_strdup_printf("pairs-%c", (char)('A' + i));
-        struct shell_job job;
-        if (!shell_job_open(&job, rig, settings->neighbours[i], name, error))
-            return NULL;
-        tell_progress(job.job, i, settings->neighbour_count, began_ns);
-        drive_jobs(&job.job, 1);
-        Curve *curve = shell_job_close(&job, error)
-                           ? curve_open(job.path, &(struct analysis_options){0}, error)
-                           : NULL;
-        g_free(job.path);
-        g_ptr_array_add(assessments, assess(curve));
-        well = curve != NULL;
-    }
-    return well ? g_steal_pointer(&assessments) : NULL;
+    g_auto(GStrv) paths = record_batch(
+        &(struct batch){items, settings->neighbour_count, .one_by_one = true}, settings, error);
+    return paths ? assess_recordings(paths, error) : NULL;
 }
 
 static int pairs(struct arguments *arguments)

@@ -37,6 +37,7 @@ static const char HELP[] =
     "  pirate dump FILE          every frame\n"
     "  pirate compare A B        did a change make it more dependent on cache?\n"
     "  pirate pairs A B...       which programs can share a cache?\n"
+    "  pirate scan -L N A,B CMD  which value of a parameter is best, alone and crowded?\n"
     "  pirate check FILE...      hold recordings to budgets\n"
     "  pirate doctor             what this machine can measure\n\n"
     "Try: pirate -w 4 -- pirate-bench random";
@@ -242,14 +243,14 @@ static int record(struct arguments *arguments)
     if (status)
         return complain(*error, status);
     g_autoptr(Job) job = rig_start(rig, error)
-                             ? job_open(rig, arguments->argv,
+                             ? job_open(rig, settings, arguments->argv,
                                         settings->output ? settings->output : "pirate.pb", error)
                              : NULL;
     if (!job)
         return complain(*error, EXIT_OWN_ERROR);
     announce(job);
     offer_to_enter(&arguments->record.settings, rig);
-    drive_jobs(&job, 1);
+    drive_jobs(&job, 1, (struct question){0});
     job_close(job);
     if (!settings->quiet && (job->recording->tally->measurements || !job->error))
         print_results(job);

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 _pirate() {
-    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare pairs check doctor'
+    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare pairs scan check doctor'
     local logs='--requests --request-fields --request-unit --request-time --request-clock'
     local analysis="--work --region $logs" options i
     local recording='--ways --sizes --pirate-size --target-cpu --pirate-cpu --pirates
@@ -16,6 +16,7 @@ _pirate() {
     dump) options= ;;
     compare) options="$recording --record --threshold --gate --region --json --markdown --plot" ;;
     pairs) options="$recording --json --markdown --plot" ;;
+    scan) options="$recording --json --markdown --plot --parameter-list --parameter-scan --parameter-step-size" ;;
     check) options="$analysis --max-p99 --max-slowdown --at --max-working-set --max-rss --strict --allow-untrusted --json" ;;
     doctor) options='--json --cache-size' ;;
     *) options="$recording --dry-run --json" ;;

@@ -1,5 +1,6 @@
 #include "pirate/run/driver.h"
 
+#include "analysis/samples/outlook.h"
 #include "base/text.h"
 #include "pirate/run/console.h"
 #include "pirate/run/launching.h"
@@ -35,9 +36,13 @@ static bool has_stopped(const struct campaign *campaign)
 static bool take_turn(struct campaign *campaign, struct run_order order)
 {
     size_t count = campaign->history.jobs;
-    bool rejected = false;
+    /* Runs that the user counted are made for every job. */
+    bool rejected = false,
+         only_rejected = campaign->history.tries > 0 && campaign->history.settings->runs <= 0;
     for (size_t i = 0; i < count && !has_stopped(campaign); i++) {
         size_t next = campaign->turns % 2 ? count - 1 - i : i;
+        if (only_rejected && !campaign->history.of[next].behaviour.rejected)
+            continue;
         campaign->history.of[next].behaviour = run_once(campaign->jobs[next], order);
         rejected |= campaign->history.of[next].behaviour.rejected;
     }
@@ -85,11 +90,22 @@ static void update_standings(struct campaign *campaign)
     }
 }
 
+/* The sizes that were held beside it serve for all. */
+static const Job *hardest_on_the_pirates(const struct campaign *campaign)
+{
+    const Job *hardest = campaign->jobs[0];
+    for (size_t i = 1; i < campaign->history.jobs; i++)
+        if (outlook_largest_held(campaign->jobs[i]->recording->tally, COMFORTABLY_HELD).level <
+            outlook_largest_held(hardest->recording->tally, COMFORTABLY_HELD).level)
+            hardest = campaign->jobs[i];
+    return hardest;
+}
+
 /* The clock test joins the rounds once they have given a curve, until it has come to a finding. */
 static void begin_round(struct campaign *campaign)
 {
     struct history *history = &campaign->history;
-    const Job *job = campaign->jobs[0];
+    const Job *job = hardest_on_the_pirates(campaign);
     g_autoptr(Curve) first = curve_of_visits(job->recording->tally, job->recording->path);
     g_autoptr(Assessment) so_far = history->rounds > 0 ? assess_so_far(campaign, job) : NULL;
     bool tests_clock = false, explores, chosen = history->settings->sizes.kind != SIZES_DEFAULT;
@@ -262,12 +278,35 @@ static bool take_step(struct campaign *campaign, struct step step)
     }
 }
 
-void drive_jobs(Job *const *jobs, size_t count)
+static bool is_answered(const struct campaign *campaign, struct question question)
+{
+    char *paths[MAX_JOBS + 1] = {NULL};
+    for (size_t i = 0; i < campaign->history.jobs; i++)
+        paths[i] = campaign->jobs[i]->recording->path;
+    return question.is_answered && campaign->history.measured_turns >= FEWEST_BLOCKS &&
+           question.is_answered(paths, question.context);
+}
+
+/* Jobs that have the same one share it. */
+static bool run_outer_hooks(Job *const *jobs, size_t count, bool before)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(g_str_hash, g_str_equal);
+    bool well = true;
+    for (size_t i = 0; i < count && (well || !before); i++) {
+        const char *command = before ? jobs[i]->settings->setup : jobs[i]->settings->cleanup;
+        if (command && g_hash_table_add(done, (char *)command))
+            well = run_hook(jobs[i], before ? "--setup" : "--cleanup", command,
+                            before ? "before the first run" : "after the last run");
+    }
+    return well;
+}
+
+void drive_jobs(Job *const *jobs, size_t count, struct question question)
 {
     const struct settings *settings = jobs[0]->rig->settings;
     struct campaign campaign = {jobs, jobs[0]->rig, {settings, count}};
     struct history *history = &campaign.history;
-    if (!run_hook(jobs[0], "--setup", settings->setup, "before the first run"))
+    if (!run_outer_hooks(jobs, count, true))
         return;
     for (struct step step; (step = next_step(history)).kind != STEP_END;) {
         bool measures = step.kind == STEP_SWEEP || step.kind == STEP_WHOLE_RUN;
@@ -284,6 +323,7 @@ void drive_jobs(Job *const *jobs, size_t count)
         if (!measures || history->place_in_round > 0 || history->tries > 0)
             continue;
         update_standings(&campaign);
+        history->answered = is_answered(&campaign, question);
         if (step.kind == STEP_WHOLE_RUN)
             begin_round(&campaign);
     }
@@ -291,5 +331,5 @@ void drive_jobs(Job *const *jobs, size_t count)
     for (size_t i = 0; history->rounds > 0 && i < count; i++)
         suggest_own_figure(&campaign, jobs[i]);
     service_end(jobs[0]);
-    run_hook(jobs[0], "--cleanup", settings->cleanup, "after the last run");
+    run_outer_hooks(jobs, count, false);
 }

@@ -1,7 +1,13 @@
-/* Takes jobs through all their runs. Two jobs alternate, so that drift falls on both. */
+/* Takes jobs through all their runs. Several take turns, so that drift falls on all of them. */
 #pragma once
 
 #include "pirate/run/job.h"
 
-/* They are two at most, and share one rig. When one stops, so does the other. */
-void drive_jobs(Job *const *jobs, size_t count);
+/* What several jobs are run for. With none, they run as long as the settings allow. */
+struct question {
+    bool (*is_answered)(char *const *recordings, const void *context);
+    const void *context;
+};
+
+/* They are MAX_JOBS at most, and share one rig. When one stops, so do the others. */
+void drive_jobs(Job *const *jobs, size_t count, struct question question);

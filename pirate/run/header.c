@@ -159,9 +159,8 @@ static Label **describe_labels(GPtrArray *pool, const GPtrArray *labels)
     return list;
 }
 
-PerfHeader *header_new(const Rig *rig, char *const *argv)
+PerfHeader *header_new(const Rig *rig, const struct settings *settings, char *const *argv)
 {
-    const struct settings *settings = rig->settings;
     g_autoptr(GPtrArray) pool = g_ptr_array_new_with_free_func(g_free);
     PerfHeader header = PERF_HEADER__INIT;
     PerfHeader__TargetSetup target = PERF_HEADER__TARGET_SETUP__INIT;

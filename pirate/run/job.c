@@ -43,11 +43,12 @@ static void open_sensor(Job *job)
         recording_find(job->recording, FINDING(NO_PROBE, obstacle->message));
 }
 
-Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
+Job *job_open(Rig *rig, const struct settings *settings, char *const *argv, const char *output,
+              GError **error)
 {
-    const struct settings *settings = rig->settings;
     g_autoptr(Job) job = g_new0(Job, 1);
     job->rig = rig;
+    job->settings = settings;
     job->argv = argv;
     job->schedule = (struct schedule){&rig->conditions, &rig->sampling, rig->random,
                                       rig->sampling.settle_ns, &settings->logs};
@@ -58,7 +59,7 @@ Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error)
     if (argv && !(job->preloads = find_preloads(settings, argv[0], error)))
         return NULL;
 
-    PerfHeader *header = header_new(rig, argv);
+    PerfHeader *header = header_new(rig, settings, argv);
     if (check_output_is_no_log(&rig->settings->logs, output, error))
         job->recording = recording_open(output, header, error);
     message_free(header);

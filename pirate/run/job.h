@@ -12,7 +12,8 @@ enum { EXIT_OWN_ERROR = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 typedef struct job {
     Rig *rig;
-    char *const *argv; /* NULL when attached */
+    const struct settings *settings; /* the rig's, but for its own hooks and labels */
+    char *const *argv;               /* NULL when attached */
     Recording *recording;
 
     struct progress_relay relay;
@@ -37,7 +38,8 @@ typedef struct job {
     GError *error; /* of our own, which stopped it */
 } Job;
 
-Job *job_open(Rig *rig, char *const *argv, const char *output, GError **error);
+Job *job_open(Rig *rig, const struct settings *settings, char *const *argv, const char *output,
+              GError **error);
 
 /* Whether a run has read input that the next one cannot read again. */
 bool job_read_pipe(const Job *job);

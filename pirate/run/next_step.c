@@ -41,14 +41,14 @@ size_t turns_left(const struct history *history)
     return (size_t)CLAMP(left_ns / history->turn_ns, 0, MAX_RUNS / 2.0 - history->measured_turns);
 }
 
-/* Two jobs are there to be compared, which takes the spread of many runs. */
 static bool is_done(const struct history *history)
 {
     for (size_t i = 0; i < history->jobs; i++)
         if (history->of[i].runs_differ)
             return true;
     return history->nothing_left || history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
-           (history->settings->runs <= 0 && history->jobs == 1 && history->of[0].tight);
+           (history->settings->runs <= 0 &&
+            (history->jobs == 1 ? history->of[0].tight : history->answered));
 }
 
 static bool needs_samples(const struct history *history)

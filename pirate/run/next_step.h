@@ -5,7 +5,7 @@
 #include "pirate/run/repeats.h"
 #include "pirate/run/settings.h"
 
-enum { MAX_JOBS = 2, CONTROL_TURNS = 6 };
+enum { MAX_JOBS = 16, CONTROL_TURNS = 6 };
 
 /* What the runs of one job have shown. */
 struct standing {
@@ -21,6 +21,7 @@ struct history {
     const struct settings *settings;
     size_t jobs;
     struct standing of[MAX_JOBS];
+    bool answered; /* the question that several jobs are run for */
     bool stopped, declined_repeats, declined_controls;
     unsigned warm_ups, measured_turns, controls;
     double spent_ns; /* since the first measured run began */

@@ -20,15 +20,13 @@ static size_t count_sizes(const struct conditions *all)
     return count;
 }
 
-/* A size that was barely held in the first run is likely to slip in a later one. */
 static bool is_held(const struct round_request *request, size_t index)
 {
-    const double COMFORTABLY = 0.95;
     const struct point *later = point_so_far(request, index),
                        *first = curve_point_under(request->first, request->all->at[index]);
     if (later && later->samples)
         return later->fault != FINDING_HELD_TOO_LITTLE && later->fault != FINDING_PIRATE_MISSED;
-    return !first || !(first->held_bytes < COMFORTABLY * first->requested_bytes);
+    return !first || !(first->held_bytes < COMFORTABLY_HELD * first->requested_bytes);
 }
 
 static size_t largest_held(const struct round_request *request)

@@ -5,6 +5,9 @@
 #include "analysis/assess/assessment.h"
 #include "pirate/pressure/pressure.h"
 
+/* A size that was barely held in the first run is likely to slip in a later one. */
+#define COMFORTABLY_HELD 0.95
+
 struct round_request {
     const struct conditions *all; /* the sizes first, rising from the baseline */
     bool sizes_were_chosen;       /* by the user, so that none is left out for being unknown */

@@ -358,7 +358,7 @@ struct behaviour run_once(Job *job, struct run_order order)
                                            .recording = job->recording,
                                            .goes_on = goes_on,
                                            .context = &run};
-    if (!run_hook(job, "--prepare", rig->settings->prepare, when))
+    if (!run_hook(job, "--prepare", job->settings->prepare, when))
         return run.behaviour;
     if (sampled && order.kind != RUN__KIND__SWEEPING)
         get_ready(&rig->pressures, order.condition);

@@ -40,10 +40,9 @@ struct settings {
 
     long runs; /* in all, or RUNS_UNASKED or RUNS_AUTO */
     unsigned warmups;
-    bool ignore_failure, control;
+    bool ignore_failure, control, budget_given;
     uint64_t budget_ns;
     uint64_t sweeping_budget_ns; /* for runs that need not be whole; 0 for the same */
-    bool budget_given;
     const char *setup, *prepare, *cleanup, *input, *log_folder;
 
     const char *output;

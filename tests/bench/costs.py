@@ -117,6 +117,22 @@ def cachegrind() -> None:
          theirs / ours >= 30 and bool(trusted(found)))
 
 
+def scanning() -> None:
+    """Jobs of about 0.2 s that show no work, so that they are measured by whole runs."""
+    sizes = ["256K", "1M", "4M", "8M", "64M"]
+    job = "pirate-bench random -wnone -n8000 -s{size}"
+    began = time.monotonic()
+    found = json.loads(run("pirate", "scan", "-q", "--json", "-L", "size", ",".join(sizes),
+                           job).stdout)
+    together = time.monotonic() - began
+    apart = sum(timed("pirate", "-q", "--runs=auto", *job.format(size=size).split())
+                for size in sizes)
+    show("a scan of five values, against five recordings",
+         f"{apart / together:.1f}x sooner ({together:.0f} s). {found['summary']}",
+         apart / together >= 2 and all(found["best" + case] or found["tied" + case]
+                                       for case in ("", "_crowded")))
+
+
 def reading() -> None:
     sweeps = 500_000
     run("simulate", "large.pb", f"sweeps={sweeps}", "sizes=10", "slowdown=2", "noise=0.05")

@@ -21,7 +21,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     sharing.bandit, sharing.limits, sharing.neighbours, sharing.pairs, first_tries.first_curve,
     first_tries.sooner, first_tries.six_jobs, services.tails, services.long_log,
     curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
-    costs.overhead, costs.interference, costs.cachegrind, costs.reading, costs.recorder)}
+    costs.overhead, costs.interference, costs.cachegrind, costs.scanning,
+    costs.reading, costs.recorder)}
 
 
 def main() -> None:

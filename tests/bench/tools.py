@@ -18,7 +18,7 @@ def run(*words: object, check: bool = True) -> subprocess.CompletedProcess[bytes
     """Its output is kept only for pirate's own offline commands."""
     command = [str(word) for word in words]
     offline = command[1:2] in (["report"], ["compare"], ["export"], ["doctor"], ["pairs"],
-                               ["--dry-run"])
+                               ["scan"], ["--dry-run"])
     return subprocess.run(command, check=check, stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE if offline else subprocess.DEVNULL)
 

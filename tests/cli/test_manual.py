@@ -5,7 +5,8 @@ import unittest
 
 from harness import ROOT, Case
 
-COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "pairs", "check", "doctor"]
+COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "pairs", "check",
+            "scan", "doctor"]
 
 
 def long_options(text):

@@ -1,5 +1,6 @@
 /* Any command line, one word a line, through the option parsers to a plan of sizes. */
 #include "base/text.h"
+#include "pirate/options/parameters.h"
 #include "pirate/options/record_options.h"
 #include "pirate/options/units.h"
 #include "pirate/recording/output.h"
@@ -27,6 +28,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                    NULL, &options) == 0)
         plan(&options.settings);
     record_options_clear(&options);
+
+    g_strfreev(parse_value_list(words[1], NULL));
+    g_free(fill_in(words[1], words + 2));
+    if (words[2])
+        g_strfreev(parse_value_range(words[1], words[2], words[3], 16, NULL));
 
     double share;
     g_assert(!parse_percentage("", words[1], &share, NULL) || share >= 0);

@@ -201,7 +201,7 @@ static void visit(struct world *world, struct condition condition)
     slowdown = 1 + (slowdown - 1) * exp(world->lasting - pow(is->lasting_noise, 2) / 2);
     cost_ns *= is_in_burst(world) ? is->burst_cost : 1;
     cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
-    double window_ns = whole ? 1e9 * slowdown * noise : WINDOW_NS,
+    double window_ns = whole ? 1e6 * is->cost_ns * slowdown * noise : WINDOW_NS,
            work = WINDOW_NS / (cost_ns * slowdown);
     for (size_t size = 0; condition.kind == PRESSURE_CACHE && size < (size_t)is->sizes; size++)
         world->job_ns[size] +=

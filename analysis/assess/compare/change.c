@@ -17,10 +17,19 @@ static struct moments finite_moments(const double *values, size_t count)
     return moments;
 }
 
-static struct slowdown mean_of(const struct moments *logs)
+struct slowdown mean_of_logs(const struct moments *logs)
 {
     return (struct slowdown){exp(logs->mean), sqrt(moments_variance(logs) / logs->count),
                              (size_t)logs->count};
+}
+
+struct slowdown baseline_cost_of(const Curve *curve)
+{
+    const double DEVIATIONS_IN_SPREAD = 1.28; /* from the middle to the 90th percentile */
+    size_t blocks = curve->estimate.at[0].blocks;
+    return (struct slowdown){
+        curve->estimate.baseline_cost,
+        curve->estimate.baseline_spread / DEVIATIONS_IN_SPREAD / sqrt((double)blocks), blocks};
 }
 
 /* Welch's ratio of two independent slowdowns. */
@@ -49,12 +58,12 @@ static bool compare_pairs(const struct runs_at_size sides[SIDE_COUNT], struct ch
         return false;
     for (enum side side = 0; side < SIDE_COUNT; side++)
         change->slowdown[side] = exp(each[side].mean);
-    change->ratio = mean_of(&all);
+    change->ratio = mean_of_logs(&all);
     change->ratio_without_order = change->ratio.value;
     change->spread_known = true;
     if (by_order[0].count < 2 || by_order[1].count < 2)
         return true;
-    struct slowdown gap = divide(mean_of(&by_order[0]), mean_of(&by_order[1]));
+    struct slowdown gap = divide(mean_of_logs(&by_order[0]), mean_of_logs(&by_order[1]));
     if (slowdown_bound(gap, ORDER_SUSPICION, -1) > 1 ||
         slowdown_bound(gap, ORDER_SUSPICION, +1) < 1)
         change->ratio_without_order = exp(fmin(by_order[0].mean, by_order[1].mean));
@@ -95,7 +104,7 @@ struct change estimate_change(const struct runs_at_size sides[SIDE_COUNT], bool 
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         struct moments logs = finite_moments(sides[side].log_slowdown, sides[side].count);
         repeated[side] = logs.count >= 2;
-        each[side] = repeated[side] ? mean_of(&logs) : sides[side].point->slowdown;
+        each[side] = repeated[side] ? mean_of_logs(&logs) : sides[side].point->slowdown;
         change.slowdown[side] = each[side].value;
         change.spread_known &= repeated[side];
         deviation = fmax(deviation, sqrt(moments_variance(&logs)));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/curve/replicates.h"
+#include "base/statistics.h"
 
 enum side { BASELINE_SIDE, CANDIDATE_SIDE, SIDE_COUNT };
 
@@ -23,6 +24,10 @@ struct change {
     double ratio_without_order;
     enum { CHANGE_NONE, CHANGE_FALL, CHANGE_RISE, CHANGE_BY_ORDER, CHANGE_UNSURE } finding;
 };
+
+/* In the form of a slowdown, so that each is compared like one. */
+struct slowdown mean_of_logs(const struct moments *logs);
+struct slowdown baseline_cost_of(const Curve *curve);
 
 /* `alternated`: run i of one side was made next to run i of the other. `later` is the side that
  * was recorded after the other where they were not. */

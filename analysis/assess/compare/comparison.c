@@ -72,18 +72,6 @@ static bool were_alternated(const PerfHeader *a, const PerfHeader *b)
                TOGETHER_NS;
 }
 
-/* The cost of a unit at the baseline, in the form of a slowdown, so that it is compared like one.
- */
-static struct point cost_as_point(const Curve *curve)
-{
-    const double DEVIATIONS_IN_SPREAD = 1.28; /* from the middle to the 90th percentile */
-    size_t blocks = curve->estimate.at[0].blocks;
-    return (struct point){
-        .slowdown = {curve->estimate.baseline_cost,
-                     curve->estimate.baseline_spread / DEVIATIONS_IN_SPREAD / sqrt((double)blocks),
-                     blocks}};
-}
-
 static void compare_tails(Comparison *comparison, const struct point *old, const struct point *new)
 {
     struct point tails[] = {{.slowdown = old->response.p99}, {.slowdown = new->response.p99}};
@@ -105,7 +93,7 @@ static bool find_changes(Comparison *comparison, GError **error)
         return false;
     enum side later =
         b->header->wall_clock_ns >= a->header->wall_clock_ns ? CANDIDATE_SIDE : BASELINE_SIDE;
-    struct point costs[] = {cost_as_point(a), cost_as_point(b)};
+    struct point costs[] = {{.slowdown = baseline_cost_of(a)}, {.slowdown = baseline_cost_of(b)}};
     if (a->work == b->work)
         comparison->cost = estimate_change(
             (struct runs_at_size[]){

@@ -3,6 +3,7 @@
 #include "analysis/assess/verdict.h"
 #include "analysis/show/metrics.h"
 #include "analysis/show/plot/neighbour_chart.h"
+#include "analysis/show/plot/scan_chart.h"
 #include "analysis/show/plot/titles.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
@@ -330,6 +331,8 @@ static bool settle_axis(const GPtrArray *assessments, struct plan *plan, GError 
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,
                    GError **error)
 {
+    if (request->scan)
+        return scan_chart(request->scan);
     struct plan plan = {request->metric, request->axis, 1024, 1e3};
     if (assessments->len > MAX_TRACES) {
         fail(error, "one plot holds %d curves at most; `pirate report` ranks more", MAX_TRACES);

@@ -16,6 +16,7 @@ enum axis_subject {
 struct chart_request {
     const char *metric; /* NULL for slowdown or, where there is none, the best that there is */
     enum axis_subject axis;
+    const struct scan *scan; /* whose costs are drawn in place of any metric; or NULL */
 };
 
 Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *request,

@@ -11,6 +11,7 @@
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/points_table.h"
 #include "analysis/show/report/report.h"
+#include "analysis/show/report/scan_report.h"
 #include "analysis/show/report/suite.h"
 #include "base/text.h"
 #include "proto/command_line.h"
@@ -118,7 +119,7 @@ static bool print_curves(FILE *out, const GPtrArray *assessments,
         {AXIS_BANDWIDTH, "How many times as long the same work took, as other threads read memory "
                          "ever faster. A flat line at 1 means that it cost nothing."},
         {AXIS_NEIGHBOURS, "How many times as long the same work took beside each other program."}};
-    if (request->metric || request->axis)
+    if (request->metric || request->axis || request->scan)
         return print_figure(out, curve_chart(assessments, request, error), NULL);
     bool drawn = false;
     for (size_t i = !has_true_curve(assessments); i < G_N_ELEMENTS(charts); i++)
@@ -139,6 +140,16 @@ static void print_summary(FILE *out, const GPtrArray *assessments)
     g_autofree char *caption = suite_caption(suite);
     table_print_html(table, out);
     print_element(out, "p", NULL, caption);
+}
+
+static void print_scan(FILE *out, const Scan *scan)
+{
+    for (enum scan_case which = 0; which < CASES; which++) {
+        g_autofree char *answer = scan_answer(scan, which);
+        print_element(out, "p", NULL, answer);
+    }
+    g_autoptr(Table) table = scan_table(scan);
+    table_print_html(table, out);
 }
 
 static void print_data(FILE *out, const Curve *curve)
@@ -327,7 +338,9 @@ bool print_html_report(const GPtrArray *assessments, const struct chart_request 
     if (assessments->len > 1) {
         print_element(out, "h1", NULL, title);
         print_note(out, explain_method(curve_in(assessments, 0)));
-        if (has_pressure(assessments, PRESSURE_CACHE))
+        if (request->scan)
+            print_scan(out, request->scan);
+        else if (has_pressure(assessments, PRESSURE_CACHE))
             print_summary(out, assessments);
         if (!print_curves(out, assessments, request, error))
             return false;
