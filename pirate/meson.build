@@ -68,6 +68,7 @@ program = declare_dependency(
     'sample/sampler.c',
     'sample/sampling.c',
     'sample/sweep.c',
+    'sample/sweep_plan.c',
     'sample/waiter.c',
     'sites/block_tables.c',
     'sites/site_names.c',

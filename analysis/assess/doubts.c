@@ -14,8 +14,9 @@ static bool whole_runs_help(const Curve *curve)
 
 static void offer_whole_runs(const Curve *curve, Finding *finding, const char *condition)
 {
+    g_autofree char *remedy = g_strconcat("use --work=run", condition, NULL);
     if (whole_runs_help(curve))
-        finding_advise(finding, "%s, or use --work=run%s", finding->remedy, condition);
+        finding_offer(finding, remedy);
 }
 
 static void doubt_the_file(const Curve *curve, Findings *findings)
@@ -107,7 +108,7 @@ static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
         return;
     Finding *finding = FIND(findings, UNVISITED_STRETCH, ceil(100 * phases->longest_gap));
     if (can_be_run_whole(curve->header))
-        finding_advise(finding, "%s, or repeat it with --runs=auto", finding->remedy);
+        finding_offer(finding, "repeat it with --runs=auto");
 }
 
 static void ask_for_proof(const Curve *curve, Findings *findings)

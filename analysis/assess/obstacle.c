@@ -33,9 +33,7 @@ static Finding *why_no_samples(const Curve *curve)
 
 static Finding *offer(const Curve *curve, Finding *finding, const char *for_a_command)
 {
-    return is_of_a_service(curve->header)
-               ? finding
-               : finding_advise(finding, "%s, or %s", finding->remedy, for_a_command);
+    return is_of_a_service(curve->header) ? finding : finding_offer(finding, for_a_command);
 }
 
 static Finding *why_no_curve(const Curve *curve)

@@ -14,6 +14,15 @@ const struct point *point_in_between(const Assessment *assessment)
                : maybe_slowed_point(sizes);
 }
 
+bool cause_needs_bandits(const Assessment *assessment)
+{
+    struct points rates = curve_points_of(assessment->curve, PRESSURE_BANDWIDTH);
+    bool measured = false;
+    EACH_OF (point, rates)
+        measured |= isfinite(point->slowdown.value);
+    return assessment->traffic == TRAFFIC_POSSIBLE && !measured;
+}
+
 /* An interval narrows with the root of the time. At the time that would just do if the estimate
  * stayed where it is, the chance is even; at twice that, it is four in five. */
 static double times_as_long_to_be_sure(const struct point *point)
@@ -60,8 +69,7 @@ void find_open_questions(Assessment *assessment)
     assessment->until_sure_ns = NAN;
     if (between)
         ask_for_time(assessment, between);
-    if (assessment->traffic == TRAFFIC_POSSIBLE &&
-        !hardest_point(curve_points_of(curve, PRESSURE_BANDWIDTH)))
+    if (cause_needs_bandits(assessment))
         finding_suggest(FIND(assessment->findings, CAUSE_OPEN),
                         repeat_command(curve->header, curve->name,
                                        (const char *[]){"--pressure=cache,bandwidth", NULL}));

@@ -7,5 +7,8 @@
  * else NULL. */
 const struct point *point_in_between(const Assessment *assessment);
 
+/* Whether memory traffic could explain its slowdown, and no bandit has put that to the test. */
+bool cause_needs_bandits(const Assessment *assessment);
+
 /* For an assessment that has its verdict. */
 void find_open_questions(Assessment *assessment);

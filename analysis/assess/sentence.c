@@ -129,7 +129,10 @@ static char *word_next_step(const Assessment *assessment)
     if (with_command && !is_decided(assessment))
         return g_strdup("Next: see the warning below that ends with a command.");
     const Finding *first = gravest ? gravest : is_decided(assessment) ? NULL : proof;
-    return first && first->remedy ? g_strdup_printf("Next: %s.", first->remedy) : NULL;
+    return first && first->remedy
+               ? g_strdup_printf("Next: %s.",
+                                 first->first_remedy ? first->first_remedy : first->remedy)
+               : NULL;
 }
 
 static void say_shape(GString *text, const Assessment *assessment)
@@ -249,7 +252,7 @@ static char *word_limit(const Assessment *assessment, struct points rates)
     if (assessment->limited_by == LIMITED_CACHE && !verdict_on(assessment, rates))
         other = ", and bandwidth is not ruled out";
     if (assessment->limited_by == LIMITED_BANDWIDTH && assessment->verdict != VERDICT_INSENSITIVE &&
-        !assessment->traffic)
+        assessment->traffic != TRAFFIC_SHOWN)
         other = ", and cache is not ruled out";
     if (assessment->limited_by == LIMITED_NEITHER && may_need_more(assessment))
         other = ", but it may have been short of cache already";
@@ -273,6 +276,8 @@ static char *word_bandwidth(const Assessment *assessment, struct points rates)
                                text_number(top->gb_per_s).text);
     } else {
         say_why_open(text, assessment, rates);
+        if (top && top == maybe_slowed_point(rates))
+            g_string_append_printf(text, " with %s GB/s taken", text_number(top->gb_per_s).text);
         g_string_append_c(text, '.');
     }
     return g_string_free(text, false);
@@ -281,7 +286,7 @@ static char *word_bandwidth(const Assessment *assessment, struct points rates)
 static char *word_bandits_reach(const Curve *curve, struct points rates)
 {
     unsigned bandits = curve->header->p_setup->n_pirates;
-    return rates.end[-1].gb_per_s > 0
+    return curve_was_asked_for(curve, rates.begin) && rates.end[-1].gb_per_s > 0
                ? g_strdup_printf("%u bandit%s reached %s GB/s, which may be far from filling the "
                                  "memory system; -j adds more.",
                                  bandits, bandits == 1 ? "" : "s",
@@ -347,7 +352,9 @@ static GPtrArray *word_verdicts(const Assessment *assessment)
     GPtrArray *paragraphs = g_ptr_array_new_with_free_func(g_free);
     struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH),
                   neighbours = curve_points_of(curve, PRESSURE_NEIGHBOUR);
-    bool has_rates = rates.begin < rates.end && assessment->usable;
+    bool has_rates =
+        rates.begin < rates.end && assessment->usable &&
+        (curve_was_asked_for(curve, rates.begin) || isfinite(rates.begin->slowdown.value));
     const struct point *worst = NULL;
     if (curve_is_of_cache(curve) || !assessment->usable) {
         add_paragraph(paragraphs, word_cache_cost(assessment));

@@ -86,8 +86,10 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
         return VERDICT_INCONCLUSIVE;
     if (surely_slowed_point(points) || sure_rise(points).point)
         return VERDICT_SENSITIVE;
-    return maybe_slowed_point(points) || first_doubt(assessment) ? VERDICT_INCONCLUSIVE
-                                                                 : VERDICT_INSENSITIVE;
+    bool unproven =
+        first_doubt(assessment) || (!curve_was_asked_for(assessment->curve, points.begin) &&
+                                    assessment->curve->clock != CLOCK_PASSED);
+    return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 
 /* The pirates miss now and then, and make other tenants miss. That slows a little a program which

@@ -133,6 +133,10 @@ static void about_the_host(const Curve *curve, Findings *findings)
     if (after->throttled_ns > before->throttled_ns)
         FIND(findings, CPU_QUOTA,
              text_duration((double)(after->throttled_ns - before->throttled_ns)).text);
+    if (after->target_throttled_ns > before->target_throttled_ns)
+        FIND(
+            findings, TARGET_QUOTA,
+            text_duration((double)(after->target_throttled_ns - before->target_throttled_ns)).text);
     /* The target's own threads are part of the load. */
     bool own_load = curve->tally->visits->several_busy > 0 ||
                     curve->tally->whole_runs->several_busy > 0 ||

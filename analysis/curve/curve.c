@@ -331,7 +331,7 @@ size_t curve_groups(const Curve *curve, struct points groups[MAX_GROUPS])
     size_t count = 0;
     if (curve_is_of_cache(curve))
         groups[count++] = curve_points_of(curve, PRESSURE_CACHE);
-    if (rates.begin < rates.end)
+    if (rates.begin < rates.end && curve_was_asked_for(curve, rates.begin))
         groups[count++] = rates;
     EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR))
         groups[count++] = (struct points){point, point + 1};
@@ -365,8 +365,8 @@ const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;
     EACH_OF (point, curve_all_points(curve))
-        if (point_counts(point) && point->slowdown.value < PLAINLY_FASTER &&
-            point->slowdown_high < 1)
+        if (point_counts(point) && curve_was_asked_for(curve, point) &&
+            point->slowdown.value < PLAINLY_FASTER && point->slowdown_high < 1)
             return point;
     return NULL;
 }

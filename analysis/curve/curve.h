@@ -74,6 +74,13 @@ static inline bool curve_is_of_cache(const Curve *curve)
     return curve->count > 1 || curve->all_count == curve->count;
 }
 
+/* Bandits that the recorder added by itself only tell why the pirates slowed the target. No gate
+ * goes by them, and no proof is asked of them. */
+static inline bool curve_was_asked_for(const Curve *curve, const struct point *point)
+{
+    return point->condition.kind != PRESSURE_BANDWIDTH || curve->header->p_setup->bandit_loop;
+}
+
 /* The points that each get a verdict of their own. Returns how many groups there are. */
 enum { MAX_GROUPS = MAX_CONDITIONS - MAX_SIZES + 1 };
 size_t curve_groups(const Curve *curve, struct points groups[MAX_GROUPS]);

@@ -39,6 +39,7 @@ void finding_free(Finding *finding)
     g_free(finding->code);
     g_free(finding->cause);
     g_free(finding->remedy);
+    g_free(finding->first_remedy);
     g_strfreev(finding->command);
     g_free(finding);
 }
@@ -49,6 +50,13 @@ Finding *finding_advise(Finding *finding, const char *remedy, ...)
     g_free(finding->remedy);
     finding->remedy = text_printable(text);
     return finding;
+}
+
+Finding *finding_offer(Finding *finding, const char *other_remedy)
+{
+    if (!finding->first_remedy)
+        finding->first_remedy = g_strdup(finding->remedy);
+    return finding_advise(finding, "%s, or %s", finding->remedy, other_remedy);
 }
 
 Finding *finding_suggest(Finding *finding, GStrv command)

@@ -47,8 +47,9 @@ typedef struct finding {
     enum finding_kind kind;
     enum withholds withholds;
     char *code, *cause;
-    char *remedy;  /* or NULL */
-    GStrv command; /* that the remedy leads up to, or NULL */
+    char *remedy;       /* or NULL */
+    char *first_remedy; /* where another way was added to the remedy; else NULL */
+    GStrv command;      /* that the remedy leads up to, or NULL */
 } Finding;
 
 /* A new one, as in FINDING(HOST_STEAL, percent). */
@@ -63,6 +64,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
  */
 Finding *finding_advise(Finding *finding, const char *remedy, ...) G_GNUC_PRINTF(2, 3);
 Finding *finding_suggest(Finding *finding, GStrv command);
+
+/* Adds another way to its remedy. Returns the finding. */
+Finding *finding_offer(Finding *finding, const char *other_remedy);
 
 static inline bool finding_is_doubt(const Finding *finding)
 {

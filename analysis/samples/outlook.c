@@ -6,6 +6,17 @@ double outlook_roughness(const Tally *tally, enum work work)
     return census->roughness / (double)census->samples;
 }
 
+double outlook_held_bytes(const Tally *tally, struct condition size, uint64_t fewest_visits)
+{
+    for (size_t i = 1; i < tally->visits->conditions; i++) {
+        const struct condition_tally *at = tally->visits->at[i];
+        if (same_condition(at->condition, size) &&
+            at->start_up.samples + at->later.samples >= fewest_visits)
+            return held_bytes_at(tally->header, at);
+    }
+    return NAN;
+}
+
 struct condition outlook_largest_held(const Tally *tally, double share)
 {
     const struct series *visits = tally->visits;

@@ -28,16 +28,17 @@ static void read_steal(const char *root, const cpu_set_t *cpus, HostState *state
         fclose(file);
 }
 
-/* The folders of our CPU cgroup and of its ancestors, in version 1 or 2. */
-static GPtrArray *cgroup_folders(const char *root)
+/* The folders of a process's CPU cgroup and of its ancestors, in version 1 or 2. */
+static GPtrArray *cgroup_folders(const char *root, const char *process)
 {
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
     char text[4096];
-    read_small_file(text, sizeof text, "%s/proc/self/cgroup", root);
+    read_small_file(text, sizeof text, "%s/proc/%s/cgroup", root, process);
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
-        if (g_strv_length(parts) < 3)
+        /* One outside our cgroup namespace is not under the mount. */
+        if (g_strv_length(parts) < 3 || g_str_has_prefix(parts[2], "/.."))
             continue;
         g_auto(GStrv) controllers = g_strsplit(parts[1], ",", -1);
         if (*parts[1] && !g_strv_contains((const char *const *)controllers, "cpu"))
@@ -53,21 +54,35 @@ static GPtrArray *cgroup_folders(const char *root)
     return folders;
 }
 
-/* Each level counts only what its own quota did. */
-static void read_throttling(const char *root, HostState *state)
+/* Each level counts only what its own quota did. Returns whether any folder tells. */
+static bool sum_throttling(const GPtrArray *folders, uint64_t *ns)
 {
-    g_autoptr(GPtrArray) folders = cgroup_folders(root);
     char text[1024];
+    bool known = false;
     for (size_t i = 0; i < folders->len; i++) {
         if (!read_small_file(text, sizeof text, "%s/cpu.stat", (char *)folders->pdata[i]))
             continue;
-        uint64_t ns =
-            number_after(text, "throttled_usec") * 1000 + number_after(text, "throttled_time");
-        FIELD_SET(state, throttled_ns, state->throttled_ns + ns);
+        *ns += number_after(text, "throttled_usec") * 1000 + number_after(text, "throttled_time");
+        known = true;
     }
+    return known;
 }
 
-HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu)
+static void read_throttling(const char *root, pid_t attached, HostState *state)
+{
+    g_autoptr(GPtrArray) ours = cgroup_folders(root, "self");
+    state->has_throttled_ns = sum_throttling(ours, &state->throttled_ns);
+    if (!attached)
+        return;
+    g_autofree char *number = g_strdup_printf("%d", attached);
+    g_autoptr(GPtrArray) its_own = cgroup_folders(root, number);
+    for (size_t i = its_own->len; i-- > 0;)
+        if (g_ptr_array_find_with_equal_func(ours, its_own->pdata[i], g_str_equal, NULL))
+            g_ptr_array_remove_index(its_own, i);
+    state->has_target_throttled_ns = sum_throttling(its_own, &state->target_throttled_ns);
+}
+
+HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu, pid_t attached)
 {
     HostState state = HOST_STATE__INIT;
     char text[128];
@@ -78,13 +93,13 @@ HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu)
                         target_cpu))
         FIELD_SET(&state, frequency_khz, number_after(text, ""));
     read_steal(root, cpus, &state);
-    read_throttling(root, &state);
+    read_throttling(root, attached, &state);
     return state;
 }
 
 double host_cpu_quota(const char *root)
 {
-    g_autoptr(GPtrArray) folders = cgroup_folders(root);
+    g_autoptr(GPtrArray) folders = cgroup_folders(root, "self");
     double least = INFINITY;
     for (size_t i = 0; i < folders->len; i++) {
         const char *folder = folders->pdata[i];

@@ -5,8 +5,9 @@
 #include "pirate/machine/cpu.h"
 #include "proto/stream.h"
 
-/* Steal time is summed over `cpus`; the frequency is that of `target_cpu`. */
-HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu);
+/* Steal time is summed over `cpus`; the frequency is that of `target_cpu`. `attached` is 0 for
+ * a target that we launched. */
+HostState host_state(const char *root, const cpu_set_t *cpus, int target_cpu, pid_t attached);
 
 /* The CPUs' worth of time that our cgroups allow; INFINITY when there is no quota. */
 double host_cpu_quota(const char *root);

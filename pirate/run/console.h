@@ -3,7 +3,12 @@
 
 #include "base/signals.h"
 
+/* The line of progress ends with this from now on; NULL for no answer. */
+void progress_answer(const char *text);
+
+/* Of repeated runs, and of a first one, whose length is not known. */
 void progress_bar_show(unsigned run, double done_share, double left_ns);
+void progress_time_show(double elapsed_ns);
 void progress_bar_clear(void);
 
 /* No answer within a minute is no. */

@@ -1,5 +1,6 @@
 #include "pirate/run/driver.h"
 
+#include "analysis/assess/open_questions.h"
 #include "analysis/samples/outlook.h"
 #include "base/text.h"
 #include "pirate/run/console.h"
@@ -65,6 +66,15 @@ static Assessment *assess_so_far(const struct campaign *campaign, const Job *job
                                    campaign->history.round_length > 0));
 }
 
+/* A job on its way to a sure slowdown has a better use for its runs, unless it is to pass a gate.
+ */
+static bool needs_clock_test(const Assessment *assessment, bool alone)
+{
+    const struct point *between = point_in_between(assessment);
+    return assessment->curve->estimate.has_curve && assessment->curve->clock < CLOCK_PASSED &&
+           !(alone && between && between->slowdown.value > NOTICEABLE_SLOWDOWN);
+}
+
 static void update_standings(struct campaign *campaign)
 {
     struct history *history = &campaign->history;
@@ -75,11 +85,12 @@ static void update_standings(struct campaign *campaign)
         const Finding *obstacle = obstacle_of(assessment);
         struct standing *standing = &history->of[i];
         standing->tight = curve_is_tight(assessment);
-        standing->needs_clock_test =
-            assessment->curve->estimate.has_curve && assessment->curve->clock < CLOCK_PASSED;
+        standing->sure = is_answer_sure(assessment);
+        standing->needs_clock_test = needs_clock_test(assessment, history->jobs == 1);
         standing->runs_differ = obstacle && (obstacle->kind == FINDING_OTHER_JOB ||
                                              obstacle->kind == FINDING_FIGURE_JUMPED);
         standing->needs_samples = more_samples_could_decide(assessment);
+        job_steer(campaign->jobs[i], assessment);
         if (history->round_length > 0 || campaign->rig->conditions.count < 2 ||
             (history->measured_turns > 1 && (history->jobs > 1 || history->settings->runs > 0)))
             continue;
@@ -306,6 +317,10 @@ void drive_jobs(Job *const *jobs, size_t count, struct question question)
     const struct settings *settings = jobs[0]->rig->settings;
     struct campaign campaign = {jobs, jobs[0]->rig, {settings, count}};
     struct history *history = &campaign.history;
+    jobs[0]->is_alone = count == 1;
+    if (count == 1 && settings->sizes.kind == SIZES_DEFAULT)
+        jobs[0]->schedule.fitted_to = &jobs[0]->rig->placement.cache;
+    progress_answer(NULL);
     if (!run_outer_hooks(jobs, count, true))
         return;
     for (struct step step; (step = next_step(history)).kind != STEP_END;) {

@@ -1,9 +1,11 @@
 #include "pirate/run/job.h"
 
+#include "analysis/assess/open_questions.h"
 #include "analysis/requests/join.h"
 #include "analysis/requests/paths.h"
 #include "base/printing.h"
 #include "base/text.h"
+#include "pirate/run/console.h"
 #include "pirate/run/header.h"
 #include "pirate/run/preloads.h"
 
@@ -89,6 +91,27 @@ void job_listen_for_figures(Job *job, const struct behaviour *first_run)
 {
     if (!job->figure_pattern && first_run->output_bytes <= CAPTURED_BYTES)
         job->printed_numbers = printed_numbers_new();
+}
+
+/* The others may take turns only while each has its slowdown. A tail needs all of its requests. */
+static struct condition deciding_size(const Job *job, const Assessment *so_far)
+{
+    const struct point *between = point_in_between(so_far);
+    bool starved = job->rig->settings->logs.count > 0;
+    EACH_POINT (point, so_far->curve)
+        starved |= point->fault == FINDING_FEW_SAMPLES;
+    return between && !starved ? between->condition : cache_taken(0);
+}
+
+void job_steer(Job *job, const Assessment *so_far)
+{
+    const struct settings *settings = job->rig->settings;
+    if (!job->is_alone)
+        return;
+    job->schedule.deciding = deciding_size(job, so_far);
+    if (cause_needs_bandits(so_far) && leaves_the_choice(settings) && settings->logs.count == 0)
+        rig_add_bandits(job->rig);
+    progress_answer(so_far->usable ? so_far->opening[COST_LINE] : NULL);
 }
 
 struct waiter job_waiter(const Job *job, Target *target)
@@ -195,5 +218,6 @@ void job_say(const Job *job, const char *format, ...)
     if (job->rig->settings->quiet)
         return;
     DECLARE_FORMATTED(text, format);
+    progress_bar_clear();
     print_paragraph(stderr, false, TONE_PLAIN, "pirate: ", text);
 }

@@ -1,6 +1,7 @@
 /* One command, or one attached process, and what lasts from one of its runs to the next. */
 #pragma once
 
+#include "analysis/assess/assessment.h"
 #include "pirate/figures/capture.h"
 #include "pirate/figures/suggestion.h"
 #include "pirate/run/repeats.h"
@@ -32,6 +33,7 @@ typedef struct job {
     bool figure_is_time;
 
     unsigned runs; /* of every kind, so far */
+    bool is_alone; /* so that its sizes need match no other job's */
     bool stopped;  /* no run may follow */
     End__Cause cause;
     int status;    /* for the recorder to exit with */
@@ -46,6 +48,9 @@ bool job_read_pipe(const Job *job);
 
 /* From now on, whole runs' output is searched for a figure, if the first run wrote little. */
 void job_listen_for_figures(Job *job, const struct behaviour *first_run);
+
+/* Sets the sweeps to come by the answer so far, and shows that answer. */
+void job_steer(Job *job, const Assessment *so_far);
 
 /* For waiting beside its command or one of its hooks, with no deadline. */
 struct waiter job_waiter(const Job *job, Target *target);

@@ -29,6 +29,12 @@ bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *f
     return !promising && !hopeless;
 }
 
+bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings)
+{
+    const double SHARE_OF_BUDGET = 0.2;
+    return spent_ns >= SHARE_OF_BUDGET * (double)settings->budget_ns;
+}
+
 size_t turns_left(const struct history *history)
 {
     const struct settings *settings = history->settings;
@@ -46,6 +52,9 @@ static bool is_done(const struct history *history)
     for (size_t i = 0; i < history->jobs; i++)
         if (history->of[i].runs_differ)
             return true;
+    if (history->settings->runs == RUNS_UNASKED && history->of[0].sure &&
+        has_had_time_for_the_curve(history->spent_ns, history->settings))
+        return true;
     return history->nothing_left || history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
            (history->settings->runs <= 0 &&
             (history->jobs == 1 ? history->of[0].tight : history->answered));

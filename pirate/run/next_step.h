@@ -13,7 +13,7 @@ struct standing {
     bool needs_whole_runs;      /* by its sweeping runs */
     bool needs_samples;         /* and nothing else, for a verdict */
     bool needs_clock_test;      /* of its whole runs */
-    bool tight;
+    bool sure, tight;
     bool runs_differ; /* so much that more of them would not help */
 };
 
@@ -54,6 +54,9 @@ void history_add(struct history *history, struct step step, double took_ns, bool
 
 /* How many more measured turns are allowed. */
 size_t turns_left(const struct history *history);
+
+/* Once the answer is sure, the shape of the curve is worth only part of the budget. */
+bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings);
 
 /* Whether the user asked for more than one run, or it is the tool's own idea. */
 bool repeats_were_asked_for(const struct settings *settings);

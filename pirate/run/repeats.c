@@ -1,5 +1,6 @@
 #include "pirate/run/repeats.h"
 
+#include "analysis/assess/open_questions.h"
 static const double BUSY_SHARE = 0.5;
 static const uint64_t NEXT_TO_NOTHING_BYTES = 256 << 10;
 
@@ -44,7 +45,14 @@ bool curve_is_tight(const Assessment *assessment)
     if (work_is_whole(assessment->curve->work) && assessment->curve->clock == CLOCK_UNTESTED)
         return false;
     EACH_OF (point, curve_all_points(assessment->curve))
-        if (point_counts(point) && !point_is_tight(point))
+        if (point_counts(point) && curve_was_asked_for(assessment->curve, point) &&
+            !point_is_tight(point))
             return false;
     return is_decided(assessment);
+}
+
+bool is_answer_sure(const Assessment *assessment)
+{
+    struct points rates = curve_points_of(assessment->curve, PRESSURE_BANDWIDTH);
+    return is_decided(assessment) && !(rates.begin < rates.end && cause_needs_bandits(assessment));
 }

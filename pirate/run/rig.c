@@ -161,12 +161,23 @@ static void choose_sampling(Rig *rig)
 
 static bool start_bandits(Rig *rig, GError **error)
 {
-    if (!presses_on(rig->settings, RESOURCE_BANDWIDTH))
-        return true;
-    add_bandit_conditions(&rig->conditions);
     rig->pressures.of[PRESSURE_BANDWIDTH] =
         bandits_start(rig->crew, rig->placement.cache.line_bytes, &rig->bandit_reach, error);
     return rig->pressures.of[PRESSURE_BANDWIDTH] != NULL;
+}
+
+static bool start_asked_bandits(Rig *rig, GError **error)
+{
+    if (!presses_on(rig->settings, RESOURCE_BANDWIDTH))
+        return true;
+    add_bandit_conditions(&rig->conditions);
+    return start_bandits(rig, error);
+}
+
+void rig_add_bandits(Rig *rig)
+{
+    if (!rig->pressures.of[PRESSURE_BANDWIDTH] && start_bandits(rig, NULL))
+        rig->conditions.at[rig->conditions.count++] = bandwidth_taken(TOP_RATE_PERCENT);
 }
 
 struct launch rig_launch(const Rig *rig)
@@ -241,7 +252,7 @@ bool rig_start(Rig *rig, GError **error)
     if (!settings->no_reference)
         take_reference(rig);
     rig->conditions = conditions_of_sizes(&rig->sizes);
-    bool ready = start_bandits(rig, error) && start_neighbours(rig, error);
+    bool ready = start_asked_bandits(rig, error) && start_neighbours(rig, error);
     pressures_park(&rig->pressures);
     return ready;
 }

@@ -44,6 +44,9 @@ Findings *rig_findings(const Rig *rig);
 /* Pins this thread to the target's CPU, and starts and tunes the pirates. */
 bool rig_start(Rig *rig, GError **error);
 
+/* From now on the conditions include the bandits' top rate, if they can be started. */
+void rig_add_bandits(Rig *rig);
+
 /* Of a process that is not pinned, and has the streams and environment of this one. */
 struct launch rig_launch(const Rig *rig);
 

@@ -29,11 +29,18 @@ static bool is_held(const struct round_request *request, size_t index)
     return !first || !(first->held_bytes < COMFORTABLY_HELD * first->requested_bytes);
 }
 
+/* From a size that slipped in a whole run, it steps down to one that the same hold would do for. */
 static size_t largest_held(const struct round_request *request)
 {
     size_t top = count_sizes(request->all) - 1;
-    while (top > 1 && !is_held(request, top))
-        top--;
+    for (double reach_bytes = INFINITY; top > 1; top--) {
+        const struct point *point = point_so_far(request, top);
+        bool tried = point && point->samples;
+        if (is_held(request, top) && (tried || (double)request->all->at[top].level <= reach_bytes))
+            break;
+        if (tried)
+            reach_bytes = fmin(reach_bytes, point->held_bytes / LEAST_HELD_SHARE);
+    }
     return top;
 }
 

@@ -3,8 +3,10 @@
 #include "base/scheduling.h"
 #include "base/text.h"
 #include "pirate/machine/host.h"
+#include "pirate/run/console.h"
 #include "pirate/run/figure.h"
 #include "pirate/run/launching.h"
+#include "pirate/run/next_step.h"
 #include "pirate/run/service.h"
 
 #include <errno.h>
@@ -15,6 +17,7 @@ static const uint64_t REGROUP_BEFORE_RUN_NS = 1000000000;
 
 /* Most programs are past their start-up by then. */
 static const uint64_t WORK_PATIENCE_NS = 3000000000, HINTS_AFTER_NS = 500000000;
+static const uint64_t FIRST_ASSESSMENT_NS = 1000000000;
 
 struct execution {
     Job *job;
@@ -24,6 +27,7 @@ struct execution {
     struct energy_meter energy;
     struct behaviour behaviour;
     uint64_t began_ns;
+    uint64_t assess_after_ns; /* since it began */
     uint64_t look_for_work_ns, out_of_reach_ns;
     bool timed_out, hinted;
 };
@@ -37,7 +41,7 @@ static HostState host_now(const Rig *rig)
 {
     cpu_set_t cpus;
     CPU_OR(&cpus, &rig->placement.target, &rig->placement.pirates);
-    return host_state("", &cpus, cpus_first(&rig->placement.target));
+    return host_state("", &cpus, cpus_first(&rig->placement.target), rig->settings->pid);
 }
 
 static uint64_t memory_file_bytes(void)
@@ -99,6 +103,30 @@ static void pass_output_on(const Job *job)
         capture_drain(job->captures[i]);
 }
 
+/* An attached process has no end of its own, so --budget may give it one. */
+static bool ends_by_budget(const struct settings *settings)
+{
+    return settings->pid && settings->budget_given && !settings->client && !settings->duration_ns;
+}
+
+/* Returns whether there is more to find out. It takes the target's CPU, so it is done ever more
+ * rarely. */
+static bool assess_midway(struct execution *run, uint64_t elapsed_ns)
+{
+    const uint64_t LONGEST_WAIT_NS = 5000000000;
+    Job *job = run->job;
+    const struct settings *settings = job->rig->settings;
+    g_autoptr(Assessment) so_far =
+        assess(curve_from_tally(job->recording->tally, job->recording->path, false));
+    run->assess_after_ns = elapsed_ns + CLAMP(elapsed_ns / 4, FIRST_ASSESSMENT_NS, LONGEST_WAIT_NS);
+    job_steer(job, so_far);
+    bool shares_the_terminal = (job->argv || settings->client) && isatty(STDOUT_FILENO);
+    if (job->runs == 1 && !settings->quiet && !shares_the_terminal)
+        progress_time_show((double)elapsed_ns);
+    return !ends_by_budget(settings) ||
+           !(is_answer_sure(so_far) && has_had_time_for_the_curve((double)elapsed_ns, settings));
+}
+
 static bool goes_on(void *context)
 {
     struct execution *run = context;
@@ -115,6 +143,9 @@ static bool goes_on(void *context)
         hint_at_server(run->job, target, elapsed_ns);
         hint_at_lost_progress(run->job, target);
     }
+    if (run->order.kind == RUN__KIND__SWEEPING && run->job->is_alone &&
+        elapsed_ns > run->assess_after_ns && !assess_midway(run, elapsed_ns))
+        return false;
     return !run->job->stopped;
 }
 
@@ -134,9 +165,13 @@ static void measure(struct execution *run)
     if (settings->duration_ns || run->order.limit_ns)
         measurement->waiter.deadline_ns =
             monotonic_ns() + settings->duration_ns + run->order.limit_ns;
+    if (ends_by_budget(settings))
+        measurement->waiter.deadline_ns = monotonic_ns() + settings->budget_ns;
+
     wake_promptly(true);
     GError *error = NULL;
     run->look_for_work_ns = monotonic_ns() + WORK_PATIENCE_NS;
+    run->assess_after_ns = settings->delay_ns + FIRST_ASSESSMENT_NS;
     if (run->order.kind != RUN__KIND__SWEEPING)
         run->out_of_reach_ns = hold_condition(measurement, run->order.condition);
     else if (!sweep_conditions(measurement, &run->job->schedule, &error))

@@ -60,3 +60,10 @@ static inline bool presses_on(const struct settings *settings, enum resource res
                    (!settings->pressures && settings->neighbour_count == 0);
     return settings->pressures >> resource & 1 || (resource == RESOURCE_CACHE && implied);
 }
+
+/* Whether it is for the tool to say what is taken from the target. */
+static inline bool leaves_the_choice(const struct settings *settings)
+{
+    return settings->sizes.kind == SIZES_DEFAULT && !settings->pressures &&
+           settings->neighbour_count == 0;
+}

@@ -3,6 +3,7 @@
 #include "analysis/requests/join.h"
 #include "analysis/samples/outlook.h"
 
+#include "pirate/sample/sweep_plan.h"
 #include <math.h>
 
 /* A linger takes as long as several visits, so it is made now and then. */
@@ -154,11 +155,10 @@ static bool test_baseline(struct sweep *sweep)
     return test_ns == 0 || visit(sweep, PERF_CTR_DUMP__KIND__VISIT, clock_test(), 0, test_ns);
 }
 
-static bool dwell(struct sweep *sweep)
+static bool dwell(struct sweep *sweep, size_t visits_so_far)
 {
     bool baseline_first = g_rand_boolean(sweep->schedule->random);
-    size_t pairs =
-        is_baseline(sweep->in_doubt) ? 0 : dwelling_pairs(sweep->schedule->conditions->count);
+    size_t pairs = is_baseline(sweep->in_doubt) ? 0 : dwelling_pairs(visits_so_far);
     for (size_t i = 0; i < 2 * pairs; i++)
         if (!usual_visit(sweep, i % 2 == baseline_first ? sweep->in_doubt : cache_taken(0)))
             return false;
@@ -167,13 +167,20 @@ static bool dwell(struct sweep *sweep)
 
 static bool sweep_once(struct sweep *sweep)
 {
-    struct conditions order = *sweep->schedule->conditions;
-    shuffle_conditions(&order, sweep->schedule->random);
+    struct schedule *schedule = sweep->schedule;
+    const Tally *tally = sweep->with->recording->tally;
+    if (schedule->fitted_to)
+        add_smaller_sizes(schedule->conditions, tally, schedule->fitted_to);
+    struct conditions order =
+        schedule->fitted_to
+            ? plan_sweep(schedule->conditions, tally, schedule->deciding, schedule->sweeps++)
+            : *schedule->conditions;
+    shuffle_conditions(&order, schedule->random);
     for (size_t i = 0; i < order.count; i++)
         if (!keep_watch(sweep, order.at[i]) || !usual_visit(sweep, order.at[i]) ||
             (is_baseline(order.at[i]) && !test_baseline(sweep)))
             return false;
-    return dwell(sweep);
+    return dwell(sweep, order.count);
 }
 
 static struct condition largest_asked(const struct conditions *conditions)
@@ -188,7 +195,6 @@ static struct condition largest_asked(const struct conditions *conditions)
 static void look_ahead(struct sweep *sweep)
 {
     enum { SWEEPS_TO_JUDGE_BY = 4 };
-    const double NEARLY_HELD = 0.85; /* such a size may yet turn out to be trusted */
     const Tally *tally = sweep->with->recording->tally;
     enum work work = tally_steady_work(tally);
     struct condition held = outlook_largest_held(tally, LEAST_HELD_SHARE);
@@ -196,7 +202,7 @@ static void look_ahead(struct sweep *sweep)
          uneven = work < WORK_RUN && sweep->schedule->sweeps_with_work >= SWEEPS_TO_JUDGE_BY &&
                   outlook_roughness(tally, work) >= EVEN_ROUGHNESS;
     sweep->watched = flat ? outlook_largest_held(tally, NEARLY_HELD) : cache_taken(0);
-    sweep->in_doubt = flat && uneven ? held : cache_taken(0);
+    sweep->in_doubt = flat && uneven ? held : sweep->schedule->deciding;
 }
 
 static void adapt_settling(struct sweep *sweep)

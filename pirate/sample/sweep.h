@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/requests/options.h"
+#include "pirate/machine/topology.h"
 #include "pirate/sample/sampler.h"
 #include "pirate/sample/sampling.h"
 #include "pirate/sample/waiter.h"
@@ -19,13 +20,16 @@ struct measurement {
 
 /* It lasts from run to run. */
 struct schedule {
-    const struct conditions *conditions;
+    struct conditions *conditions;
     const struct sampling *sampling;
     GRand *random;
     uint64_t settle_ns;
     const struct log_options *logs;
     double p99_ns; /* of the requests that were logged last */
-    uint32_t sweeps_with_work;
+    uint32_t sweeps_with_work, sweeps;
+    /* NULL where each size is to be visited in every sweep, and none added. */
+    const struct geometry *fitted_to;
+    struct condition deciding; /* the size on which an open verdict rests; else the baseline */
 };
 
 /* Sweeps for as long as there is something to measure. */

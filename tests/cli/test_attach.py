@@ -1,10 +1,11 @@
 import os
 import signal
+import subprocess
 import sys
 import unittest
 from pathlib import Path
 
-from harness import PIRATE, QUICK, SUBJECT, Live, wait_for
+from harness import BENCH, PIRATE, QUICK, SUBJECT, Live, wait_for
 
 ALL_CPUS = os.sched_getaffinity(0)
 FIRST, LAST = min(ALL_CPUS), max(ALL_CPUS)
@@ -68,6 +69,12 @@ class Attach(Live):
         service.kill()
         self.assertEqual(recorder.wait(), 0)
         self.refused("no running process", *QUICK, "-p", service.pid, status=125)
+
+    def test_a_budget_gives_an_attached_process_an_end(self):
+        busy = self.start(BENCH, "compute", "-wio", "-t1000", stdout=subprocess.DEVNULL)
+        self.record("-p", busy.pid, "--budget=1s")
+        self.assertTrue(self.report()["complete"])
+        self.assertIsNone(busy.poll())
 
 
 unittest.main()

@@ -102,9 +102,11 @@ static void throttling_at_any_level_shows(void)
     scratch_file("nested/proc/self/cgroup", "0::/a\n");
     scratch_file("nested/sys/fs/cgroup/cpu.stat", "throttled_usec 900\n");
     scratch_file("nested/sys/fs/cgroup/a/cpu.stat", "throttled_usec 5\n");
-    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0).throttled_ns, 905000);
+    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0, 0).throttled_ns, 905000);
     scratch_file("nested/proc/self/cgroup", "0::/\n");
-    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0).throttled_ns, 900000);
+    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0, 0).throttled_ns, 900000);
+    scratch_file("nested/proc/7/cgroup", "0::/a\n");
+    CHECK_EQUAL(host_state(scratch_path("nested"), &cpus, 0, 7).target_throttled_ns, 5000);
 }
 
 static void the_host_state_covers_our_cpus(void)
@@ -115,7 +117,7 @@ static void the_host_state_covers_our_cpus(void)
     scratch_file("host/proc/stat",
                  "cpu  0 0 0 0 0 0 0 12 0 0\ncpu0 0 0 0 0 0 0 0 5 0 0\ncpu1 0 0 0 0 0 0 0 7 0 0\n");
     scratch_file("host/proc/loadavg", "1.25 0.50 0.10 1/100 42\n");
-    HostState state = host_state(scratch_path("host"), &cpus, 1);
+    HostState state = host_state(scratch_path("host"), &cpus, 1, 0);
     CU_ASSERT(state.load == 1.25 && state.steal_ns == 70000000 && !state.has_frequency_khz);
 }
 

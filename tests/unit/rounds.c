@@ -44,7 +44,10 @@ static void it_steps_down_from_a_size_that_slips(void)
     struct simulation first = {.sizes = SIZES, .sweeps = 3},
                       whole = {
                           .sizes = 2, .sweeps = 2, .whole_runs = 1, .most_held_bytes = 1 << 20};
-    CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "07");
+    CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "01");
+    whole.sizes = SIZES;
+    whole.most_held_bytes = 6.5 * SIMULATED_STEP_BYTES;
+    CU_ASSERT(g_str_has_suffix(next_round(&first, &whole, 90), "7"));
 }
 
 static void a_chosen_size_that_is_not_held_is_given_up(void)

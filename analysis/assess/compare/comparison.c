@@ -103,7 +103,8 @@ static bool find_changes(Comparison *comparison, GError **error)
     comparison->spread_known = true;
     comparison->cost.point = NULL;
     EACH_OF (point, curve_all_points(a)) {
-        const struct point *other = curve_point_like(b, a, point);
+        const struct point *other =
+            curve_was_asked_for(a, point) ? curve_point_like(b, a, point) : NULL;
         if (other && point_is_trusted(point) && point_is_trusted(other))
             compare_tails(comparison, point, other);
         if (!other || !point_counts(point) || !point_counts(other))

@@ -48,7 +48,7 @@ static const struct point *size_of_baseline_alone(const Curve *baseline, const C
         reach_bytes = point_counts(point) ? point->requested_bytes : reach_bytes;
     EACH_OF (point, curve_all_points(baseline)) {
         const struct point *other = curve_point_like(candidate, baseline, point);
-        if (point_counts(point) &&
+        if (point_counts(point) && curve_was_asked_for(baseline, point) &&
             (other ? !point_counts(other) : !(point->requested_bytes <= reach_bytes)))
             return point;
     }
