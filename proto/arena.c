@@ -1,5 +1,7 @@
 #include "proto/arena.h"
 
+#include "proto/plain_decoder.h"
+
 enum { FIRST_CAPACITY = 64 << 10, MAX_CAPACITY = 64 << 20, ALIGNMENT = 16 };
 
 static void *take(void *context, size_t bytes)
@@ -32,7 +34,10 @@ void *arena_decode(struct arena *arena, const ProtobufCMessageDescriptor *type, 
                    size_t length)
 {
     ProtobufCAllocator allocator = {.alloc = take, .free = give_back, .allocator_data = arena};
-    void *message;
+    arena->used = 0;
+    void *message = decode_plain(type, &allocator, data, length);
+    if (message)
+        return message;
     do {
         arena->used = 0;
         arena->exhausted = false;

@@ -17,6 +17,7 @@ proto = declare_dependency(
     'arena.c',
     'command_line.c',
     'condition.c',
+    'plain_decoder.c',
     'probes.c',
     'reader.c',
     'stream.c',

@@ -141,7 +141,7 @@ def reading() -> None:
     old_reader = Path(os.environ.get("PIRATE_OUTSIDE_FILES", "/absent")) / "tools/read_v1.py"
     if old_reader.exists():
         ratio = timed(sys.executable, old_reader, "large.pb") / seconds
-        show("the same, against read_v1.py", f"{ratio:.0f}x as fast", ratio >= 25)
+        show("the same, against read_v1.py", f"{ratio:.0f}x as fast", ratio >= 40)
     else:
         show("the same, against read_v1.py", "skipped: PIRATE_OUTSIDE_FILES is not set")
     with open("large.pb", "r+b") as file:

@@ -1,3 +1,4 @@
+#include "proto/plain_decoder.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
 
@@ -80,6 +81,63 @@ static void bad_files_are_refused_by_name_and_byte(void)
     check_refusal("PIRATEv1\3\0\0\0\x80\1\0\0", 15, "revision 0");
 }
 
-CU_TestInfo TESTS[] = {TEST(a_cut_at_any_byte_keeps_the_whole_frames),
+static void *take_zeros(void *pool, size_t bytes)
+{
+    void *memory = g_malloc0(bytes + 1);
+    g_ptr_array_add(pool, memory);
+    return memory;
+}
+
+static GBytes *packed(const ProtobufCMessage *message)
+{
+    uint8_t *data = g_malloc(protobuf_c_message_get_packed_size(message) + 1);
+    return g_bytes_new_take(data, protobuf_c_message_pack(message, data));
+}
+
+/* Returns whether it took them. */
+static bool check_like_the_library(const uint8_t *data, size_t length)
+{
+    g_autoptr(GPtrArray) pool = g_ptr_array_new_with_free_func(g_free);
+    ProtobufCMessage *ours = decode_plain(
+        &perf_ctr_dump__descriptor, &(ProtobufCAllocator){take_zeros, NULL, pool}, data, length);
+    if (!ours)
+        return false;
+    PerfCtrDump *theirs = perf_ctr_dump__unpack(NULL, length, data);
+    g_autoptr(GBytes) one = packed(ours), other = theirs ? packed(&theirs->base) : NULL;
+    CU_ASSERT(other && g_bytes_equal(one, other));
+    perf_ctr_dump__free_unpacked(theirs, NULL);
+    return true;
+}
+
+static bool decode_damaged(const PerfCtrDump *frame, void *random, G_GNUC_UNUSED GError **error)
+{
+    size_t length;
+    uint8_t *whole = g_bytes_unref_to_data(packed(&frame->base), &length);
+    CU_ASSERT(check_like_the_library(whole, length) || frame->sweep == 0); /* names come first */
+    for (int trial = 0; trial < 3000; trial++) {
+        size_t kept = trial % 4 ? length : (size_t)g_rand_int_range(random, 1, (int)length + 1);
+        g_autofree uint8_t *data = g_memdup2(whole, kept);
+        for (int changes = 0; changes <= trial % 3; changes++)
+            data[g_rand_int_range(random, 0, (int)kept)] = g_rand_int(random);
+        check_like_the_library(data, kept);
+    }
+    g_free(whole);
+    return true;
+}
+
+static void the_plain_decoder_agrees_with_the_library_or_declines(void)
+{
+    const char *path = scratch_path("plain.pb");
+    simulate_to_file(
+        &(struct simulation){
+            .sweeps = 4, .sizes = 2, .hardware = 1, .regions = 1, .working_set = 2e6},
+        path, NULL);
+    g_autoptr(Reader) reader = reader_open(path, NULL);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    CU_ASSERT(reader_each(reader, decode_damaged, random, NULL));
+}
+
+CU_TestInfo TESTS[] = {TEST(the_plain_decoder_agrees_with_the_library_or_declines),
+                       TEST(a_cut_at_any_byte_keeps_the_whole_frames),
                        TEST(a_tail_of_zeros_is_a_cut), TEST(bad_files_are_refused_by_name_and_byte),
                        CU_TEST_INFO_NULL};
