@@ -89,12 +89,46 @@ static error_t parse(int key, char *text, struct argp_state *state)
     }
 }
 
+static struct analysis_options analysis_options_of(const struct arguments *arguments)
+{
+    const struct settings *settings = &arguments->record.settings;
+    return (struct analysis_options){settings->work.kind == WORK_AUTO ? NULL : settings->work_text,
+                                     arguments->region,
+                                     arguments->records ? NULL : &settings->logs};
+}
+
+/* NULL until it has had its turns. */
+static Assessment *assess_unfinished(const char *path, const struct analysis_options *options)
+{
+    g_autoptr(Curve) curve = curve_open(path, options, NULL);
+    if (!curve || (work_is_whole(curve->work) ? curve->estimate.at[0].blocks : curve->runs) <
+                      TURNS_TO_COMPARE)
+        return NULL;
+    curve->complete = true;
+    return assess(g_steal_pointer(&curve));
+}
+
+static bool is_decided_so_far(char *const *paths, const void *context)
+{
+    const struct arguments *arguments = context;
+    struct analysis_options options = analysis_options_of(arguments);
+    g_autoptr(Assessment) baseline = assess_unfinished(paths[BASELINE_SIDE], &options);
+    Assessment *candidate = baseline ? assess_unfinished(paths[CANDIDATE_SIDE], &options) : NULL;
+    g_autoptr(Comparison) comparison =
+        candidate ? compare_curves(g_steal_pointer(&baseline), candidate, arguments->rules, NULL)
+                  : NULL;
+    return comparison && comparison->outcome != COMPARED_SKIPPED &&
+           comparison->outcome != COMPARED_UNDECIDED;
+}
+
 static GStrv record_both(struct arguments *arguments, GError **error)
 {
     const struct batch_item items[SIDE_COUNT] = {
         {"baseline", arguments->operands[BASELINE_SIDE]},
         {"candidate", arguments->operands[CANDIDATE_SIDE]}};
-    return record_batch(&(struct batch){items, SIDE_COUNT}, &arguments->record.settings, error);
+    const struct batch batch = {items, SIDE_COUNT, .question = {is_decided_so_far, arguments}};
+    arguments->record.settings.few_sizes = true;
+    return record_batch(&batch, &arguments->record.settings, error);
 }
 
 static bool plot_compared(const GPtrArray *comparisons, const char *path, GError **error)
@@ -141,13 +175,10 @@ static int show(const struct arguments *arguments, const GPtrArray *comparisons)
 
 static int compare(struct arguments *arguments)
 {
-    const struct settings *settings = &arguments->record.settings;
     GError **error = &arguments->error;
     g_auto(GStrv) recorded = arguments->records ? record_both(arguments, error) : NULL;
     char *const *paths = arguments->records ? recorded : arguments->operands;
-    struct analysis_options options = {
-        settings->work.kind == WORK_AUTO ? NULL : settings->work_text, arguments->region,
-        arguments->records ? NULL : &settings->logs};
+    struct analysis_options options = analysis_options_of(arguments);
     g_autoptr(GPtrArray) comparisons =
         paths ? compare_paths(paths[0], paths[1], &options, arguments->rules, error) : NULL;
     int status = comparisons ? show(arguments, comparisons) : EXIT_BAD_INPUT;

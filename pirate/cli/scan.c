@@ -154,9 +154,9 @@ static GStrv record_values(struct arguments *arguments, GStrv values, GError **e
     /* For each value, as much as compare has for each side. */
     if (!settings->budget_given)
         settings->budget_ns = settings->budget_ns / 2 * arguments->combinations;
-    GStrv paths = record_batch(
-        &(struct batch){items, arguments->combinations, .question = {is_settled, values}}, settings,
-        error);
+    GStrv paths = record_batch(&(struct batch){items, arguments->combinations,
+                                               .question = {is_settled, values, TURNS_TO_COMPARE}},
+                               settings, error);
     for (size_t i = 0; i < arguments->combinations; i++) {
         g_free((char *)items[i].name);
         g_strfreev(items[i].parameters);

@@ -317,6 +317,7 @@ void drive_jobs(Job *const *jobs, size_t count, struct question question)
     const struct settings *settings = jobs[0]->rig->settings;
     struct campaign campaign = {jobs, jobs[0]->rig, {settings, count}};
     struct history *history = &campaign.history;
+    history->most_sweeping_turns = question.most_sweeping_turns;
     jobs[0]->is_alone = count == 1;
     if (count == 1 && settings->sizes.kind == SIZES_DEFAULT)
         jobs[0]->schedule.fitted_to = &jobs[0]->rig->placement.cache;

@@ -3,10 +3,14 @@
 
 #include "pirate/run/job.h"
 
+/* Enough for the spread between runs, which a comparison goes by. */
+enum { TURNS_TO_COMPARE = 10 };
+
 /* What several jobs are run for. With none, they run as long as the settings allow. */
 struct question {
     bool (*is_answered)(char *const *recordings, const void *context);
     const void *context;
+    unsigned most_sweeping_turns; /* 0 for as many as the budget allows */
 };
 
 /* They are MAX_JOBS at most, and share one rig. When one stops, so do the others. */

@@ -3,9 +3,6 @@
 /* A host that spoils so many tries is not about to stop. */
 enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12 };
 
-/* Enough for the spread between runs, which a comparison goes by. */
-enum { TURNS_TO_COMPARE = 10 };
-
 bool repeats_were_asked_for(const struct settings *settings)
 {
     return settings->runs != RUNS_UNASKED || work_is_whole(settings->work.kind);
@@ -70,8 +67,8 @@ static struct step sweep_again(const struct history *history)
 {
     bool enough = history->settings->runs == RUNS_UNASKED
                       ? !needs_samples(history)
-                      : history->jobs > 1 && history->settings->runs <= 0 &&
-                            history->measured_turns >= TURNS_TO_COMPARE;
+                      : history->most_sweeping_turns && history->settings->runs <= 0 &&
+                            history->measured_turns >= history->most_sweeping_turns;
     return (struct step){turns_left(history) > 0 && !is_done(history) && !enough ? STEP_SWEEP
                                                                                  : STEP_END};
 }

@@ -21,7 +21,8 @@ struct history {
     const struct settings *settings;
     size_t jobs;
     struct standing of[MAX_JOBS];
-    bool answered; /* the question that several jobs are run for */
+    bool answered;                /* the question that several jobs are run for */
+    unsigned most_sweeping_turns; /* that are spent on it; 0 for no limit */
     bool stopped, declined_repeats, declined_controls;
     unsigned warm_ups, measured_turns, controls;
     double spent_ns; /* since the first measured run began */

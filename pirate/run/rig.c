@@ -108,6 +108,7 @@ static bool check_needs(const Rig *rig, GError **error)
 
 static void tune(Rig *rig)
 {
+    enum { FEW_SIZES = 4 };
     const struct settings *settings = rig->settings;
     const struct placement *placement = &rig->placement;
     uint64_t largest_bytes = largest_size(&rig->sizes);
@@ -124,6 +125,8 @@ static void tune(Rig *rig)
         rig->sizes = sizes_up_to(&rig->placement.cache, rig->capacity_bytes);
         /* A tail takes many requests, so few sizes are better than many. */
         if (settings->logs.count > 0)
+            rig->sizes = every_other_size(&rig->sizes);
+        while (settings->few_sizes && rig->sizes.count > FEW_SIZES)
             rig->sizes = every_other_size(&rig->sizes);
     }
     crew_take(rig->crew, largest_size(&rig->sizes));

@@ -18,6 +18,7 @@ enum resource { RESOURCE_CACHE, RESOURCE_BANDWIDTH };
 struct settings {
     struct placement_request placement;
     struct size_request sizes;
+    bool few_sizes;     /* where none are named: each run is to give a slowdown of its own */
     unsigned pressures; /* a bit for each enum resource; none where none was asked for */
     size_t neighbour_count;
     char *neighbours[MAX_NEIGHBOURS]; /* shell commands */

@@ -69,6 +69,34 @@ static void running_second_is_no_regression(void)
     CHECK_EQUAL(larger->outcome, COMPARED_WORSE);
 }
 
+static void an_undecided_pair_names_a_budget_that_decides_it(void)
+{
+    struct simulation both = {
+        .slowdown = 2, .runs = 3, .sweeps = 10, .sizes = 2, .run_noise = 0.04};
+    double undecided = 0, decided = 0;
+    for (int seed = 0; seed < 30; seed++) {
+        both.runs = 3;
+        g_autoptr(Comparison) first = compare_in_turns(both, 1.15, seed);
+        if (first->outcome != COMPARED_UNDECIDED)
+            continue;
+        CHECK_HAS(first->sentence, "About --budget=");
+        both.runs = (int)(first->deciding_budget_ns / (2 * first->sides[0]->curve->elapsed_ns));
+        g_autoptr(Comparison) longer = compare_in_turns(both, 1.15, seed);
+        undecided++;
+        decided += longer->outcome != COMPARED_UNDECIDED;
+    }
+    CHECK_BETWEEN(undecided, 10, 30);
+    CHECK_BETWEEN(decided / undecided, 0.7, 1);
+}
+
+static void a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open(void)
+{
+    g_autoptr(Comparison) comparison =
+        compare((struct simulation){.slowdown = 2, .most_held_bytes = 7.3 * (1 << 20)},
+                (struct simulation){.slowdown = 2, .most_held_bytes = 7.1 * (1 << 20)});
+    CHECK_EQUAL(comparison->outcome, COMPARED_SAME);
+}
+
 static void a_trend_over_runs_is_no_regression(void)
 {
     struct simulation earlier = {.slowdown = 2,
@@ -109,6 +137,8 @@ CU_TestInfo TESTS[] = {
     TEST(a_rise_of_15_percent_is_found),
     TEST(a_rise_under_the_threshold_passes),
     TEST(running_second_is_no_regression),
+    TEST(an_undecided_pair_names_a_budget_that_decides_it),
+    TEST(a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open),
     TEST(a_trend_over_runs_is_no_regression),
     TEST(what_differs_otherwise_is_skipped),
     CU_TEST_INFO_NULL,

@@ -10,6 +10,7 @@ struct story {
     struct standing standing;
     size_t jobs;
     unsigned tight_after, stopped_after; /* measured turns; 0 for never */
+    unsigned answered_after, most_sweeping_turns;
     bool rejected;
 };
 
@@ -24,12 +25,14 @@ static void check_steps(struct story story, const char *expected)
         story.settings.budget_ns = 10000000000;
     struct history history = {
         &story.settings, MAX(story.jobs, 1), {story.standing, story.standing}};
+    history.most_sweeping_turns = story.most_sweeping_turns;
     for (struct step step; (step = next_step(&history)).kind != STEP_END && steps->len < 100;) {
         g_string_append_c(steps, " WSPRDCX"[step.kind]);
         if (step.kind == STEP_PLAN_WHOLE_RUNS)
             history.round_length = 2;
         history_add(&history, step, 1e9, story.rejected);
         history.of[0].tight = story.tight_after && history.measured_turns >= story.tight_after;
+        history.answered = story.answered_after && history.measured_turns >= story.answered_after;
         history.stopped = story.stopped_after && history.measured_turns >= story.stopped_after;
     }
     g_autofree char *told = g_strdup_printf("[%s]", steps->str),
@@ -49,10 +52,15 @@ static void sweeps_repeat_as_asked(void)
     check_steps((struct story){{.runs = 3}, .tight_after = 1}, "SSS");
     check_steps((struct story){{.runs = RUNS_AUTO}, .tight_after = 4}, "SSSS");
     check_steps((struct story){{.runs = RUNS_AUTO, .budget_ns = 5500000000}}, "SSSSS");
-    check_steps(
-        (struct story){{.runs = RUNS_AUTO, .budget_ns = 99000000000}, .jobs = 2, .tight_after = 1},
-        "SSSSSSSSSS");
     check_steps((struct story){{.runs = 9, .control = true}, .stopped_after = 2}, "SS");
+}
+
+static void several_jobs_run_until_their_question_is_answered(void)
+{
+    const struct settings twelve_turns = {.runs = RUNS_AUTO, .budget_ns = 12500000000};
+    check_steps((struct story){twelve_turns, .jobs = 2, .tight_after = 1}, "SSSSSSSSSSSS");
+    check_steps((struct story){twelve_turns, .jobs = 2, .answered_after = 5}, "SSSSS");
+    check_steps((struct story){twelve_turns, .jobs = 2, .most_sweeping_turns = 3}, "SSS");
 }
 
 static void an_open_verdict_gets_more_sweeps_unasked(void)
@@ -111,6 +119,7 @@ static void only_a_benchmark_is_repeated(void)
 
 CU_TestInfo TESTS[] = {TEST(a_curve_from_one_run_ends_it),
                        TEST(sweeps_repeat_as_asked),
+                       TEST(several_jobs_run_until_their_question_is_answered),
                        TEST(an_open_verdict_gets_more_sweeps_unasked),
                        TEST(whole_runs_come_in_whole_rounds),
                        TEST(a_refusal_is_made_once),

@@ -2,6 +2,7 @@
 
 #include "analysis/assess/compare/comparable.h"
 #include "analysis/assess/compare/gates.h"
+#include "analysis/assess/verdict.h"
 
 #include <math.h>
 
@@ -10,7 +11,7 @@ static Comparison *comparison_new(Assessment *baseline, Assessment *candidate)
     Comparison *comparison = g_new0(Comparison, 1);
     comparison->sides[BASELINE_SIDE] = baseline;
     comparison->sides[CANDIDATE_SIDE] = candidate;
-    comparison->cost.ratio.value = NAN;
+    comparison->cost.ratio.value = comparison->deciding_budget_ns = NAN;
     comparison->findings = findings_new();
     return comparison;
 }
@@ -134,6 +135,46 @@ static void find_warnings(Comparison *comparison)
         FIND(comparison->findings, OTHER_HOST);
 }
 
+/* Of a rise that is not yet told from noise: an interval narrows with the root of the runs. */
+static double times_the_runs_to_tell(const struct change *change)
+{
+    const double STRICTER_AND_LIKELY = 3; /* than an even chance by the 95% interval */
+    if (!change || change->finding <= CHANGE_RISE)
+        return NAN;
+    double margin = log(slowdown_bound(change->ratio, INTERVAL_MISS, +1) / change->ratio.value);
+    return fmax(STRICTER_AND_LIKELY * pow(margin / log(change->ratio.value), 2), 2);
+}
+
+static bool lacks_only_runs(const Assessment *side)
+{
+    const Finding *obstacle = obstacle_of(side);
+    if (!obstacle)
+        return first_doubt(side) && more_samples_could_decide(side);
+    return obstacle->kind == FINDING_FEW_ROUNDS || obstacle->kind == FINDING_FEW_SWEEPS ||
+           obstacle->kind == FINDING_NO_STEADY_WORK;
+}
+
+static void ask_for_budget(Comparison *comparison)
+{
+    /* One that sweeps, and six rounds of the baseline, a size and the clock test. */
+    const double WHOLE_TURNS = 19, MOST_TIMES = 20;
+    const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
+                *b = comparison->sides[CANDIDATE_SIDE]->curve;
+    double times =
+        fmax(times_the_runs_to_tell(most_telling_change(comparison->changes, comparison->count)),
+             times_the_runs_to_tell(&comparison->cost));
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        times = lacks_only_runs(comparison->sides[side]) ? fmax(times, 2) : times;
+    if (isnan(times) || isnan(a->elapsed_ns + b->elapsed_ns))
+        return;
+    double turns = fmin(times, MOST_TIMES) * (double)b->runs;
+    turns = a->work >= WORK_RUN || b->work >= WORK_RUN ? fmax(turns, WHOLE_TURNS) : turns;
+    comparison->deciding_budget_ns = turns * (a->elapsed_ns + b->elapsed_ns);
+    g_autofree char *sentence = comparison->sentence;
+    comparison->sentence = g_strdup_printf("%s About --budget=%.0fs should decide it.", sentence,
+                                           ceil(comparison->deciding_budget_ns / 1e9));
+}
+
 Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
                            struct comparison_rules rules, GError **error)
 {
@@ -157,5 +198,8 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
         pass_gates(comparison, rules);
         find_warnings(comparison);
     }
+    if (comparison->alternated &&
+        (comparison->outcome == COMPARED_UNDECIDED || comparison->outcome == COMPARED_SKIPPED))
+        ask_for_budget(comparison);
     return g_steal_pointer(&comparison);
 }

@@ -16,6 +16,7 @@ typedef struct comparison {
     Assessment *sides[SIDE_COUNT]; /* one is NULL for a recording with no partner */
     enum outcome_of_comparison outcome;
     char *sentence;
+    double deciding_budget_ns; /* for one that lacked only runs; else NAN */
     Findings *findings;
     bool alternated, spread_known;
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */

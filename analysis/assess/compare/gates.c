@@ -40,6 +40,13 @@ static bool find_rise(Comparison *comparison, const struct change *change, const
     return change->finding >= CHANGE_RISE;
 }
 
+/* At the edge of what the pirates can hold, chance decides which side is trusted. */
+static bool is_held_alike(const struct point *point, const struct point *other)
+{
+    return other->fault == FINDING_HELD_TOO_LITTLE &&
+           other->held_bytes >= LEAST_HELD_SHARE * point->held_bytes;
+}
+
 /* The candidate may be worst just where it was not measured. */
 static const struct point *size_of_baseline_alone(const Curve *baseline, const Curve *candidate)
 {
@@ -49,7 +56,8 @@ static const struct point *size_of_baseline_alone(const Curve *baseline, const C
     EACH_OF (point, curve_all_points(baseline)) {
         const struct point *other = curve_point_like(candidate, baseline, point);
         if (point_counts(point) && curve_was_asked_for(baseline, point) &&
-            (other ? !point_counts(other) : !(point->requested_bytes <= reach_bytes)))
+            (other ? !point_counts(other) && !is_held_alike(point, other)
+                   : !(point->requested_bytes <= reach_bytes)))
             return point;
     }
     return NULL;

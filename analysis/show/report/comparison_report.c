@@ -221,6 +221,7 @@ json_t *comparison_json(const Comparison *comparison)
         json_array_append_new(of_cache ? points : others, entry);
     }
     json_object_set_new(json, "other_points", others);
+    json_object_set_new(json, "deciding_budget_ns", json_whole(comparison->deciding_budget_ns));
     EACH_FINDING (finding, comparison->findings) {
         g_autofree char *text = finding_paragraph(finding);
         json_array_append_new(warnings, json_string(text));
