@@ -7,6 +7,7 @@ target = declare_dependency(
     'helper/registers.c',
     'helper/timing_code.c',
     'helper/tracee.c',
+    'helper/transfers.c',
     'memory/jvm.c',
     'memory/open_files.c',
     'memory/peephole.c',

@@ -8,7 +8,12 @@ support = declare_dependency(
   dependencies: program,
 )
 check = declare_dependency(
-  link_with: static_library('check', 'support/check.c', dependencies: [proto, cunit]),
+  link_with: static_library(
+    'check',
+    'support/check.c',
+    'support/hosts.c',
+    dependencies: [program, cunit],
+  ),
   dependencies: [support, cunit],
 )
 simulate = executable('simulate', 'support/simulate.c', dependencies: support)
@@ -25,7 +30,7 @@ subject = executable(
 )
 
 # For the benchmarks.
-foreach name : ['disguised', 'self_timing']
+foreach name : ['disguised', 'hot_data', 'self_timing']
   executable(
     name.replace('_', '-'),
     'targets' / name + '.c',
@@ -66,6 +71,8 @@ units = [
   'curve',
   'figures',
   'gates',
+  'helper',
+  'interruptions',
   'logs',
   'machine',
   'names',
@@ -94,6 +101,7 @@ live = [
   'attach',
   'faults',
   'figures',
+  'harm',
   'machines',
   'names',
   'occupancy',

@@ -18,7 +18,7 @@ struct process {
     pid_t pid;
     uint64_t start_ticks, cpu_ns, rss_bytes;
     double load; /* in CPUs */
-    uint64_t first_seen_ns, retry_ns, rights_due_ns;
+    uint64_t first_seen_ns, retry_ns;
     enum refusal refusal;
     bool alive;
 
@@ -113,20 +113,13 @@ static void note_member(Processes *processes, const struct member *member, uint6
         process->start_ticks == member->status.start_ticks && !process_has_ended(&member->status);
 }
 
-/* After an exec, the way in leads to the old program's memory. A helper must also have no rights
- * that its process has given up. */
-static bool way_is_stale(struct process *process, uint64_t now_ns)
+/* After an exec, the way in leads to the old program's memory. */
+static bool way_is_stale(const struct process *process)
 {
-    const uint64_t RIGHTS_EVERY_NS = 100000000;
     uint64_t entry;
-    if (!process->helper)
-        return process->peephole.pid && !peephole_pages(&process->peephole, 0, &entry, 1);
-    if (!helper_is_current(process->helper))
-        return true;
-    if (now_ns < process->rights_due_ns)
-        return false;
-    process->rights_due_ns = now_ns + RIGHTS_EVERY_NS;
-    return !has_same_rights(process->pid, helper_pid(process->helper));
+    if (process->helper)
+        return !helper_is_current(process->helper);
+    return process->peephole.pid && !peephole_pages(&process->peephole, 0, &entry, 1);
 }
 
 static void reach(Processes *processes, struct process *process, uint64_t now_ns)
@@ -134,7 +127,10 @@ static void reach(Processes *processes, struct process *process, uint64_t now_ns
     const struct way_in *way = &processes->way;
     if (way->inside) {
         process->helper = helper_start(process->pid, way->cpu, way->descendant, &process->refusal);
-        allowance_spend(&processes->entering, (double)(monotonic_ns() - now_ns), ENTERING_SHARE);
+        /* What took longer was a wait for a CPU, which the target meanwhile had the use of. */
+        const uint64_t LONGEST_NS = 1000000;
+        allowance_spend(&processes->entering, (double)MIN(monotonic_ns() - now_ns, LONGEST_NS),
+                        ENTERING_SHARE);
     } else {
         process->refusal =
             peephole_open(&process->peephole, process->pid) ? REFUSAL_NONE : REFUSAL_FORBIDDEN;
@@ -217,11 +213,11 @@ static void weigh_refusals(Processes *processes, uint64_t since_ns)
     }
 }
 
-static void forget_the_gone(Processes *processes, uint64_t now_ns)
+static void forget_the_gone(Processes *processes)
 {
     EACH_PROCESS(process, processes)
     {
-        if (!process->alive || way_is_stale(process, now_ns))
+        if (!process->alive || way_is_stale(process))
             leave(processes, process);
         if (process->alive)
             process->alive = false; /* until the next look finds it */
@@ -237,7 +233,7 @@ void processes_look(Processes *processes)
     tree_account(processes->tree);
     for (size_t i = 0; i < processes->tree->members->len; i++)
         note_member(processes, tree_member(processes->tree, i), now_ns);
-    forget_the_gone(processes, now_ns);
+    forget_the_gone(processes);
     reach_one(processes, now_ns);
     weigh_refusals(processes, processes->looked_ns ? now_ns - processes->looked_ns : 0);
     sum_up(processes);

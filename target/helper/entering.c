@@ -7,6 +7,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,8 +20,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* With no signal for its end, a child is not seen by `wait`. */
-enum { SHARING = CLONE_VM | CLONE_FILES };
+#define LOAD(member) BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, member))
+#define ALLOW(call)                                                                                \
+    BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_##call, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
+#define DENY BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM)
+
+/* The process can rewrite the helper's code. So that it cannot get back a right that it gives up
+ * later, the helper may make only these calls. */
+static const struct sock_filter FILTER[] = {
+    LOAD(arch),    BPF_JUMP(BPF_JMP | BPF_JEQ, SYSTEM_CALL_ARCHITECTURE, 1, 0),
+    DENY,          LOAD(nr),
+    ALLOW(read),   ALLOW(write),
+    ALLOW(munmap), ALLOW(rt_sigreturn),
+    ALLOW(exit),   DENY};
 
 /* What the calls below point to. It follows the code. */
 struct constants {
@@ -28,6 +41,9 @@ struct constants {
     struct {
         uint64_t handler, flags, restorer, mask; /* as the kernel takes them */
     } on_fault;
+    struct rlimit no_core;
+    struct sock_fprog program;
+    struct sock_filter filter[G_N_ELEMENTS(FILTER)];
 };
 
 static size_t code_bytes(void)
@@ -63,9 +79,14 @@ static bool make_area(struct entry *entry, struct tracee *maker)
         return false;
     entry->area = area;
     entry->cookie = monotonic_ns();
-    uint64_t handler = copy_of(entry, skip_faulting_line);
     struct constants constants = {
-        entry->cookie, HELPER_NAME, "/", {handler, SA_NODEFER | HAS_RESTORER, handler}};
+        entry->cookie,
+        HELPER_NAME,
+        "/",
+        {copy_of(entry, skip_faulting_line), SA_SIGINFO | SA_RESTART | HAS_RESTORER,
+         copy_of(entry, end_handler)},
+        .program = {G_N_ELEMENTS(FILTER), (void *)CONSTANT(entry, filter)}};
+    memcpy(constants.filter, FILTER, sizeof FILTER);
     return TRACEE_CALL(maker, madvise, area, HELPER_AREA_BYTES, MADV_DONTFORK) == 0 &&
            TRACEE_CALL(maker, mprotect, buffer_of(entry), HELPER_AREA_BYTES - HELPER_CODE_BYTES,
                        PROT_READ | PROT_WRITE) == 0 &&
@@ -90,14 +111,20 @@ static bool pin(pid_t process, int cpu)
 static enum refusal beget(struct entry *entry, struct tracee *thread, struct tracee *middle,
                           struct tracee *helper)
 {
-    if (!pin(middle->thread, entry->cpu) || !make_area(entry, middle))
+    enum { UNSHARING = 2 }; /* CLOSE_RANGE_UNSHARE */
+    if (!pin(middle->thread, entry->cpu))
+        return REFUSAL_NO_ROOM;
+    long closed = TRACEE_CALL(middle, close_range, 0, UINT32_MAX, UNSHARING);
+    if (closed != 0)
+        return closed == -ESRCH ? REFUSAL_NOT_NOW : REFUSAL_OLD_KERNEL;
+    if (!make_area(entry, middle))
         return REFUSAL_NO_ROOM;
     if (TRACEE_CALL(thread, prctl, PR_GET_CHILD_SUBREAPER, buffer_of(entry)) != 0)
         return REFUSAL_NOT_NOW;
     if (tracee_read(thread, buffer_of(entry)) != 0)
         return REFUSAL_ADOPTS_ORPHANS;
     TRACEE_CALL(middle, prctl, PR_SET_NAME, CONSTANT(entry, name));
-    TRACEE_CALL(middle, clone, SHARING);
+    TRACEE_CALL(middle, clone, CLONE_VM);
     return tracee_take_child(middle, helper) ? REFUSAL_NONE : REFUSAL_NO_ROOM;
 }
 
@@ -105,7 +132,8 @@ static enum refusal beget(struct entry *entry, struct tracee *thread, struct tra
 static enum refusal make_orphan(struct entry *entry, struct tracee *thread, struct tracee *helper)
 {
     struct tracee middle;
-    long number = TRACEE_CALL(thread, clone, SHARING);
+    /* With no signal for its end, a child is not seen by `wait`. */
+    long number = TRACEE_CALL(thread, clone, CLONE_VM | CLONE_FILES);
     if (!tracee_take_child(thread, &middle))
         return number == -EAGAIN || number == -ENOMEM ? REFUSAL_NO_ROOM : REFUSAL_NOT_NOW;
     enum refusal refusal = beget(entry, thread, &middle, helper);
@@ -131,26 +159,30 @@ static bool connect_pipes(struct entry *entry, struct tracee *helper)
     for (int pipe = 0; pipe < 2; pipe++)
         if (TRACEE_CALL(helper, pipe2, buffer_of(entry)) != 0)
             return false;
-    entry->requests_fd = open_other_end(helper, REQUESTS_FD, O_WRONLY);
+    /* As its reader too, we get no SIGPIPE from a helper that was killed. */
+    entry->requests_fd = open_other_end(helper, REQUESTS_FD, O_RDWR);
     entry->answers_fd = open_other_end(helper, ANSWERS_FD, O_RDONLY);
     return entry->requests_fd >= 0 && entry->answers_fd >= 0 &&
            TRACEE_CALL(helper, close_range, REQUESTS_FD + 1, ANSWERS_FD - 1) == 0;
 }
 
+static bool confine(const struct entry *entry, struct tracee *helper)
+{
+    return TRACEE_CALL(helper, prctl, PR_SET_NO_NEW_PRIVS, 1) == 0 &&
+           TRACEE_CALL(helper, seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW,
+                       CONSTANT(entry, program)) == 0;
+}
+
 static enum refusal set_apart(struct entry *entry, struct tracee *helper)
 {
-    enum { UNSHARING = 2 }; /* CLOSE_RANGE_UNSHARE */
     const uint64_t ALL_BUT_FAULTS = ~(UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1));
-    long closed = TRACEE_CALL(helper, close_range, 0, UINT32_MAX, UNSHARING);
-    if (closed != 0)
-        return closed == -ESRCH ? REFUSAL_NOT_NOW : REFUSAL_OLD_KERNEL;
-    prlimit(helper->thread, RLIMIT_CORE, &(struct rlimit){0}, NULL);
+    TRACEE_CALL(helper, prlimit64, 0, RLIMIT_CORE, CONSTANT(entry, no_core));
     TRACEE_CALL(helper, chdir, CONSTANT(entry, root));
     uint64_t on_fault = CONSTANT(entry, on_fault), mask_bytes = sizeof ALL_BUT_FAULTS;
     return TRACEE_CALL(helper, setsid, 0) > 0 &&
                    TRACEE_CALL(helper, rt_sigaction, SIGSEGV, on_fault, 0, mask_bytes) == 0 &&
                    TRACEE_CALL(helper, rt_sigaction, SIGBUS, on_fault, 0, mask_bytes) == 0 &&
-                   connect_pipes(entry, helper) &&
+                   connect_pipes(entry, helper) && confine(entry, helper) &&
                    ptrace(PTRACE_SETSIGMASK, helper->thread, mask_bytes, &ALL_BUT_FAULTS) == 0
                ? REFUSAL_NONE
                : REFUSAL_NO_ROOM;
@@ -164,7 +196,7 @@ static int trace_entry(void *argument)
     struct entry *entry = argument;
     struct tracee thread, helper;
     struct tracee_state state;
-    entry->refusal = of_hold[tracee_hold(&thread, entry->thread, &state, entry->is_descendant)];
+    entry->refusal = of_hold[tracee_hold(&thread, entry->thread, &state)];
     if (entry->refusal)
         return 0;
     /* Again, now that it can change nothing. */
@@ -201,7 +233,7 @@ static int trace_withdrawal(void *argument)
     const struct entry *entry = argument;
     struct tracee helper;
     struct tracee_state state;
-    if (tracee_hold(&helper, entry->helper, &state, entry->is_descendant) != HOLD_MADE)
+    if (tracee_hold(&helper, entry->helper, &state) != HOLD_MADE)
         return 0;
     remove_area(entry, &helper);
     tracee_end(&helper);

@@ -2,11 +2,8 @@
 
 #include "base/small_file.h"
 #include "target/helper/entering.h"
-#include "target/helper/tracee.h"
 
 #include <poll.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -16,24 +13,9 @@ struct helper {
     bool owes_answer;
 };
 
-/* A stop would cut such a call short, with part of its bytes moved. */
-static bool is_moving_bytes(struct system_call call)
-{
-    static const long sending[] = {SYS_write,   SYS_writev,   SYS_pwritev2, SYS_sendto,
-                                   SYS_sendmsg, SYS_sendmmsg, SYS_sendfile, SYS_splice};
-    bool moving = (call.number == SYS_recvfrom && call.arguments[3] & MSG_WAITALL) ||
-                  (call.number == SYS_recvmsg && call.arguments[2] & MSG_WAITALL);
-    for (size_t i = 0; i < G_N_ELEMENTS(sending); i++)
-        moving |= call.number == sending[i];
-    return moving;
-}
-
 Helper *helper_start(pid_t process, int cpu, bool is_descendant, enum refusal *refusal)
 {
     struct entry entry = {living_thread(process), cpu, is_descendant};
-    *refusal = REFUSAL_NOT_NOW;
-    if (is_moving_bytes(call_waited_in(entry.thread)))
-        return NULL;
     enter(&entry);
     *refusal = entry.refusal;
     if (!entry.refusal)
@@ -43,11 +25,20 @@ Helper *helper_start(pid_t process, int cpu, bool is_descendant, enum refusal *r
     return NULL;
 }
 
+static bool has_cookie(const Helper *helper, pid_t thread)
+{
+    uint64_t cookie = 0;
+    struct iovec here = {&cookie, sizeof cookie},
+                 there = {(void *)cookie_address(&helper->entry), sizeof cookie};
+    return process_vm_readv(thread, &here, 1, &there, 1, 0) > 0 && cookie == helper->entry.cookie;
+}
+
 static void end_within(Helper *helper, int patience_ms)
 {
     if (!helper)
         return;
-    if (helper_is_current(helper))
+    /* Its memory may outlive the process: after a vfork, that is the parent's. */
+    if (has_cookie(helper, helper->entry.helper))
         withdraw(&helper->entry);
     close(helper->entry.requests_fd);
     /* An ending process gives up its memory before its files. */
@@ -70,14 +61,6 @@ void helper_end_and_wait(Helper *helper)
 pid_t helper_pid(const Helper *helper)
 {
     return helper->entry.helper;
-}
-
-static bool has_cookie(const Helper *helper, pid_t thread)
-{
-    uint64_t cookie = 0;
-    struct iovec here = {&cookie, sizeof cookie},
-                 there = {(void *)cookie_address(&helper->entry), sizeof cookie};
-    return process_vm_readv(thread, &here, 1, &there, 1, 0) > 0 && cookie == helper->entry.cookie;
 }
 
 bool helper_is_current(const Helper *helper)

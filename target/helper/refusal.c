@@ -66,6 +66,8 @@ enum refusal visible_refusal(pid_t thread, bool is_descendant)
     if (!read_small_file(status, sizeof status, "/proc/%d/status", thread) ||
         !strstr(status, "\nVmRSS:"))
         return REFUSAL_NOT_NOW; /* it is ending */
+    if (!strstr(status, "\nCpus_allowed:"))
+        return REFUSAL_NOT_NOW; /* its list of groups is so long that a filter would not show */
     uint64_t tracer = number_after(status, "\nTracerPid:");
     if (tracer && tracer != (uint64_t)gettid())
         return REFUSAL_TRACED;
@@ -77,16 +79,4 @@ enum refusal visible_refusal(pid_t thread, bool is_descendant)
     return namespace_of(thread, "pid") == namespace_of(thread, "pid_for_children")
                ? REFUSAL_NONE
                : REFUSAL_NEW_NAMESPACE;
-}
-
-bool has_same_rights(pid_t process, pid_t helper)
-{
-    static const char *const keys[] = {"\nUid:", "\nCapPrm:", "\nSeccomp:", "\nSeccomp_filters:"};
-    char status[STATUS_BYTES], helpers[STATUS_BYTES];
-    read_small_file(status, sizeof status, "/proc/%d/status", process);
-    read_small_file(helpers, sizeof helpers, "/proc/%d/status", helper);
-    bool same = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        same &= !strstr(helpers, keys[i]) || same_line(status, helpers, keys[i]);
-    return same;
 }

@@ -22,6 +22,3 @@ const char *refusal_text(enum refusal refusal);
 
 /* What /proc shows of a thread that rules entering out. It allocates nothing. */
 enum refusal visible_refusal(pid_t thread, bool is_descendant);
-
-/* Whether a process still has the user and the sandbox that its helper was born with. */
-bool has_same_rights(pid_t process, pid_t helper);

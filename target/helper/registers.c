@@ -43,6 +43,18 @@ long registers_result(const Registers *registers)
     return (long)registers->rax;
 }
 
+void registers_set_result(Registers *registers, long result)
+{
+    registers->rax = result;
+}
+
+struct system_call registers_ended_call(const Registers *registers)
+{
+    return (struct system_call){(long)registers->orig_rax,
+                                {registers->rdi, registers->rsi, registers->rdx, registers->r10,
+                                 registers->r8, registers->r9}};
+}
+
 void registers_aim(Registers *registers, uint64_t place, struct system_call call)
 {
     registers->rip = place;
@@ -111,6 +123,16 @@ uint64_t registers_place(const Registers *registers)
 long registers_result(const Registers *registers)
 {
     return (long)registers->regs[0];
+}
+
+void registers_set_result(Registers *registers, long result)
+{
+    registers->regs[0] = result;
+}
+
+struct system_call registers_ended_call(__attribute__((unused)) const Registers *registers)
+{
+    return (struct system_call){-1};
 }
 
 void registers_aim(Registers *registers, uint64_t place, struct system_call call)

@@ -1,7 +1,9 @@
 /* The registers of a stopped thread: all that tracing needs to know of the architecture. */
 #pragma once
 
+#include <linux/audit.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <sys/user.h>
@@ -17,8 +19,10 @@ typedef struct user_regs_struct Registers;
 
 #if defined(__x86_64__)
 #define SYSTEM_CALL_INSTRUCTION "\x0f\x05"
+#define SYSTEM_CALL_ARCHITECTURE AUDIT_ARCH_X86_64
 #else
 #define SYSTEM_CALL_INSTRUCTION "\x01\x00\x00\xd4"
+#define SYSTEM_CALL_ARCHITECTURE AUDIT_ARCH_AARCH64
 #endif
 
 /* What else a system call would destroy: on Arm, the scalable vectors. */
@@ -37,6 +41,11 @@ void vectors_write(pid_t thread, const struct vector_registers *vectors);
 
 uint64_t registers_place(const Registers *registers);
 long registers_result(const Registers *registers);
+void registers_set_result(Registers *registers, long result);
+
+/* The call that it was stopped on its way out of. Its number is -1 for none, and always on Arm,
+ * where the result has replaced the first argument. */
+struct system_call registers_ended_call(const Registers *registers);
 
 /* To go on at that place, with the call's number and arguments in place. */
 void registers_aim(Registers *registers, uint64_t place, struct system_call call);

@@ -1,23 +1,25 @@
 #include "target/helper/timing_code.h"
 
 #include <glib.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 #define NUMBER(call) G_STRINGIFY(SYS_##call)
 #define LABEL(name) ".globl " #name "\n.hidden " #name "\n" #name ":\n"
 
 G_STATIC_ASSERT(sizeof(struct timed_line) == 16 && REQUESTS_FD == 0 && ANSWERS_FD == 3);
+G_STATIC_ASSERT(offsetof(siginfo_t, si_code) == 8);
 
-/* It refers to nothing outside itself, so it runs at any address. A signal handler begins with the
- * registers of the code that faulted, but for the first few, so this one need not return. */
+/* It refers to nothing outside itself, so it runs at any address. The handler does nothing about a
+ * signal that was only sent. */
 /* clang-format off */
 #if defined(__x86_64__)
+G_STATIC_ASSERT(offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]) == 168);
 __asm__(".pushsection .text\n.balign 64\n"
         LABEL(timing_code)
         LABEL(time_lines)
         "0: mov %rdi, %r8\n"
         "   lea (%rdi,%rsi), %r9\n"
-        "   mov %rsp, %r10\n"
         "1: mov 8(%r8), %rax\n"
         "   not %rax\n"
         "   clflush (%rax)\n"
@@ -48,10 +50,17 @@ __asm__(".pushsection .text\n.balign 64\n"
         "   cmp %r9, %r8\n"
         "   jb 1b\n"
         "   ret\n"
-        LABEL(skip_faulting_line)
-        "   mov %r10, %rsp\n"
-        "   mov $-1, %eax\n"
+        "5: mov $-1, %eax\n"
         "   jmp 2b\n"
+        LABEL(skip_faulting_line)
+        "   cmpl $0, 8(%rsi)\n"
+        "   jle 6f\n"
+        "   lea 5b(%rip), %rax\n"
+        "   mov %rax, 168(%rdx)\n"
+        "6: ret\n"
+        LABEL(end_handler)
+        "   mov $" NUMBER(rt_sigreturn) ", %eax\n"
+        "   syscall\n"
         LABEL(serve_requests)
         "   mov %rdi, %rbx\n"
         "3: mov $" NUMBER(read) ", %eax\n"
@@ -78,13 +87,12 @@ __asm__(".pushsection .text\n.balign 64\n"
         LABEL(timing_code_end)
         ".popsection\n");
 #elif defined(__aarch64__)
+G_STATIC_ASSERT(offsetof(ucontext_t, uc_mcontext.pc) == 440);
 __asm__(".pushsection .text\n.balign 64\n"
         LABEL(timing_code)
         LABEL(time_lines)
         "0: mov x9, x0\n"
         "   add x10, x0, x1\n"
-        "   mov x11, sp\n"
-        "   mov x12, x30\n"
         "1: ldp x3, x4, [x9]\n"
         "   mvn x3, x3\n"
         "   mvn x7, x4\n"
@@ -110,11 +118,19 @@ __asm__(".pushsection .text\n.balign 64\n"
         "   add x9, x9, 16\n"
         "   cmp x9, x10\n"
         "   b.lo 1b\n"
-        "   ret x12\n"
-        LABEL(skip_faulting_line)
-        "   mov sp, x11\n"
-        "   mov w6, -1\n"
+        "   ret\n"
+        "5: mov w6, -1\n"
         "   b 2b\n"
+        LABEL(skip_faulting_line)
+        "   ldr w0, [x1, 8]\n"
+        "   cmp w0, 0\n"
+        "   b.le 6f\n"
+        "   adr x0, 5b\n"
+        "   str x0, [x2, 440]\n"
+        "6: ret\n"
+        LABEL(end_handler)
+        "   mov x8, " NUMBER(rt_sigreturn) "\n"
+        "   svc 0\n"
         LABEL(serve_requests)
         "   mov x19, x0\n"
         "3: mov x8, " NUMBER(read) "\n"

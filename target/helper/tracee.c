@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/small_file.h"
+#include "target/helper/transfers.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -19,6 +20,10 @@
 #include <unistd.h>
 
 enum stop { STOP_NONE, STOP_ASKED, STOP_IN_CALL, STOP_CLONED, STOP_BY_JOB_CONTROL, STOP_SIGNAL };
+
+/* For a thread that waits for a disk, a CPU or its reader. It is ample, since one that is given up
+ * on may see that it was interrupted. */
+static const uint64_t PATIENCE_NS = 2000000000;
 
 /* The C library's clone, under the name that the sanitizers do not take for a fork. */
 extern int plain_clone(int (*function)(void *), void *stack, int flags, void *argument,
@@ -95,12 +100,15 @@ static enum stop run_to_next_stop(const struct tracee *tracee, enum __ptrace_req
     do {
         if (ptrace(request, tracee->thread, 0, signal) != 0)
             return STOP_NONE;
-        stop = await_stop(tracee->thread, UINT64_MAX, &signal);
+        stop = await_stop(tracee->thread, PATIENCE_NS, &signal);
+        if (stop == STOP_NONE && ptrace(PTRACE_INTERRUPT, tracee->thread, 0, 0) == 0)
+            stop = await_stop(tracee->thread, UINT64_MAX, &signal);
     } while (stop == STOP_SIGNAL && signal == SIGSTOP);
     return stop;
 }
 
-struct system_call call_waited_in(pid_t thread)
+/* Its number is -1 for a thread that is running. */
+static struct system_call call_waited_in(pid_t thread)
 {
     char text[256], *at = text;
     struct system_call call = {-1};
@@ -112,6 +120,8 @@ struct system_call call_waited_in(pid_t thread)
     return call;
 }
 
+/* 0 where it cannot be read, and NO_VDSO for a program with words of another size. */
+enum { NO_VDSO = 1 };
 static uint64_t vdso_of(pid_t thread)
 {
     Elf64_auxv_t entries[64] = {0};
@@ -119,7 +129,7 @@ static uint64_t vdso_of(pid_t thread)
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
         if (entries[i].a_type == AT_SYSINFO_EHDR)
             return entries[i].a_un.a_val;
-    return 0;
+    return entries[0].a_type ? NO_VDSO : 0;
 }
 
 /* Every process has the kernel's vDSO, so one is found there at the same offset as in our own. */
@@ -145,30 +155,46 @@ static bool is_in_restartable_sequence(const struct tracee *tracee)
                            (uint64_t)tracee_read(tracee, sequence + LENGTH_AT);
 }
 
-static enum hold prepare(struct tracee *tracee, struct tracee_state *state, bool dies_with_tracer)
+static enum hold prepare(struct tracee *tracee, struct tracee_state *state)
 {
     /* A blocked signal that the thread itself causes would cost it its handler. */
     const uint64_t HELD_BACK = ~(UINT64_C(1) << (SIGSYS - 1));
-    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE;
+    long options = PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL;
     if (!(tracee->call_instruction = find_call_instruction(tracee)))
         return HOLD_OTHER_ARCHITECTURE;
     return !is_in_restartable_sequence(tracee) && vectors_read(tracee->thread, &state->vectors) &&
                    ptrace(PTRACE_GETSIGMASK, tracee->thread, sizeof state->signal_mask,
                           &state->signal_mask) == 0 &&
-                   ptrace(PTRACE_SETOPTIONS, tracee->thread, 0,
-                          options | (dies_with_tracer ? PTRACE_O_EXITKILL : 0)) == 0 &&
+                   ptrace(PTRACE_SETOPTIONS, tracee->thread, 0, options) == 0 &&
                    ptrace(PTRACE_SETSIGMASK, tracee->thread, sizeof HELD_BACK, &HELD_BACK) == 0
                ? HOLD_MADE
                : HOLD_NOT_NOW;
 }
 
-enum hold tracee_hold(struct tracee *tracee, pid_t thread, struct tracee_state *state,
-                      bool dies_with_tracer)
+/* Nothing shows that a running thread is within a long write, until the stop has cut that short. */
+static void finish_transfer(struct tracee *tracee)
 {
-    const uint64_t PATIENCE_NS = 50000000; /* for one that waits for a disk, or for a CPU */
-    struct system_call waited_in = call_waited_in(thread);
+    struct system_call call = registers_ended_call(&tracee->own);
+    for (long moved = registers_result(&tracee->own); moved > 0;) {
+        struct remainder rest = remainder_of(tracee->thread, &call, moved);
+        long more = rest.bytes ? tracee_call(tracee, rest.call) : 0;
+        if (more <= 0)
+            return;
+        registers_set_result(&tracee->own, moved += more);
+        if ((uint64_t)more < rest.bytes)
+            return;
+    }
+}
+
+enum hold tracee_hold(struct tracee *tracee, pid_t thread, struct tracee_state *state)
+{
     int signal = 0;
     *tracee = (struct tracee){thread};
+    if (vdso_of(thread) == NO_VDSO)
+        return HOLD_OTHER_ARCHITECTURE;
+    struct system_call waited_in = call_waited_in(thread);
+    if (stop_would_cut_short(&waited_in))
+        return HOLD_NOT_NOW;
     if (ptrace(PTRACE_SEIZE, thread, 0, 0) != 0)
         return errno == ESRCH ? HOLD_NOT_NOW : HOLD_FORBIDDEN;
     ptrace(PTRACE_INTERRUPT, thread, 0, 0);
@@ -179,9 +205,11 @@ enum hold tracee_hold(struct tracee *tracee, pid_t thread, struct tracee_state *
     } else if (stop == STOP_ASKED) {
         registers_restart_call(&tracee->own, &waited_in);
         registers_write(thread, &tracee->own);
-        hold = prepare(tracee, state, dies_with_tracer);
+        hold = prepare(tracee, state);
     }
-    if (hold != HOLD_MADE)
+    if (hold == HOLD_MADE)
+        finish_transfer(tracee);
+    else
         ptrace(PTRACE_DETACH, thread, 0, stop == STOP_SIGNAL ? signal : 0);
     return hold;
 }
@@ -243,7 +271,9 @@ void tracee_release_to(struct tracee *tracee, uint64_t place, uint64_t argument,
 {
     registers_aim(&tracee->own, place, (struct system_call){SYS_exit, {argument}});
     registers_set_stack(&tracee->own, stack);
-    registers_write(tracee->thread, &tracee->own);
+    /* It may have been stopped with the process's group, which it has left or soon will. */
+    if (registers_write(tracee->thread, &tracee->own))
+        kill(tracee->thread, SIGCONT);
     ptrace(PTRACE_DETACH, tracee->thread, 0, 0);
 }
 

@@ -22,13 +22,12 @@ enum hold { HOLD_MADE, HOLD_NOT_NOW, HOLD_FORBIDDEN, HOLD_OTHER_ARCHITECTURE };
 /* Runs the function where it can trace, and where a SIGKILL of the recorder cannot leave it half
  * done: in a process of its own, which shares the recorder's memory and files. Under Yama only an
  * ancestor may trace, so for the recorder's own descendants it runs in a thread; they end with the
- * recorder anyway. What it has not let go when it returns is let go then. */
+ * recorder anyway. It must let go of all that it holds. */
 void run_as_tracer(int (*function)(void *argument), void *argument, bool of_descendant);
 
-/* Stops it, and holds back its signals. With `dies_with_tracer`, the kernel kills it rather than
- * let it run on with the wrong registers. */
-enum hold tracee_hold(struct tracee *tracee, pid_t thread, struct tracee_state *state,
-                      bool dies_with_tracer);
+/* Stops it, and holds back its signals. Should the tracer itself be killed, the kernel kills the
+ * thread and its held children, rather than let them run on with the wrong registers. */
+enum hold tracee_hold(struct tracee *tracee, pid_t thread, struct tracee_state *state);
 
 /* The child of its latest call. False when that has gone. */
 bool tracee_take_child(const struct tracee *parent, struct tracee *child);
@@ -50,6 +49,3 @@ void tracee_release_to(struct tracee *tracee, uint64_t place, uint64_t argument,
 
 /* It ends with status 0. */
 void tracee_end(struct tracee *tracee);
-
-/* The call that a thread waits in. Its number is -1 for one that is running. */
-struct system_call call_waited_in(pid_t thread);

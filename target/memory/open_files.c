@@ -54,31 +54,45 @@ static bool may_look_at(pid_t pid, const char *number, const char *link, const s
            !strstr(locks, "LEASE");
 }
 
-static struct mapped_file *map_file(OpenFiles *files, const char *link, const struct stat *status)
+/* The number may by now be that of a pipe or a device, whose opening has effects. */
+static int open_if_same(const char *link, const struct stat *status)
 {
-    /* With room to grow. */
+    struct stat now;
+    int place = open(link, O_PATH | O_CLOEXEC), fd = -1;
+    g_autofree char *own_link = g_strdup_printf("/proc/self/fd/%d", place);
+    if (fstat(place, &now) == 0 && now.st_dev == status->st_dev && now.st_ino == status->st_ino)
+        fd = open(own_link,
+                  O_RDONLY | O_CLOEXEC | O_NONBLOCK | (now.st_uid == geteuid() ? O_NOATIME : 0));
+    close_kept_file(&place);
+    return fd;
+}
+
+static void map_file(OpenFiles *files, const char *link, const struct stat *status)
+{
+    /* With room to grow, for which no huge pages are to be set aside. */
     struct mapped_file file = {status->st_dev, status->st_ino, MAP_FAILED, 2 * status->st_size};
-    int fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = open_if_same(link, status);
     if (fd >= 0)
-        file.address = mmap(NULL, file.bytes, PROT_READ, MAP_SHARED, fd, 0);
+        file.address = mmap(NULL, file.bytes, PROT_READ, MAP_SHARED | MAP_NORESERVE, fd, 0);
     close_kept_file(&fd);
     if (file.address == MAP_FAILED)
-        return NULL;
+        return;
     madvise(file.address, file.bytes, MADV_RANDOM);
     madvise(file.address, file.bytes, MADV_DONTFORK);
     g_array_append_val(files->mapped, file);
-    return &g_array_index(files->mapped, struct mapped_file, files->mapped->len - 1);
 }
 
-static struct mapped_file *find_mapped(const OpenFiles *files, const struct stat *status)
+/* Its index, or the length where there is none. */
+static size_t find_mapped(const GArray *mapped, const struct stat *status)
 {
-    for (size_t i = 0; i < files->mapped->len; i++) {
-        struct mapped_file *file = &g_array_index(files->mapped, struct mapped_file, i);
-        if (file->device == status->st_dev && file->inode == status->st_ino &&
-            file->bytes >= (size_t)status->st_size)
-            return file;
+    size_t index = 0;
+    for (; index < mapped->len; index++) {
+        struct mapped_file file = g_array_index(mapped, struct mapped_file, index);
+        if (file.device == status->st_dev && file.inode == status->st_ino &&
+            file.bytes >= (size_t)status->st_size)
+            break;
     }
-    return NULL;
+    return index;
 }
 
 static struct piece piece_of(const struct mapped_file *file, uint64_t bytes, const char *path,
@@ -111,11 +125,13 @@ bool open_files_map(OpenFiles *files, pid_t pid, GStringChunk *texts, GArray *pi
             stat(link, &status) != 0 || !S_ISREG(status.st_mode) ||
             status.st_size < SMALLEST_FILE_BYTES)
             continue;
-        struct mapped_file *file = find_mapped(files, &status);
-        if (!file && files->mapped->len < MOST_FILES && may_look_at(thread, number, link, &status))
-            file = map_file(files, link, &status);
-        if (!file)
+        size_t index = find_mapped(files->mapped, &status);
+        if (index == files->mapped->len && index < MOST_FILES &&
+            may_look_at(thread, number, link, &status))
+            map_file(files, link, &status);
+        if (index == files->mapped->len)
             continue;
+        struct mapped_file *file = &g_array_index(files->mapped, struct mapped_file, index);
         file->met = true;
         struct piece piece = piece_of(file, status.st_size, path, texts);
         g_array_append_val(pieces, piece);

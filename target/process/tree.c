@@ -14,6 +14,7 @@ Tree *tree_new(void)
 {
     Tree *tree = g_new0(Tree, 1);
     tree->members = g_array_new(false, false, sizeof(struct member));
+    tree->helpers = g_array_new(false, false, sizeof(struct member));
     struct rlimit files;
     tree->keeps_files = getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur >= AMPLE_FILES;
     tree->newest_pid_fd = -1;
@@ -37,6 +38,7 @@ void tree_free(Tree *tree)
         close_files(tree_member(tree, i));
     close_kept_file(&tree->newest_pid_fd);
     g_array_unref(tree->members);
+    g_array_unref(tree->helpers);
     g_array_unref(tree->threads);
     g_hash_table_unref(tree->known);
     g_free(tree);
@@ -65,13 +67,15 @@ bool tree_add(Tree *tree, pid_t pid)
                                 tree->keeps_files && tree->members->len < MEMBERS_WITH_FILES};
     struct process_status status;
     if (g_hash_table_contains(tree->known, GINT_TO_POINTER(pid)) || !process_status(pid, &status) ||
-        status.is_helper || clock_getcpuclockid(pid, &member.clock) != 0)
+        (status.is_helper && status.parent == getpid()) ||
+        clock_getcpuclockid(pid, &member.clock) != 0)
         return false;
     member.status.start_ticks = status.start_ticks;
     member.status.parent = status.parent;
     g_hash_table_add(tree->known, GINT_TO_POINTER(pid));
-    g_array_append_val(tree->members, member);
-    return true;
+    member.keeps_files &= !status.is_helper;
+    g_array_append_val(status.is_helper ? tree->helpers : tree->members, member);
+    return !status.is_helper;
 }
 
 static void add_children(Tree *tree, pid_t pid, pid_t thread, GArray *scratch)
@@ -143,36 +147,35 @@ struct growth {
     uint64_t reaped_cpu_ns, io[IO_COUNTS];
 };
 
-static bool account_member(Tree *tree, struct member *member, struct growth *growth)
+static bool account_member(struct member *member, struct usage *usage, struct growth *growth)
 {
     struct process_status now, *last = &member->status;
     static const char *const keys[IO_COUNTS] = {"rchar:", "wchar:", "syscr:", "syscw:"};
     char io[512];
     if (!is_still(member, &now))
         return false;
-    tree->usage.cpu_ns += advance(&member->cpu_ns, clock_ns(member->clock));
+    usage->cpu_ns += advance(&member->cpu_ns, clock_ns(member->clock));
     if (reread_small_file(member->keeps_files ? &member->io_fd : NULL, io, sizeof io, "/proc/%d/io",
                           member->pid)) {
-        tree->usage.has_io = true;
+        usage->has_io = true;
         for (int kind = 0; kind < IO_COUNTS; kind++)
             growth->io[kind] += advance(&member->io[kind], number_after(io, keys[kind]));
     }
     growth->reaped_cpu_ns += advance(&last->reaped_cpu_ns, now.reaped_cpu_ns);
-    tree->usage.kernel_ns += advance(&last->kernel_ns, now.kernel_ns) +
-                             advance(&last->reaped_kernel_ns, now.reaped_kernel_ns);
-    tree->usage.rss_bytes += now.rss_bytes;
+    usage->kernel_ns += advance(&last->kernel_ns, now.kernel_ns) +
+                        advance(&last->reaped_kernel_ns, now.reaped_kernel_ns);
+    usage->rss_bytes += now.rss_bytes;
     *last = now;
     return true;
 }
 
-static void account(Tree *tree, struct growth growth)
+static void account_list(Tree *tree, GArray *members, struct usage *usage, struct growth *growth)
 {
     size_t kept = 0;
-    tree->usage.rss_bytes = 0;
-    for (size_t i = 0; i < tree->members->len; i++) {
-        struct member *member = tree_member(tree, i);
-        if (account_member(tree, member, &growth)) {
-            *tree_member(tree, kept++) = *member;
+    for (size_t i = 0; i < members->len; i++) {
+        struct member *member = &g_array_index(members, struct member, i);
+        if (account_member(member, usage, growth)) {
+            g_array_index(members, struct member, kept++) = *member;
             continue;
         }
         /* The parent that reaped it now shows its whole life, most of which we have seen. */
@@ -183,8 +186,14 @@ static void account(Tree *tree, struct growth growth)
         close_files(member);
         g_hash_table_remove(tree->known, GINT_TO_POINTER(member->pid));
     }
-    g_array_set_size(tree->members, kept);
+    g_array_set_size(members, kept);
+}
 
+static void account(Tree *tree, struct growth growth)
+{
+    tree->usage.rss_bytes = 0;
+    account_list(tree, tree->members, &tree->usage, &growth);
+    account_list(tree, tree->helpers, &(struct usage){0}, &(struct growth){0});
     tree->usage.rough_steps += growth.reaped_cpu_ns > 0;
     tree->usage.cpu_ns += repay(&tree->owed_cpu_ns, growth.reaped_cpu_ns);
     for (int kind = 0; kind < IO_COUNTS; kind++)

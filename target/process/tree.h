@@ -32,6 +32,7 @@ typedef struct tree {
     GArray *threads; /* pid_t */
     struct usage usage;
 
+    GArray *helpers;   /* struct member: ours, which a member has adopted and will reap */
     GHashTable *known; /* pids that are members, or never to become ones */
     bool keeps_files;  /* of its first few members, open */
     int newest_pid_fd;

@@ -5,8 +5,11 @@
 #include "tests/support/check.h"
 
 #include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -139,6 +142,43 @@ static void an_open_file_counts_once_with_its_mappings(void)
     CU_ASSERT(ftruncate(fd, 0) == 0 && !time_own_lines(&again, 1));
     munmap(mapped, AREA_BYTES);
     close(fd);
+}
+
+static void a_lease_is_not_broken(void)
+{
+    g_autofree char *contents = g_malloc0(MIB);
+    int fd = open(scratch_path("leased-file"), O_RDWR | O_CREAT, 0600);
+    pid_t pid = getpid();
+    signal(SIGIO, SIG_IGN);
+    CU_ASSERT(write(fd, contents, MIB) == MIB);
+    CHECK_EQUAL(listed_bytes(&pid, 1, (struct named_range){0}, "leased-file"), MIB);
+    if (fcntl(fd, F_SETLEASE, F_WRLCK) == 0) {
+        CHECK_EQUAL(listed_bytes(&pid, 1, (struct named_range){0}, "leased-file"), 0);
+        CHECK_EQUAL(fcntl(fd, F_GETLEASE), F_WRLCK);
+    } else {
+        printf("[skipped: this file system gives no leases] ");
+    }
+    close(fd);
+}
+
+static void memory_that_a_process_pages_itself_is_left_alone(void)
+{
+    enum { USER_MODE_ONLY = 1 };
+    char *handled = memset(map_area(MAP_PRIVATE), 1, AREA_BYTES),
+         *plain = memset(map_area(MAP_PRIVATE), 1, AREA_BYTES);
+    int fd = (int)syscall(SYS_userfaultfd, USER_MODE_ONLY);
+    struct uffdio_register range = {{(uintptr_t)handled, AREA_BYTES}, UFFDIO_REGISTER_MODE_MISSING};
+    pid_t pid = getpid();
+    if (ioctl(fd, UFFDIO_API, &(struct uffdio_api){UFFD_API}) == 0) {
+        CU_ASSERT(ioctl(fd, UFFDIO_REGISTER, &range) == 0);
+        CHECK_EQUAL(listed_in(&pid, 1, handled), 0);
+        CHECK_EQUAL(listed_in(&pid, 1, plain), AREA_BYTES);
+    } else {
+        printf("[skipped: userfaultfd is not allowed here] ");
+    }
+    close_kept_file(&fd);
+    munmap(handled, AREA_BYTES);
+    munmap(plain, AREA_BYTES);
 }
 
 static void a_variable_is_known_by_its_symbol(void)
@@ -335,6 +375,8 @@ static void memory_that_is_named_late_is_not_counted_twice(void)
 CU_TestInfo TESTS[] = {TEST(zeros_that_were_written_before_a_fork_count),
                        TEST(shared_pages_count_once_and_the_page_of_zeros_not_at_all),
                        TEST(an_open_file_counts_once_with_its_mappings),
+                       TEST(a_lease_is_not_broken),
+                       TEST(memory_that_a_process_pages_itself_is_left_alone),
                        TEST(a_variable_is_known_by_its_symbol),
                        TEST(devices_and_the_kernels_own_pages_are_left_alone),
                        TEST(probing_copies_no_page_and_faults_none_in),
