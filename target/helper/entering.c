@@ -140,9 +140,7 @@ static enum refusal make_orphan(struct entry *entry, struct tracee *thread, stru
     if (refusal)
         remove_area(entry, &middle);
     tracee_end(&middle);
-    /* A stop by job control interrupts it, with one of the kernel's codes for a restart. */
-    while (TRACEE_CALL(thread, wait4, number, 0, __WCLONE) < -EHWPOISON)
-        continue;
+    TRACEE_CALL(thread, wait4, number, 0, __WCLONE);
     return refusal;
 }
 

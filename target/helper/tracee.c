@@ -171,13 +171,32 @@ static enum hold prepare(struct tracee *tracee, struct tracee_state *state)
                : HOLD_NOT_NOW;
 }
 
+static long call_once(struct tracee *tracee, struct system_call call)
+{
+    Registers registers = tracee->own;
+    registers_aim(&registers, tracee->call_instruction, call);
+    tracee->child = 0;
+    if (!registers_write(tracee->thread, &registers))
+        return -ESRCH;
+    for (int edges = 0; edges < 2;) { /* into the call, and out of it */
+        enum stop stop = run_to_next_stop(tracee, PTRACE_SYSCALL);
+        unsigned long child = 0;
+        if (stop == STOP_NONE || stop == STOP_SIGNAL)
+            return -ESRCH;
+        if (stop == STOP_CLONED && ptrace(PTRACE_GETEVENTMSG, tracee->thread, 0, &child) == 0)
+            tracee->child = (pid_t)child;
+        edges += stop == STOP_IN_CALL;
+    }
+    return registers_read(tracee->thread, &registers) ? registers_result(&registers) : -ESRCH;
+}
+
 /* Nothing shows that a running thread is within a long write, until the stop has cut that short. */
 static void finish_transfer(struct tracee *tracee)
 {
     struct system_call call = registers_ended_call(&tracee->own);
     for (long moved = registers_result(&tracee->own); moved > 0;) {
         struct remainder rest = remainder_of(tracee->thread, &call, moved);
-        long more = rest.bytes ? tracee_call(tracee, rest.call) : 0;
+        long more = rest.bytes ? call_once(tracee, rest.call) : 0;
         if (more <= 0)
             return;
         registers_set_result(&tracee->own, moved += more);
@@ -223,21 +242,12 @@ bool tracee_take_child(const struct tracee *parent, struct tracee *child)
 
 long tracee_call(struct tracee *tracee, struct system_call call)
 {
-    Registers registers = tracee->own;
-    registers_aim(&registers, tracee->call_instruction, call);
-    tracee->child = 0;
-    if (!registers_write(tracee->thread, &registers))
-        return -ESRCH;
-    for (int edges = 0; edges < 2;) { /* into the call, and out of it */
-        enum stop stop = run_to_next_stop(tracee, PTRACE_SYSCALL);
-        unsigned long child = 0;
-        if (stop == STOP_NONE || stop == STOP_SIGNAL)
-            return -ESRCH;
-        if (stop == STOP_CLONED && ptrace(PTRACE_GETEVENTMSG, tracee->thread, 0, &child) == 0)
-            tracee->child = (pid_t)child;
-        edges += stop == STOP_IN_CALL;
-    }
-    return registers_read(tracee->thread, &registers) ? registers_result(&registers) : -ESRCH;
+    /* A stop by job control interrupts it, with one of the kernel's codes for a restart. */
+    long result;
+    do
+        result = call_once(tracee, call);
+    while (result < -EHWPOISON);
+    return result;
 }
 
 bool tracee_write(const struct tracee *tracee, uint64_t address, const void *words, size_t bytes)

@@ -464,7 +464,7 @@ static void what_an_adopted_helper_uses_is_not_the_targets(void)
     pid_t host = host_start(adopt_and_reap), child = (pid_t)cues->count;
     g_autoptr(Tree) tree = tree_new();
     Helper *helper = host_enter(child, true);
-    clockid_t clock;
+    clockid_t clock = CLOCK_MONOTONIC;
     CU_ASSERT(tree_add(tree, host) && clock_getcpuclockid(helper_pid(helper), &clock) == 0);
     while ((double)clock_ns(clock) < HELPER_NS)
         ticks_of(helper, readable + 4096);

@@ -340,7 +340,7 @@ static void hot_memory_is_found_and_the_estimate_stays_unbiased(void)
                 strata_replace(strata, spans);
             for (size_t i = 0, count = strata_draw(strata, spacing, draws); i < count; i++) {
                 bool hit = is_hot(draws[i].line);
-                CHECK_EQUAL(draws[i].line / getpagesize(), draws[i].other_line / getpagesize());
+                CU_ASSERT(draws[i].line / getpagesize() == draws[i].other_line / getpagesize());
                 all_bytes += round >= 0 ? draws[i].bytes / ROUNDS : 0;
                 found_bytes += round >= 0 && hit ? draws[i].bytes / ROUNDS : 0;
                 hits += round >= 0 && hit;
