@@ -25,26 +25,39 @@ version=$("$root/usr/bin/pirate" --version | cut -d' ' -f2)
 install -D -m 644 "$source/COPYING" "$root/usr/share/doc/pirate/copyright"
 install -D -m 644 -t "$root/usr/share/doc/pirate" "$source/README.md"
 install -D -m 644 -t "$root/usr/share/doc/pirate/docs" "$source"/docs/*.md "$source"/docs/*.svg
-install -D -m 644 /usr/share/doc/libiberty-dev/copyright "$root/usr/share/doc/pirate/licences/libiberty"
+# With its own source, a user can link it with another libiberty.
+tar --owner=0 --group=0 --exclude=__pycache__ --transform="s|^|pirate-$version/|" -C "$source" \
+    -czf "$root/usr/share/doc/pirate/pirate-source.tar.gz" COPYING README.md bootstrap meson.build \
+    meson_options.txt analysis base docs packaging pirate proto target tests
+libiberty=$(cc -print-file-name=libiberty.a)
+
+# describe FILE FORMAT: of the package that it is from.
+describe() {
+    dpkg-query -W -f "$2" "$("$source/packaging/owner.sh" "$1")"
+}
 
 make_archive() {
-    local name library package
+    local name library carried=()
     name=pirate-$version-linux-$(uname -m)
     cp -a "$root/usr" "$name"
     # shellcheck disable=SC2016
     sed -i 's|^prefix=.*|prefix=${pcfiledir}/../..|' "$name/share/pkgconfig/pirate.pc"
     for library in $(ldd "$name/bin/pirate" | awk '$2 == "=>" {print $3}'); do
-        package=$(dpkg-query -S "*/${library##*/}" | head -n 1 | cut -d: -f1)
-        [ "$package" != libc6 ] || continue # it must match the system's loader
-        install -m 644 "$library" "$name/lib/pirate/"
-        install -m 644 "/usr/share/doc/$package/copyright" "$name/share/doc/pirate/licences/$package"
+        # It must match the system's loader.
+        # shellcheck disable=SC2016
+        [ "$(describe "$library" '${source:Package}')" = glibc ] || carried+=("$library")
     done
+    install -m 644 -t "$name/lib/pirate" "${carried[@]}"
+    "$source/packaging/licences.sh" "$name/share/doc/pirate/licences" "$libiberty" "${carried[@]}"
     tar --owner=0 --group=0 -czf "$out/$name.tar.gz" "$name"
     echo "$out/$name.tar.gz"
 }
 
 make_deb() {
-    local architecture depends
+    local architecture depends built_using
+    "$source/packaging/licences.sh" "$root/usr/share/doc/pirate/licences" "$libiberty"
+    # shellcheck disable=SC2016
+    built_using=$(describe "$libiberty" '${source:Package} (= ${source:Version})')
     architecture=$(dpkg --print-architecture)
     printf 'Source: pirate\n\nPackage: pirate\nArchitecture: any\n' >debian/control
     mkdir "$root/DEBIAN"
@@ -65,6 +78,7 @@ Section: devel
 Priority: optional
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: ${depends#shlibs:Depends=}
+Built-Using: $built_using
 Recommends: fonts-dejavu-core
 Description: measure how much shared cache a program needs
  Pinned threads take a changing amount of the last-level cache while a program
