@@ -47,7 +47,7 @@ try() {
     inside setpriv --reuid=65534 --regid=65534 --clear-groups env -i PATH="$1:/usr/bin" sh -ec '
         if command -v cc; then exit 1; fi
         cd "$(mktemp -d)"
-        pirate --allow-sibling -- pirate-bench random -s 3M -t 4
+        pirate --allow-sibling --runs=1 -- pirate-bench random -s 3M -t 4
         pirate report pirate.pb --json | grep -q "\"slowdown_high\": [0-9]"
         pirate plot pirate.pb -o page.html
         grep -q "<svg" page.html

@@ -69,12 +69,31 @@ static void doubt_the_coverage(const Curve *curve, bool shows_slowdown, Findings
 }
 
 /* Whether the CPUs could have been under different caches without a check noticing. */
-static bool sharing_is_unproven(const PerfHeader *header)
+static void doubt_the_sharing(const Curve *curve, Findings *findings)
 {
+    const double FEWEST_CHECKS = 10;
+    const PerfHeader *header = curve->header;
     const Machine *machine = header->machine;
-    bool bare_metal = machine && machine->has_under_hypervisor && !machine->under_hypervisor;
-    return !header_is_original(header) && !bare_metal &&
-           (header->t_setup->n_cpus > 1 || !header->p_setup->load_batch);
+    const struct cpu_checks *others = curve->series->other_cpus;
+    if (header_is_original(header) ||
+        (machine && machine->has_under_hypervisor && !machine->under_hypervisor))
+        return;
+    if (!header->p_setup->load_batch || (header->t_setup->n_cpus > 1 && !others)) {
+        FIND(findings, SHARING_UNPROVEN);
+        return;
+    }
+    bool few = false;
+    for (size_t i = 0; i + 1 < header->t_setup->n_cpus; i++) {
+        if (others[i].made < FEWEST_CHECKS * header->p_setup->n_pirates) {
+            few = true;
+        } else if (others[i].apart > MOST_FAILED_CHECKS * others[i].made) {
+            FIND(findings, CPU_APART, header->t_setup->cpus[i + 1],
+                 100 * others[i].apart / others[i].made);
+            return;
+        }
+    }
+    if (few)
+        FIND(findings, CPUS_UNCHECKED);
 }
 
 static void doubt_the_measurement(const Curve *curve, Findings *findings)
@@ -89,8 +108,7 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
     if (faster && curve->clock != CLOCK_TIED)
         findings_add(findings, work_is_figure(curve->work) ? FINDING(FIGURE_FASTER, when)
                                                            : FINDING(FASTER, when));
-    if (sharing_is_unproven(curve->header))
-        FIND(findings, SHARING_UNPROVEN);
+    doubt_the_sharing(curve, findings);
     if (work_is_figure(curve->work) && curve->series->without_figure)
         FIND(findings, FIGURE_MISSING, curve->series->without_figure);
     if (curve->tally->scope.region != WHOLE_PROGRAM && regions_share_their_cost(curve->series))

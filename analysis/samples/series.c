@@ -39,6 +39,7 @@ void series_free(struct series *series)
         g_free(series->at[i]);
     }
     series_drop_workings(series);
+    g_free(series->other_cpus);
     g_free(series);
 }
 
@@ -161,6 +162,20 @@ static void add_probes(struct series *series, const struct entry *entry, uint32_
         stretches_add(&series->stretches, &held, sweep, entry->condition == 0);
 }
 
+static void add_other_cpus(struct series *series, const PerfHeader *header,
+                           const PerfCtrDump *frame)
+{
+    size_t count = frame->n_other_cpus_checks;
+    if (count == 0 || count + 1 != header->t_setup->n_cpus || count != frame->n_other_cpus_apart)
+        return;
+    if (!series->other_cpus)
+        series->other_cpus = g_new0(struct cpu_checks, count);
+    for (size_t i = 0; i < count; i++) {
+        series->other_cpus[i].made += frame->other_cpus_checks[i];
+        series->other_cpus[i].apart += frame->other_cpus_apart[i];
+    }
+}
+
 static void open_sweep(struct series *series, uint64_t key, uint64_t settle_ns)
 {
     if (series->sweep_key == key)
@@ -221,6 +236,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
         at->cached_bytes += (double)frame->held_hits * (double)frame->walked_bytes;
         entry.totals = entry.start_up ? &at->start_up : &at->later;
         add_totals(scope, entry.totals, frame);
+        add_other_cpus(series, header, frame);
         if (frame->probes || frame->occupancy)
             add_probes(series, &entry, sweep);
     } else {

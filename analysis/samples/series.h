@@ -52,6 +52,9 @@ struct series {
     double cpu_ns, kernel_ns;
     uint64_t thread_counts, several_busy; /* looks at its threads, and what they found */
     uint64_t waits;                       /* samples in which threads waited inside regions */
+    struct cpu_checks {
+        double made, apart;
+    } * other_cpus; /* for each of the target's after the first; NULL where none was checked */
     struct work_census census[WORK_COUNT];
     double cost;                     /* of all samples, inside the scope's region */
     double cost_at_work[WORK_COUNT]; /* of those that had some of that work */

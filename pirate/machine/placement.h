@@ -7,6 +7,7 @@ struct placement_request {
     cpu_set_t target, pirates; /* empty to choose */
     size_t pirate_count;       /* 0 to choose */
     bool allow_sibling;
+    bool all_cpus;            /* the target gets every CPU that is left under its cache */
     struct geometry geometry; /* overrides */
     double cpu_quota;         /* 0 for none */
 };

@@ -65,7 +65,10 @@ static error_t parse_placement(int key, char *text, struct settings *settings, G
     case WITH:
         return parsed(add_neighbour(settings, text, error));
     case 'c':
-        return parsed(parse_cpus("-c", text, &placement->target, error));
+        placement->all_cpus = g_ascii_strcasecmp(text, "all") == 0;
+        if (placement->all_cpus)
+            CPU_ZERO(&placement->target);
+        return parsed(placement->all_cpus || parse_cpus("-c", text, &placement->target, error));
     case 'C':
         return parsed(parse_cpus("-C", text, &placement->pirates, error));
     case 'j':

@@ -65,12 +65,13 @@ Rig *rig_plan(const struct settings *settings, GError **error)
         !place_pirates(rig->topology, request, largest_size(&rig->sizes), &rig->placement, error) ||
         !check_event_names(&settings->counters, error))
         return NULL;
-    bool widens = settings->pid && CPU_COUNT(&request->target) == 0;
+    bool keeps_its_room = settings->pid && !request->all_cpus && CPU_COUNT(&request->target) == 0;
     if (settings->client)
-        place_client(rig->topology, widens, &rig->placement);
-    if (widens)
-        widen_target(rig->topology, &own_cpus, &rig->placement);
-    if (widens && !check_not_squeezed(rig, error))
+        place_client(rig->topology, keeps_its_room || request->all_cpus, &rig->placement);
+    if (keeps_its_room || request->all_cpus)
+        widen_target(rig->topology, keeps_its_room ? &own_cpus : topology_available(rig->topology),
+                     &rig->placement);
+    if (keeps_its_room && !check_not_squeezed(rig, error))
         return NULL;
     return g_steal_pointer(&rig);
 }
@@ -250,6 +251,8 @@ bool rig_start(Rig *rig, GError **error)
     if (!rig->pressures.of[PRESSURE_CACHE] ||
         !(rig->pressures.of[PRESSURE_CLOCK_TEST] = thieves_start(&placement->target, error)))
         return false;
+    if (rig->under_hypervisor != HYPERVISOR_ABSENT)
+        cache_pressure_check_cpus(rig->pressures.of[PRESSURE_CACHE], &placement->target);
     choose_sampling(rig);
     tune(rig);
     if (!settings->no_reference)

@@ -65,6 +65,11 @@ class Outside(Case):
                 self.assertEqual((plan["cache"]["size_bytes"], plan["cache"]["ways"] or 0),
                                  (int(row["cache_bytes"]), int(row["ways"])))
                 self.refused("room for", *words, "-j", len(allowed) + 1, status=125, env=env)
+                plan = self.json("--dry-run", "--json", "-c", "all", "-C", allowed[0], env=env)
+                self.assertNotIn(allowed[0], plan["target_cpus"])
+                listed = ",".join(map(str, plan["target_cpus"]))
+                self.assertEqual(self.json("--dry-run", "--json", "-c", listed, "-C", allowed[0],
+                                           env=env), plan)
 
     def test_machines_that_are_not_what_they_say(self):
         def machine(name):

@@ -20,6 +20,13 @@ class Placement(Case):
         self.assertEqual(self.plan("-w", "15", "-c", "8-9")["pirate_cpus"], [10, 12, 14])
         self.assertEqual(self.plan("-C", "10", "-C", "12")["target_cpus"], [8])
 
+    def test_all_gives_the_target_what_the_pirates_leave_of_one_cache(self):
+        for words, target, pirates in ((["-w", 2], [0, 1, 2, 3, 6, 7], [4]),
+                                       (["-w", 8], [0, 1, 2, 3], [4, 6]),
+                                       (["-C", 10], [8, 9, 12, 13, 14, 15], [10])):
+            plan = self.plan("-c", "all", *words)
+            self.assertEqual((plan["target_cpus"], plan["pirate_cpus"]), (target, pirates))
+
     def test_bad_plans_name_their_cause(self):
         for said, *words in (("CPU 99 (-c) is not available", "-c", "99"),
                              ("This works here: pirate -w 1 --cache-ways=16 -c 2 -- ./a 'b c'",

@@ -38,7 +38,7 @@ else
     try two-pirates root "pirate -w 2 -c 2 -j 2 --kernel=paced $cache -- ./bench"
     try original root "pirate -c 1 -C 3 -s 262144 -o pirate.pb --sample-period=10000000 -h 1000 \
         -e PERF_COUNT_HW_CPU_CYCLES -E PERF_COUNT_HW_CPU_CYCLES -r raw:0x08 $cache ./bench"
-    try two-cpus root "pirate -w 1 -c 0-1 $cache -- pirate-bench compute -j 2 -t 2"
+    try all-cpus root "pirate -w 1 -c all -C 3 $cache -- pirate-bench compute -j 3 -t 2"
     try taskset root "taskset -c 0,3 pirate --dry-run --json $cache"
     mount -t cgroup2 none /sys/fs/cgroup
     echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control

@@ -50,8 +50,8 @@ class Emulated(Case):
             plan = json.loads(self.case(name))
             self.assertEqual((plan["target_cpus"], plan["pirate_cpus"]), cpus)
 
-    def test_a_target_on_two_cpus(self):
-        self.assertIn("target on CPU 0-1", self.case("two-cpus"))
+    def test_a_target_on_all_cpus(self):
+        self.assertIn("target on CPU 0-2", self.case("all-cpus"))
         self.assertGreater(self.total("target_PERF_COUNT_HW_INSTRUCTIONS"), 0)
 
     def test_two_pirates(self):

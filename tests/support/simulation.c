@@ -7,6 +7,7 @@
 #include "tests/support/simulated_probes.h"
 
 #include <math.h>
+#include <sched.h>
 #include <unistd.h>
 
 enum { PROBES = 128, PROFILE_HZ = 2000, COUNTERS = 4 };
@@ -57,6 +58,17 @@ static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apa
     FIELD_SET(frame, cache_checks, 2);
     FIELD_SET(frame, cache_apart, apart);
     FIELD_SET(frame, same_core, 0);
+    static uint32_t checks[CPU_SETSIZE], failed[CPU_SETSIZE];
+    size_t others = (size_t)fmax(world->is.cpus - 1, 0);
+    size_t next = others ? (size_t)g_rand_int_range(world->random, 0, (int)others) : 0;
+    for (size_t i = 0; i < others; i++) {
+        checks[i] = i == next;
+        failed[i] =
+            checks[i] && i + 1 == others && g_rand_double(world->random) < world->is.last_cpu_apart;
+    }
+    frame->other_cpus_checks = checks;
+    frame->other_cpus_apart = failed;
+    frame->n_other_cpus_checks = frame->n_other_cpus_apart = others;
     FIELD_SET(frame, pirate_lost_ns, 20000);
     FIELD_SET(frame, target_lost_ns, 0);
     FIELD_SET(frame, strayed, false);
@@ -366,6 +378,9 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&target, n_ctrs, target.n_ctr = is->hardware > 0 ? COUNTERS : 2);
     FIELD_SET(&pirates, n_ctrs, pirates.n_ctr = target.n_ctr);
     FIELD_SET(&target, cpu, 1);
+    uint32_t cpus[CPU_SETSIZE];
+    for (target.cpus = cpus; (double)target.n_cpus < is->cpus; target.n_cpus++)
+        cpus[target.n_cpus] = 1 + target.n_cpus;
     if (is->figure > 0)
         FIELD_SET(&target, work, bytes_of("rate:(.*) ops"));
     FIELD_SET(&target, counts_kernel, true);

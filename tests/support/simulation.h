@@ -44,6 +44,7 @@ struct simulation {
     double bandit_evicts, neighbour_idles, neighbour_fails;
     double spared; /* the share of whole runs that spend up to half of their work out of reach */
     double size_in_doubt;
+    double cpus, last_cpu_apart; /* of the target; the share of its checks that fail */
     /* Between runs, in log slowdown. */
     double run_noise, run_drift, run_trend, second_place;
     double side; /* 1 or 2: made in turns with the other side, which has the same host_seed */

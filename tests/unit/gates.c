@@ -71,6 +71,7 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
     } flaws[] = {
         {NULL},
         {NULL, {.by_io = 1}},
+        {NULL, {.cpus = 4}},
         {NULL, {.regions = 1}},
         {NULL, {.whole_runs = 1, .sweeps = 12}},
         {NULL, {.whole_runs = 1, .sweeps = 12, .figure = 5}},
@@ -79,6 +80,8 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
         {"interrupted", {.interrupted = 1}},
         {"unsettled", {.unsettled = 2}},
         {"sharing-unproven", {.untimed = 1}},
+        {"sharing-unproven", {.cpus = 4, .last_cpu_apart = 0.8}},
+        {"sharing-unproven", {.cpus = 200}, .flat_only = true},
         {"tied-to-clock", {.tied_to_clock = 1}},
         {"tied-to-clock", {.tied_to_clock = 0.5, .by_io = 1}},
         {"tied-to-clock", {.tied_to_clock = 0.8, .whole_runs = 1, .sweeps = 12}},

@@ -17,6 +17,7 @@ static struct {
     unsigned apart_for; /* inspections */
     unsigned lost_tokens, tokens_seen;
     bool same_core, coarse;
+    cpu_set_t elsewhere; /* under another cache */
     const void *flushed[TOKEN_COUNT];
     size_t flushes;
 } world;
@@ -38,6 +39,8 @@ static double time_token(const char *line)
         return pushed_out ? SHARED : OWN_CORE;
     if (!pushed_out)
         return world.same_core ? OWN_CORE : SHARED;
+    if (CPU_ISSET(sched_getcpu(), &world.elsewhere))
+        return OTHER_CACHE;
     size_t place = world.tokens_seen++ % TOKEN_COUNT;
     if (world.apart_for == 0)
         return place < world.lost_tokens ? MEMORY : SHARED;
@@ -60,6 +63,7 @@ static double time_chain(char *const *lines, size_t count)
 }
 
 static struct placement placement;
+static cpu_set_t target; /* empty in most tests, so that this thread stays where it is */
 
 static Crew *start(size_t holds_bytes, bool coarse)
 {
@@ -71,6 +75,7 @@ static Crew *start(size_t holds_bytes, bool coarse)
         world.holds_bytes[i] = holds_bytes;
     placement = (struct placement){.cache = {CACHE_BYTES, 12, 64}, .private_bytes = 64 << 10};
     CPU_SET(cpus_first(topology_available(topology)), &placement.pirates);
+    placement.target = target;
     world.crew = crew_start(topology, &placement, 0, &timer, TIMING_AUTO, NULL);
     return world.crew;
 }
@@ -88,6 +93,7 @@ static enum finding_kind judge_window(Pressure *cache, uint64_t bytes, int inspe
     struct counter_roles roles = counter_roles(&header);
     pressures_apply(&pressures, cache_taken(bytes));
     pressures_note(&pressures, WINDOW_OPENS);
+    pressures_apply(&pressures, cache_taken(bytes)); /* as a whole run does */
     for (int i = 0; i < inspections; i++)
         pressures_inspect(&pressures);
     pressures_note(&pressures, WINDOW_CLOSES);
@@ -154,6 +160,32 @@ static void a_pirate_elsewhere_spoils_its_window_and_the_next(void)
     cache->does->stop(cache);
 }
 
+static void each_cpu_of_the_target_is_checked(void)
+{
+    uint32_t cpus[CPU_SETSIZE];
+    sched_getaffinity(0, sizeof target, &target);
+    size_t count = cpus_list(&target, cpus);
+    Pressure *cache = start_pressure(CACHE_BYTES, false);
+    if (count > 1)
+        CPU_SET(cpus[count - 1], &world.elsewhere);
+    else
+        printf("[skipped in part: it needs two CPUs] ");
+    cache_pressure_check_cpus(cache, &target);
+    PerfCtrDump frame = {.t_sample = &(PerfCtrSample){.has_size = true}};
+    cache->does->note(cache, WINDOW_OPENS);
+    for (size_t i = 0; i < 3 * (count - 1); i++)
+        CU_ASSERT(cache->does->inspect(cache) && sched_getcpu() == (int)cpus[0]);
+    cache->does->testify(cache, &frame);
+    CHECK_EQUAL(frame.n_other_cpus_checks, count - 1);
+    for (size_t i = 0; i < frame.n_other_cpus_checks; i++) {
+        CHECK_EQUAL(frame.other_cpus_checks[i], 3);
+        CHECK_EQUAL(frame.other_cpus_apart[i], i + 2 == count ? 3 : 0);
+    }
+    cache->does->stop(cache);
+    sched_setaffinity(0, sizeof target, &target);
+    CPU_ZERO(&target);
+}
+
 static void reuniting_goes_on_until_it_works_or_time_is_up(void)
 {
     Pressure *cache = start_pressure(CACHE_BYTES, false);
@@ -199,6 +231,7 @@ static void each_size_gets_the_loop_that_holds_most_of_it(void)
 CU_TestInfo TESTS[] = {TEST(each_loading_kernel_touches_every_line),
                        TEST(what_is_held_is_found_by_single_loads_and_by_batches),
                        TEST(a_pirate_elsewhere_spoils_its_window_and_the_next),
+                       TEST(each_cpu_of_the_target_is_checked),
                        TEST(reuniting_goes_on_until_it_works_or_time_is_up),
                        TEST(the_capacity_is_that_of_the_best_loop),
                        TEST(each_size_gets_the_loop_that_holds_most_of_it),

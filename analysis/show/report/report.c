@@ -180,8 +180,9 @@ GPtrArray *report_facts(const Assessment *assessment)
     add_fact(facts, "cache", describe_setup(curve));
     add_fact(facts, "target", describe_need(assessment));
     if (curve->header->t_setup->n_cpus == 1)
-        add_fact(facts, "threads",
-                 g_strdup("it had one CPU, and may have sized itself to that; -c gives it more"));
+        add_fact(
+            facts, "threads",
+            g_strdup("it had one CPU, and may have sized itself to that; -c all gives it more"));
     add_fact(facts, "bandits", describe_bandits(curve->header->p_setup));
     add_fact(facts, "client", describe_client(curve->header->t_setup));
     add_fact(facts, "work", describe_work(curve));

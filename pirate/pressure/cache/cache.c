@@ -21,7 +21,12 @@ struct cache_pressure {
     } evidence;
     GHashTable *choices;        /* struct loop_choice, by size */
     struct loop_choice *choice; /* of the size in force; NULL where there is none to make */
-    bool settled;               /* at that size */
+    uint64_t taken_bytes;
+    bool settled; /* at that size */
+    struct other_cpus {
+        size_t count, next;
+        uint32_t cpus[CPU_SETSIZE], checks[CPU_SETSIZE], apart[CPU_SETSIZE];
+    } others;
     struct counted_pirate {
         Counters *counters;
         struct pirate_reading before, after;
@@ -43,7 +48,8 @@ static struct loop_choice *choice_at(struct cache_pressure *cache, size_t bytes)
 static void take(struct cache_pressure *cache, uint64_t bytes)
 {
     cache->choice = crew_changes_kernel(cache->crew) ? choice_at(cache, bytes) : NULL;
-    cache->settled = false;
+    cache->settled &= bytes == cache->taken_bytes;
+    cache->taken_bytes = bytes;
     if (cache->choice)
         crew_use_kernel(cache->crew, loop_choice_next(cache->choice));
     crew_take(cache->crew, bytes);
@@ -72,6 +78,17 @@ static void add_place(struct evidence *evidence, const struct inspection *found)
     evidence->same_core += found->same_core;
 }
 
+/* One at a time, so that a large target is held up no more than a small one. */
+static void check_another_cpu(struct cache_pressure *cache)
+{
+    struct other_cpus *others = &cache->others;
+    size_t index = others->next++ % others->count;
+    struct inspection found = crew_inspect_from(cache->crew, (int)others->cpus[index]);
+    others->checks[index] += found.checked;
+    others->apart[index] += found.apart;
+    cache->evidence.same_core += found.same_core;
+}
+
 static bool inspect(Pressure *self)
 {
     struct cache_pressure *cache = cache_of(self);
@@ -82,6 +99,8 @@ static bool inspect(Pressure *self)
     bool in_place = crew_in_place(cache->crew, &cache->latest);
     if (cache->choice && cache->settled && cache->latest.probes && in_place)
         learn(cache);
+    if (cache->others.count && cache->settled && in_place)
+        check_another_cpu(cache);
     return in_place;
 }
 
@@ -107,6 +126,8 @@ static void note(Pressure *self, enum moment moment)
         cache->evidence = (struct evidence){0};
         add_place(&cache->evidence, &cache->latest);
         cache->settled = true;
+        for (size_t i = 0; i < cache->others.count; i++)
+            cache->others.checks[i] = cache->others.apart[i] = 0;
     }
     for (size_t i = 0; i < crew_size(cache->crew); i++) {
         struct counted_pirate *pirate = &cache->pirates[i];
@@ -119,8 +140,11 @@ static void note(Pressure *self, enum moment moment)
 
 static void testify(Pressure *self, PerfCtrDump *frame)
 {
-    const struct cache_pressure *cache = cache_of(self);
+    struct cache_pressure *cache = cache_of(self);
     const struct evidence *evidence = &cache->evidence;
+    frame->other_cpus_checks = cache->others.checks;
+    frame->other_cpus_apart = cache->others.apart;
+    frame->n_other_cpus_checks = frame->n_other_cpus_apart = cache->others.count;
     if (evidence->probes) {
         FIELD_SET(frame, held_probes, evidence->probes);
         FIELD_SET(frame, held_hits, evidence->hits);
@@ -185,6 +209,13 @@ Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GErro
         }
     }
     return &cache->pressure;
+}
+
+void cache_pressure_check_cpus(Pressure *pressure, const cpu_set_t *target)
+{
+    cpu_set_t rest = *target;
+    CPU_CLR(cpus_first(target), &rest);
+    cache_of(pressure)->others.count = cpus_list(&rest, cache_of(pressure)->others.cpus);
 }
 
 void cache_pressure_take_reference(Pressure *pressure, uint64_t bytes, PerfCtrSample *reference)

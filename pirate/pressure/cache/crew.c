@@ -254,12 +254,10 @@ static bool await_answer(const struct pirate *pirate, unsigned number, uint64_t 
     return true;
 }
 
-struct inspection crew_inspect(Crew *crew)
+static struct inspection inspect_from_here(Crew *crew)
 {
     const struct latency *latency = &crew->latency;
     struct inspection found = {.checked = latency->batch > 0 ? crew->count : 0};
-    if (sched_getcpu() != crew->home_cpu && crew->home_cpu >= 0)
-        pin_to_cpu(crew->home_cpu);
     unsigned number = ++crew->inspections;
     for (size_t i = 0; i < crew->count; i++)
         crew->pirates[i].asked = number;
@@ -276,6 +274,26 @@ struct inspection crew_inspect(Crew *crew)
         found.probes += pirate->probes;
         found.hits += pirate->hits;
     }
+    return found;
+}
+
+static void go_home(const Crew *crew)
+{
+    if (sched_getcpu() != crew->home_cpu && crew->home_cpu >= 0)
+        pin_to_cpu(crew->home_cpu);
+}
+
+struct inspection crew_inspect(Crew *crew)
+{
+    go_home(crew);
+    return inspect_from_here(crew);
+}
+
+struct inspection crew_inspect_from(Crew *crew, int cpu)
+{
+    struct inspection found =
+        crew->latency.batch && pin_to_cpu(cpu) ? inspect_from_here(crew) : (struct inspection){0};
+    go_home(crew);
     return found;
 }
 

@@ -54,6 +54,9 @@ void crew_set_side_task(Crew *crew, struct side_task side_task, uint64_t largest
 /* What they hold now, and where they are. */
 struct inspection crew_inspect(Crew *crew);
 
+/* The same, as another CPU sees them. It moves the caller there and back. */
+struct inspection crew_inspect_from(Crew *crew, int cpu);
+
 /* Whether an inspection found them where they should be. */
 bool crew_in_place(const Crew *crew, const struct inspection *inspection);
 
