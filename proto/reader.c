@@ -242,6 +242,13 @@ void reader_close(Reader *reader)
     g_free(reader);
 }
 
+static bool rows_are_whole(const SiteProbes__Rows *rows)
+{
+    return rows && rows->n_live_bytes == rows->n_ids && rows->n_resident_bytes == rows->n_ids &&
+           rows->n_held_bytes == rows->n_ids && rows->n_fetched_bytes == rows->n_ids &&
+           rows->n_unsampled_bytes == rows->n_ids;
+}
+
 static bool has_declared_shape(const PerfHeader *header, const PerfCtrDump *frame)
 {
     if (!frame->t_sample || frame->t_sample->n_ctr != header->t_setup->n_ctr ||
@@ -250,6 +257,9 @@ static bool has_declared_shape(const PerfHeader *header, const PerfCtrDump *fram
     for (size_t i = 0; i < frame->n_p_sample; i++)
         if (frame->p_sample[i]->n_ctr != header->p_setup->n_ctr)
             return false;
+    const SiteProbes *sites = frame->site_probes;
+    if (sites && !(rows_are_whole(sites->by_site) && rows_are_whole(sites->by_data)))
+        return false;
     const Occupancy *occupancy = frame->occupancy;
     if (occupancy && (occupancy->n_strata != OCCUPANCY_STRATA ||
                       occupancy->n_data_ids != occupancy->n_data_hit_bytes))

@@ -18,7 +18,7 @@ enum {
     MAX_FUNCTIONS = 16384,
     MAX_DATA_NAMES = 4096,
     OCCUPANCY_STRATA = 2,
-    MAX_SITES = 4096,
+    MAX_SITES = MAX_DATA_NAMES,
     MAX_SITE_FRAMES = 64,
     TIME_STEPS = 128,
     SHORT_SPANS = 3, /* of a round's age; see Probes */

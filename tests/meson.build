@@ -30,7 +30,7 @@ subject = executable(
 )
 
 # For the benchmarks.
-foreach name : ['disguised', 'hot_data', 'self_timing']
+foreach name : ['disguised', 'hot_data', 'mixed_heap', 'self_timing']
   executable(
     name.replace('_', '-'),
     'targets' / name + '.c',
@@ -69,6 +69,7 @@ units = [
   'children',
   'compare',
   'curve',
+  'data',
   'figures',
   'gates',
   'helper',

@@ -34,8 +34,8 @@ void series_free(struct series *series)
     if (!series)
         return;
     for (size_t i = 0; i < series->conditions; i++) {
-        data_hits_clear(&series->at[i]->start_up.data);
-        data_hits_clear(&series->at[i]->later.data);
+        data_sums_free(series->at[i]->start_up.data);
+        data_sums_free(series->at[i]->later.data);
         g_free(series->at[i]);
     }
     series_drop_workings(series);
@@ -157,7 +157,9 @@ static void add_probes(struct series *series, const struct entry *entry, uint32_
 {
     struct occupancy_sums held = occupancy_of(entry->frame);
     occupancy_pool(&entry->totals->occupancy, &held);
-    data_hits_add(&entry->totals->data, entry->frame, &held);
+    if (held.weight > 0)
+        data_sums_add(&entry->totals->data, entry->frame, held.weight,
+                      held.false_bytes / fmax(held.resident_bytes - held.held_bytes, 1));
     if (!entry->start_up)
         stretches_add(&series->stretches, &held, sweep, entry->condition == 0);
 }

@@ -1,6 +1,7 @@
 /* Samples of one kind, summed by condition and by block of sweeps. */
 #pragma once
 
+#include "analysis/data/sums.h"
 #include "analysis/samples/blocks.h"
 #include "analysis/samples/data.h"
 #include "analysis/samples/evidence.h"
@@ -22,7 +23,7 @@ struct totals {
     double exposure, cpu_ns, elapsed_ns, cpu_taken_ns, bandit_bytes, neighbour_cpu_ns;
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
-    struct data_hits data;
+    DataSums *data; /* NULL without probes */
     struct exposed work[WORK_COUNT];
     struct exposed counters[MAX_COUNTERS];
 };

@@ -2,8 +2,8 @@
  * The recorder feeds one as it goes; a reader feeds one from a file. */
 #pragma once
 
+#include "analysis/data/site.h"
 #include "analysis/samples/series.h"
-#include "analysis/sites/site.h"
 
 struct log_options;
 

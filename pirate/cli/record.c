@@ -1,5 +1,7 @@
 #include "pirate/cli/record.h"
 
+#include "analysis/show/report/causes_report.h"
+#include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/report.h"
 #include "base/staged_file.h"
@@ -211,6 +213,11 @@ static void print_results(const Job *job)
     g_autoptr(Ranking) ranking = stored && job->functions ? rank_functions(stored, NULL) : NULL;
     if (ranking)
         ranking_print(ranking, stderr, style_of(stderr));
+    g_autoptr(DataRanking) data = job->sites ? rank_data(assessment->curve) : NULL;
+    if (data)
+        data_print(data, stderr, style_of(stderr));
+    if (data && assessment->verdict == VERDICT_SENSITIVE)
+        causes_print(assessment->curve, stderr, style_of(stderr));
     g_autoptr(GString) path = g_string_new(NULL);
     text_append_shell_word(path, recording->path);
     if (kept)

@@ -1,22 +1,24 @@
 #include "analysis/show/report/report.h"
 
+#include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
 #include "analysis/show/report/suite.h"
 #include "pirate/cli/command.h"
 
-enum { KEY_FUNCTIONS = 0x100, KEY_DATA };
+enum { KEY_FUNCTIONS = 0x100, KEY_DATA, KEY_CAUSES };
 
 struct arguments {
     struct inputs inputs;
     enum form form;
-    bool functions, data;
+    bool functions, data, causes;
 };
 
 static const struct argp_option OPTIONS[] = {
     FORM_OPTIONS,
     {"functions", KEY_FUNCTIONS, NULL, 0, "Rank functions by the time that they gain", 0},
-    {"data", KEY_DATA, NULL, 0, "Rank mappings and variables by the cache that they hold", 0},
+    {"data", KEY_DATA, NULL, 0, "Rank mappings, variables and sites by the cache they hold", 0},
+    {"causes", KEY_CAUSES, NULL, 0, "Rank data and functions by their share of the slowdown", 0},
     {0},
 };
 
@@ -26,7 +28,8 @@ static error_t parse(int key, G_GNUC_UNUSED char *text, struct argp_state *state
     share_inputs(key, state);
     arguments->functions |= key == KEY_FUNCTIONS;
     arguments->data |= key == KEY_DATA;
-    return key == KEY_FUNCTIONS || key == KEY_DATA
+    arguments->causes |= key == KEY_CAUSES;
+    return key == KEY_FUNCTIONS || key == KEY_DATA || key == KEY_CAUSES
                ? 0
                : choose_form(key, &arguments->form, &arguments->inputs.error);
 }
@@ -46,6 +49,8 @@ static bool report_one(const struct arguments *arguments, const Assessment *asse
         g_autoptr(DataRanking) data = arguments->data ? rank_data(assessment->curve) : NULL;
         if (data)
             data_print(data, stdout, style_in(arguments->form));
+        if (arguments->causes)
+            causes_print(assessment->curve, stdout, style_in(arguments->form));
         return true;
     }
     json_t *json = report_json(assessment);
@@ -59,9 +64,11 @@ static int report(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     const struct inputs *inputs = &arguments->inputs;
-    if (inputs->files->len > 1 && (arguments->functions || arguments->data || inputs->each_region))
-        return misuse(error,
-                      "--functions, --data and a bare --region take one recording at a time");
+    if (inputs->files->len > 1 &&
+        (arguments->functions || arguments->data || arguments->causes || inputs->each_region))
+        return misuse(
+            error,
+            "--causes, --functions, --data and a bare --region take one recording at a time");
     g_autoptr(GPtrArray) assessments =
         assess_inputs(inputs, arguments->form == FORM_JSON || inputs->files->len > 1, error);
     if (!assessments)

@@ -4,13 +4,13 @@ _pirate() {
     local logs='--requests --request-fields --request-unit --request-time --request-clock'
     local analysis="--work --region $logs" options i
     local recording='--ways --sizes --pirate-size --target-cpu --pirate-cpu --pirates
-        --allow-sibling --cache-size --cache-ways --line-size --work --functions --coz --counters
+        --allow-sibling --cache-size --cache-ways --line-size --work --functions --allocations --coz --counters
         --target-event --pirate-event --target-raw-event --sample-period --sample-freq
         --target-heat-time --kernel --load-timing --no-reference --seed --pid --delay --duration
         --detach --runs --budget --warmup --setup --prepare --cleanup --input --ignore-failure
         --log-dir --control --output --label --quiet --no-occupancy --probe --pressure --with --client '$logs
     case ${COMP_WORDS[1]} in
-    report) options="$analysis --json --markdown --functions --data" ;;
+    report) options="$analysis --json --markdown --functions --data --causes" ;;
     plot) options="$analysis --output --metric --axis" ;;
     export) options="$analysis --format --table --metric --output --columns --fs --no-header --no-aggregate" ;;
     dump) options= ;;

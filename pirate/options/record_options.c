@@ -35,6 +35,7 @@ static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "What to count:", 4},
     {"work", WORK, "KIND", 0, WORK_CHOICES, 0},
     {"functions", FUNCTIONS, NULL, 0, "Also sample where the target spends its time", 0},
+    {"allocations", ALLOCATIONS, NULL, 0, "Also name heap data by the code that allocated it", 0},
     {"probe", PROBE, "HOW", 0,
      "Time the target's lines from inside or outside, or off; auto is inside, but outside with -p",
      0},

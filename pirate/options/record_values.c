@@ -119,6 +119,9 @@ static error_t parse_counting(int key, char *text, struct settings *settings, GE
     case FUNCTIONS:
         settings->functions = true;
         return 0;
+    case ALLOCATIONS:
+        settings->allocations = true;
+        return 0;
     case COZ:
         settings->coz = true;
         return 0;

@@ -19,6 +19,7 @@ enum record_key {
     WORK,
     COUNTERS,
     FUNCTIONS,
+    ALLOCATIONS,
     COZ,
     RUNS,
     BUDGET,

@@ -90,6 +90,8 @@ static void describe_target(GPtrArray *pool, const Rig *rig, char *const *argv,
         FIELD_SET(target, client, bytes_of(settings->client));
     target->client_cpus = keep(pool, g_new(uint32_t, CPU_SETSIZE));
     target->n_client_cpus = cpus_list(&rig->placement.client, target->client_cpus);
+    if (settings->allocations)
+        FIELD_SET(target, allocations, true);
     if (settings->functions)
         FIELD_SET(target, profile_hz, PROFILE_HZ);
 }

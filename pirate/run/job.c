@@ -71,6 +71,8 @@ Job *job_open(Rig *rig, const struct settings *settings, char *const *argv, cons
     job->symbols = symbols_new();
     if (settings->functions)
         job->functions = function_samples_new(job->symbols, job->recording);
+    if (settings->allocations)
+        job->sites = sites_new(job->symbols, job->recording);
     if (argv)
         job->input = input_watch();
     if (settings->probe != PROBE_OFF)
@@ -178,6 +180,8 @@ void job_close(Job *job)
         store_requests(job);
     if (job->functions && !job->rig->signals.interrupted)
         function_samples_finish(job->functions);
+    if (job->sites)
+        sites_finish(job->sites);
     End end = END__INIT;
     FIELD_SET(&end, cause, job->cause);
     FIELD_SET(&end, status, job->status);
@@ -204,6 +208,7 @@ void job_free(Job *job)
     printed_numbers_free(job->printed_numbers);
     sensor_free(job->sensor);
     input_free(job->input);
+    sites_free(job->sites);
     function_samples_free(job->functions);
     symbols_free(job->symbols);
     progress_free(job->relay.progress);

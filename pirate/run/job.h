@@ -21,6 +21,7 @@ typedef struct job {
     Symbols *symbols;
     FunctionSamples *functions; /* NULL without --functions */
     Sensor *sensor;             /* NULL where its lines are not probed */
+    Sites *sites;               /* NULL without --allocations */
     Target *service;            /* with --client, which is what each run is then of */
     Input *input;
     char *preloads; /* for LD_PRELOAD; NULL when attached */

@@ -100,7 +100,7 @@ static bool check_needs(const Rig *rig, GError **error)
         return fail(error, "--work=instructions needs hardware counters: %s; or use --work=auto",
                     plan->shortfall[BACKEND_HARDWARE] ? plan->shortfall[BACKEND_HARDWARE]
                                                       : "--counters rules them out");
-    if ((by_function || settings->functions) && !HAVE_ELFUTILS)
+    if ((by_function || settings->functions || settings->allocations) && !HAVE_ELFUTILS)
         return fail(error, "this build cannot read symbols; install libdw-dev and build again");
     if (settings->functions && plan->shortfall[BACKEND_SOFTWARE])
         return fail(error, "--functions needs perf events: %s", plan->shortfall[BACKEND_SOFTWARE]);

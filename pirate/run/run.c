@@ -188,6 +188,7 @@ static void measure_and_probe(struct execution *run)
     struct way_in way = rig_way_in(rig);
     way.entered = sampler_count_anew;
     way.context = run->measurement.sampler;
+    way.sites = run->job->sites;
     if (sensor)
         rig_start_sensor(rig, sensor, way, largest_size(&rig->sizes));
     measure(run);
@@ -373,6 +374,7 @@ static Sampler *open_sampler(Job *job, Target *target, uint32_t round, GError **
                                       .symbols = job->symbols,
                                       .functions = job->functions,
                                       .sensor = job->sensor,
+                                      .sites = job->sites,
                                       .counted_function =
                                           work->kind == WORK_FUNCTION ? work->name : NULL,
                                       .recording = job->recording,

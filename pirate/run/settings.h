@@ -28,15 +28,15 @@ struct settings {
     const struct kernel *kernel; /* NULL to choose */
     enum load_timing timing;
     enum probe probe;
-    bool no_reference, functions, coz;
+    bool no_reference, functions, allocations, coz;
 
     const char *work_text;
     struct work_request work;
 
-    pid_t pid;          /* to attach to, or 0 */
+    pid_t pid; /* to attach to, or 0 */
+    bool detach;
     const char *client; /* a shell command, or NULL */
     struct log_options logs;
-    bool detach, allocations;
     uint64_t delay_ns, duration_ns;
 
     long runs; /* in all, or RUNS_UNASKED or RUNS_AUTO */

@@ -166,6 +166,8 @@ void sampler_begin(Sampler *sampler, struct condition condition)
     brief_sensor(sampler);
     if (sampler->from.sensor)
         sensor_open_window(sampler->from.sensor, is_baseline(condition));
+    if (sampler->from.sites)
+        sites_open_window(sampler->from.sites);
     take_reading(sampler, &sampler->before);
     pressures_note(sampler->from.pressures, WINDOW_OPENS);
 }
@@ -176,6 +178,8 @@ void sampler_end(Sampler *sampler)
     pressures_note(sampler->from.pressures, WINDOW_CLOSES);
     if (sampler->from.sensor)
         sensor_close_window(sampler->from.sensor);
+    if (sampler->from.sites)
+        sites_close_window(sampler->from.sites);
     if (sampler->profiler)
         function_samples_collect(sampler->from.functions, sampler->profiler);
 }
@@ -244,7 +248,9 @@ PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct cond
     relay_names_and_marks(sampler->from.relay, &sampler->after.progress);
     if (sampler->from.sensor)
         relay_sensor_news(sampler->from.sensor, sampler->from.recording);
+    SiteProbes *site_probes = sampler->from.sites ? sites_report(sampler->from.sites) : NULL;
     PerfCtrDump *frame = recording_frame(sampler->from.recording, kind, condition);
+    frame->site_probes = site_probes;
     FIELD_SET(frame, run, sampler->from.run);
     fill_cost(sampler, frame);
     fill_work(sampler, frame);

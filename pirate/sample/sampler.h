@@ -6,6 +6,7 @@
 #include "pirate/sample/function_samples.h"
 #include "pirate/sample/progress_relay.h"
 #include "pirate/sensor/sensor.h"
+#include "pirate/sites/sites.h"
 #include "target/process/target.h"
 
 /* All of it is borrowed. */
@@ -20,6 +21,7 @@ struct sampler_sources {
     FunctionSamples *functions;   /* NULL without --functions */
     const char *counted_function; /* NULL unless its calls are the work */
     Sensor *sensor;               /* NULL where its lines are not probed */
+    Sites *sites;                 /* NULL without --allocations */
     Recording *recording;
     uint32_t run, round; /* whole runs of one round count the same events */
 };

@@ -16,6 +16,7 @@ struct way_in {
     /* A helper inherits whatever counts the process. This is to count the tree's threads anew. */
     void (*entered)(void *context, Tree *tree);
     void *context;
+    struct sites *sites; /* whose blocks are probed too; NULL for none */
 };
 
 Processes *processes_new(struct way_in way);

@@ -3,7 +3,7 @@
 #include "analysis/samples/load_times.h"
 #include "pirate/sensor/allowance.h"
 #include "pirate/sensor/data_names.h"
-#include "pirate/sensor/rounds.h"
+#include "pirate/sensor/site_rounds.h"
 
 #include <errno.h>
 #include <math.h>
@@ -29,6 +29,7 @@ struct sensor {
     Processes *processes;
     Strata *strata;
     Rounds *rounds;
+    SiteRounds *site_rounds; /* NULL without --allocations */
     Survey *survey;
     struct survey_stores stores;
     struct window known;
@@ -109,6 +110,7 @@ void sensor_begin_run(Sensor *sensor, struct way_in way)
     sensor->processes = processes_new(way);
     sensor->strata = strata_new();
     sensor->rounds = rounds_new();
+    sensor->site_rounds = way.sites ? site_rounds_new(way.sites) : NULL;
     sensor->stores.files = open_files_new();
     sensor->memory = sensor->surveyed = (struct seen_memory){0};
     sensor->miss_step = 0;
@@ -122,6 +124,7 @@ void sensor_end_run(Sensor *sensor)
     g_clear_pointer(&sensor->processes, processes_free);
     g_clear_pointer(&sensor->strata, strata_free);
     g_clear_pointer(&sensor->rounds, rounds_free);
+    g_clear_pointer(&sensor->site_rounds, site_rounds_free);
     g_clear_pointer(&sensor->stores.files, open_files_free);
     g_array_set_size(sensor->pids, 0);
 }
@@ -177,6 +180,8 @@ static void finish_survey(Sensor *sensor)
 {
     g_autoptr(Survey) survey = g_steal_pointer(&sensor->survey);
     strata_replace(sensor->strata, survey->spans);
+    if (sensor->site_rounds)
+        site_rounds_surveyed(sensor->site_rounds, survey->spans);
     processes_surveyed(sensor->processes, survey);
     open_files_drop_closed(sensor->stores.files);
     sensor->gone_bytes = 0;
@@ -249,6 +254,13 @@ static void probe(Sensor *sensor, bool revisits, double time_share)
         evidence_add_first(sensor->evidence, &report.round, memory);
 }
 
+static void probe_sites(Sensor *sensor)
+{
+    struct round_setting setting = {sensor->processes, .miss_step = sensor->miss_step,
+                                    .ticks_per_ns = sensor->machine.ticks_per_ns};
+    site_rounds_step(sensor->site_rounds, &setting, sensor->known.number);
+}
+
 /* Returns whether new references wait to be timed. */
 static bool catch_up(Sensor *sensor)
 {
@@ -275,13 +287,17 @@ static bool work(Sensor *sensor, uint64_t now_ns, double time_share)
     /* A revisit must come on time, so nothing is begun just before one. */
     const uint64_t CLEAR_NS = 30000;
     bool has_references = catch_up(sensor);
-    uint64_t revisit_ns = rounds_revisit_due_ns(sensor->rounds);
-    bool is_free = now_ns + CLEAR_NS < revisit_ns && now_ns >= sensor->time.due_ns;
+    uint64_t revisit_ns = rounds_revisit_due_ns(sensor->rounds),
+             sites_ns = site_rounds_revisit_due_ns(sensor->site_rounds);
+    bool is_free = now_ns + CLEAR_NS < MIN(revisit_ns, sites_ns) && now_ns >= sensor->time.due_ns;
     bool surveys = is_free && (sensor->survey || survey_is_due(sensor, now_ns));
     if (has_references)
         time_references(sensor);
     else if (now_ns >= revisit_ns)
         probe(sensor, true, time_share);
+    else if (now_ns >= sites_ns || (is_free && sensor->miss_step && sensor->known.is_open &&
+                                    site_rounds_new_is_due(sensor->site_rounds, now_ns)))
+        probe_sites(sensor);
     else if (is_free && now_ns >= sensor->look_due_ns)
         look(sensor);
     else if (is_free && round_is_due(sensor, now_ns) && !(surveys && sensor->turns++ % 2))

@@ -4,17 +4,24 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <string.h>
 
 /* A probe flushes its line, and the sampled blocks are few. Each line is left alone for about this
  * long, so that the program has fetched it again if it uses it. */
 static const double REST_NS = 200e6;
 
-/* Lines of a large block are drawn at random, so they must be drawn less often to rest as well. */
-static const double LARGE_REST_NS = 800e6;
+/* Within a block they are drawn at random, so they must be drawn that many times less often. */
+static const double DRAWN_AT_RANDOM = 4;
 
-enum { LINE_BYTES = 64, MOST_BUCKETS_AT_ONCE = LARGE_BLOCKS / BLOCKS_IN_BUCKET };
-enum sum { LIVE, RESIDENT, HELD, FETCHED, UNSAMPLED, SUMS };
+enum { MOST_BUCKETS_AT_ONCE = LARGE_BLOCKS / BLOCKS_IN_BUCKET };
+
+/* Of one list in one round. Only a hit costs the target anything. */
+enum { MOST_LINES = MOST_SITE_LINES / 2, MOST_HITS = 16 };
+
+/* A block's claim to lines. Rates are lines a round, on average. */
+struct claim {
+    uint32_t site;
+    double most_rate, weight, hit_share;
+};
 
 struct sites {
     /* The sensor's own. */
@@ -22,21 +29,20 @@ struct sites {
     SiteNames *names;
     GRand *random;
     struct sampled_block blocks[LARGE_BLOCKS];
-    double rates[LARGE_BLOCKS]; /* the lines that each is to get, on average */
+    struct claim claims[LARGE_BLOCKS];
+    struct {
+        double lines, hits;
+    } recent[MAX_SITES];
 
     /* Under the lock, which is not GLib's because the thread sanitizer cannot see that. */
     pthread_mutex_t lock;
     Findings *found;
     bool counting;
-    uint32_t rounds, ids[MAX_SITES];
-    size_t id_count;
-    uint64_t exposure_ns;
-    double sums[MAX_SITES][SUMS];
+    SiteSums *sums;
 
     /* The sampler's own. */
     Recording *recording;
-    SiteProbes message;
-    uint64_t columns[SUMS][MAX_SITES];
+    bool has_reported;
 };
 
 Sites *sites_new(Symbols *symbols, Recording *recording)
@@ -46,6 +52,7 @@ Sites *sites_new(Symbols *symbols, Recording *recording)
     sites->names = site_names_new(symbols);
     sites->random = g_rand_new_with_seed(1);
     sites->found = findings_new();
+    sites->sums = site_sums_new();
     sites->recording = recording;
     pthread_mutex_init(&sites->lock, NULL);
     return sites;
@@ -59,30 +66,63 @@ void sites_free(Sites *sites)
     block_tables_free(sites->tables);
     g_rand_free(sites->random);
     g_ptr_array_unref(sites->found);
+    g_free(sites->sums);
     pthread_mutex_destroy(&sites->lock);
     g_free(sites);
 }
 
-/* Gives each block lines at its rate, or all at lower rates where they would not fit in half a
- * round. The blocks are that share of their list. */
-static size_t draw_lines(Sites *sites, BlockTable *table, size_t blocks, double share,
-                         struct site_line *lines)
+/* Lines go mostly to the sites that have had hits, which steers precision and makes no bias. Size
+ * counts by its root, or gigabytes of cold or reserved memory would take all the lines. */
+static struct claim claim_of(Sites *sites, BlockTable *table, const struct sampled_block *block,
+                             double elapsed_ns)
 {
-    const size_t room = MOST_SITE_LINES / 2;
-    double wanted = 0, due = g_rand_double(sites->random);
+    const double LARGEST_THAT_COUNTS_BYTES = 1 << 30;
+    uint32_t site = site_names_id(sites->names, sites->tables, table, block);
+    double bytes = fmin((double)block->bytes, LARGEST_THAT_COUNTS_BYTES),
+           hit_share = (sites->recent[site].hits + 1) / (sites->recent[site].lines + 1);
+    return (struct claim){
+        site, fmax(bytes / PROBED_LINE_BYTES / DRAWN_AT_RANDOM, 1) * elapsed_ns / REST_NS,
+        sqrt(bytes * block->scale * hit_share), hit_share};
+}
+
+static double rate_of(const struct claim *claim, double factor)
+{
+    return fmin(factor * claim->weight, claim->most_rate);
+}
+
+/* The most by which weights can be multiplied while the lines and the hits fit, within a tenth. */
+static double fitting_factor(const struct claim *claims, size_t count)
+{
+    enum { STEPS = 10 };
+    double fits = 0x1p-40, too_large = 0x1p10;
+    for (int step = 0; step < STEPS; step++) {
+        double factor = sqrt(fits * too_large), lines = 0, hits = 0;
+        for (const struct claim *claim = claims; claim < claims + count; claim++) {
+            lines += rate_of(claim, factor);
+            hits += rate_of(claim, factor) * claim->hit_share;
+        }
+        *(lines <= MOST_LINES && hits <= MOST_HITS ? &fits : &too_large) = factor;
+    }
+    return fits;
+}
+
+/* The blocks are that share of their list, and were last drawn from so long ago. */
+static size_t draw_lines(Sites *sites, BlockTable *table, size_t blocks, double share,
+                         double elapsed_ns, struct site_line *lines)
+{
     for (size_t i = 0; i < blocks; i++)
-        wanted += sites->rates[i];
+        sites->claims[i] = claim_of(sites, table, &sites->blocks[i], elapsed_ns);
+    double factor = fitting_factor(sites->claims, blocks), due = g_rand_double(sites->random);
     size_t count = 0;
     for (size_t i = 0; i < blocks; i++) {
         const struct sampled_block *block = &sites->blocks[i];
-        double rate = sites->rates[i] * fmin(1, (double)room / wanted),
-               bytes = (double)block->bytes;
+        double rate = rate_of(&sites->claims[i], factor), bytes = (double)block->bytes;
         due += rate;
-        while (count < MIN((size_t)due, room))
+        while (count < MIN((size_t)due, MOST_LINES))
             lines[count++] = (struct site_line){
                 block->address + (uint64_t)(g_rand_double(sites->random) * bytes),
                 bytes * block->scale / rate / share, bytes * (block->scale - 1),
-                site_names_id(sites->names, sites->tables, table, block)};
+                sites->claims[i].site};
     }
     return count;
 }
@@ -96,23 +136,7 @@ static size_t draw_small(Sites *sites, BlockTable *table, double elapsed_ns,
     size_t blocks = read_buckets(table, first, before_end, sites->blocks);
     blocks += read_buckets(table, 0, buckets - before_end, sites->blocks + blocks);
     table->next_bucket = (first + buckets) % BLOCK_BUCKETS;
-    for (size_t i = 0; i < blocks; i++)
-        sites->rates[i] = 1;
-    return draw_lines(sites, table, blocks, (double)buckets / BLOCK_BUCKETS, lines);
-}
-
-/* By the root of their size, or gigabytes of cold or reserved memory would take all the lines. */
-static size_t draw_large(Sites *sites, BlockTable *table, double elapsed_ns,
-                         struct site_line *lines)
-{
-    const double LARGEST_THAT_COUNTS_BYTES = 1 << 30;
-    size_t blocks = read_large_blocks(table, sites->blocks);
-    for (size_t i = 0; i < blocks; i++) {
-        double bytes = fmin((double)sites->blocks[i].bytes, LARGEST_THAT_COUNTS_BYTES);
-        sites->rates[i] = fmin(sqrt(bytes / LARGE_BLOCK_BYTES) * MOST_SITE_LINES,
-                               bytes / LINE_BYTES * elapsed_ns / LARGE_REST_NS);
-    }
-    return draw_lines(sites, table, blocks, 1, lines);
+    return draw_lines(sites, table, blocks, (double)buckets / BLOCK_BUCKETS, REST_NS, lines);
 }
 
 /* In order of address, they would set a prefetcher going. */
@@ -142,36 +166,38 @@ size_t sites_draw(Sites *sites, pid_t pid, uint64_t now_ns, struct site_line lin
     double elapsed_ns = fmax((double)(now_ns - table->drawn_ns), 1);
     table->drawn_ns = now_ns;
     size_t count = draw_small(sites, table, elapsed_ns, lines);
-    count += draw_large(sites, table, elapsed_ns, lines + count);
+    count += draw_lines(sites, table, read_large_blocks(table, sites->blocks), 1, elapsed_ns,
+                        lines + count);
     shuffle(sites->random, lines, count);
     return count;
+}
+
+static void learn(Sites *sites, const struct site_line *line)
+{
+    const double RECENT_LINES = 2000;
+    double *lines = &sites->recent[line->site].lines, *hits = &sites->recent[line->site].hits;
+    *hits += line->was_held || line->was_fetched;
+    if (++*lines > RECENT_LINES) {
+        *lines /= 2;
+        *hits /= 2;
+    }
 }
 
 void sites_count(Sites *sites, const struct site_line *lines, size_t count, size_t processes,
                  uint64_t exposure_ns)
 {
+    for (size_t i = 0; i < count; i++)
+        learn(sites, &lines[i]);
     pthread_mutex_lock(&sites->lock);
-    sites->rounds += sites->counting;
-    sites->exposure_ns += sites->counting ? exposure_ns : 0;
-    for (const struct site_line *line = lines; sites->counting && line < lines + count; line++) {
-        double *sums = sites->sums[line->site], bytes = line->bytes * (double)processes;
-        if (sums[LIVE] == 0)
-            sites->ids[sites->id_count++] = line->site;
-        sums[LIVE] += bytes;
-        sums[RESIDENT] += bytes * line->is_resident;
-        sums[HELD] += bytes * line->was_held;
-        sums[FETCHED] += bytes * line->was_fetched;
-        sums[UNSAMPLED] += bytes * line->unsampled_bytes;
-    }
+    if (sites->counting)
+        site_sums_add(sites->sums, lines, count, processes, exposure_ns);
     pthread_mutex_unlock(&sites->lock);
 }
 
 void sites_open_window(Sites *sites)
 {
     pthread_mutex_lock(&sites->lock);
-    while (sites->id_count > 0)
-        memset(sites->sums[sites->ids[--sites->id_count]], 0, sizeof *sites->sums);
-    sites->rounds = sites->exposure_ns = 0;
+    site_sums_clear(sites->sums);
     sites->counting = true;
     pthread_mutex_unlock(&sites->lock);
 }
@@ -196,29 +222,15 @@ SiteProbes *sites_report(Sites *sites)
     report_findings(sites);
     site_names_tell(sites->names, sites->recording);
     /* The sensor leaves a closed window's sums alone. */
-    for (size_t i = 0; i < sites->id_count; i++) {
-        const double *sums = sites->sums[sites->ids[i]];
-        for (enum sum sum = 0; sum < SUMS; sum++)
-            sites->columns[sum][i] = (uint64_t)fmin(
-                round(sum == UNSAMPLED ? sums[sum] / sums[LIVE] : sums[sum]), 0x1p63);
-    }
-    SiteProbes *message = &sites->message;
-    site_probes__init(message);
-    FIELD_SET(message, rounds, sites->rounds);
-    FIELD_SET(message, exposure_ns, sites->exposure_ns);
-    message->n_ids = message->n_live_bytes = message->n_resident_bytes = message->n_held_bytes =
-        message->n_fetched_bytes = message->n_unsampled_bytes = sites->id_count;
-    message->ids = sites->ids;
-    message->live_bytes = sites->columns[LIVE];
-    message->resident_bytes = sites->columns[RESIDENT];
-    message->held_bytes = sites->columns[HELD];
-    message->fetched_bytes = sites->columns[FETCHED];
-    message->unsampled_bytes = sites->columns[UNSAMPLED];
-    return sites->rounds ? message : NULL;
+    SiteProbes *probes = site_sums_store(sites->sums);
+    sites->has_reported |= probes != NULL;
+    return probes;
 }
 
 void sites_finish(Sites *sites)
 {
     report_findings(sites);
+    if (!sites->has_reported)
+        recording_find(sites->recording, FINDING(SITES_UNPROBED));
     site_names_tell_sources(sites->names, sites->recording);
 }

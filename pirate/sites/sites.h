@@ -3,17 +3,10 @@
 #pragma once
 
 #include "pirate/recording/recording.h"
+#include "pirate/sites/site_sums.h"
 #include "target/symbols/symbols.h"
 
-enum { MOST_SITE_LINES = 64 };
-
-struct site_line {
-    uint64_t address;       /* of a byte in a block */
-    double bytes;           /* that it stands for */
-    double unsampled_bytes; /* of other blocks, that its block stands for */
-    uint32_t site;
-    bool is_resident, was_held, was_fetched; /* for the sensor to set */
-};
+enum { MOST_SITE_LINES = 128 };
 
 typedef struct sites Sites;
 
@@ -25,7 +18,7 @@ void sites_free(Sites *sites);
 size_t sites_draw(Sites *sites, pid_t pid, uint64_t now_ns,
                   struct site_line lines[MOST_SITE_LINES]);
 
-/* Adds a round, which is of one of that many processes that take turns. */
+/* As site_sums_add. */
 void sites_count(Sites *sites, const struct site_line *lines, size_t count, size_t processes,
                  uint64_t exposure_ns);
 

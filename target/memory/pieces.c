@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "target/memory/jvm.h"
+#include "target/preload/allocation_table.h"
 #include "target/symbols/demangle.h"
 
 #include <string.h>
@@ -148,8 +149,11 @@ GArray *read_pieces(pid_t pid, const GArray *named_ranges, Symbols *symbols, GSt
         if (!is_ordinary_memory(mapping))
             continue;
         struct piece piece = {*mapping, place_of(pid, mapping, texts)};
+        bool is_ours = loaded && g_str_has_suffix(loaded->name, "/" ALLOCATION_LIBRARY);
+        if (is_ours)
+            piece.place = g_string_chunk_insert_const(texts, loaded->name);
         g_array_append_val(pieces, piece);
-        if (loaded && mapping->end - mapping->start >= SMALLEST_WITH_SYMBOLS_BYTES)
+        if (loaded && !is_ours && mapping->end - mapping->start >= SMALLEST_WITH_SYMBOLS_BYTES)
             name_variables(pieces, pieces->len - 1, loaded,
                            symbols_of_object(symbols, pid, loaded, SYMBOL_VARIABLE), texts);
     }

@@ -40,15 +40,18 @@ static const char *const NAMES[FORMS] = {EACH_NEW(AS_TEXT) EACH_DELETE(AS_TEXT)}
 typedef void *New(size_t bytes, size_t second, size_t third);
 typedef void Delete(void *block, size_t second, size_t third);
 
-static union {
+static union function {
     void *address;
     New *new;
     Delete *delete;
 } next_forms[FORMS];
 
-/* The standard library's forms only call malloc and free, so we do that in their place. That also
- * serves a C program's plug-ins, whose standard library we cannot see. */
-static _Atomic enum { ROUTE_UNKNOWN, ROUTE_MALLOC, ROUTE_NEXT } route;
+/* Where they are not NULL, these serve a form without coming back to this library. The standard
+ * library's forms only call malloc and free, so those take their place. That also serves a C
+ * program's plug-ins, whose standard library we cannot see. */
+static union function direct_forms[FORMS];
+static bool is_replaced; /* by the program, or by its allocator */
+static atomic_bool forms_are_found;
 
 static const char *const STANDARD_LIBRARIES[] = {"libstdc++.so.6", "libc++.so.1", "libc++abi.so.1"};
 enum { STANDARD_LIBRARY_COUNT = sizeof STANDARD_LIBRARIES / sizeof *STANDARD_LIBRARIES };
@@ -67,9 +70,21 @@ static bool is_ours(const char *name)
     return is_own_code((uintptr_t)dlsym(RTLD_DEFAULT, name));
 }
 
-__attribute__((constructor)) static void choose_route(void)
+static void try_directly(enum form new, enum form delete)
 {
-    if (route != ROUTE_UNKNOWN)
+    if (!is_allocator_code(next_forms[new].address) || !next_forms[delete].address)
+        return;
+    uint64_t saved = bytes_to_mark;
+    bytes_to_mark = UINT64_MAX;
+    next_forms[delete].delete(next_forms[new].new(1, 0, 0), 0, 0);
+    if (bytes_to_mark == UINT64_MAX)
+        direct_forms[new] = next_forms[new];
+    bytes_to_mark = saved;
+}
+
+__attribute__((constructor)) static void find_forms(void)
+{
+    if (forms_are_found)
         return;
     find_allocator();
     bool replaced = !is_ours("malloc");
@@ -78,14 +93,24 @@ __attribute__((constructor)) static void choose_route(void)
         replaced |= !is_ours(NAMES[form]) ||
                     (next_forms[form].address && !is_standard(next_forms[form].address));
     }
-    route = replaced ? ROUTE_NEXT : ROUTE_MALLOC;
+    is_replaced = replaced;
+    for (enum form form = INDEX_ZdlPv; form < FORMS; form++)
+        if (replaced && next_forms[form].address)
+            direct_forms[form] = next_forms[form];
+        else
+            memcpy(&direct_forms[form], &next.free, sizeof next.free);
+    for (enum form form = 0; form < INDEX_ZnwmSt11align_val_t && !replaced; form++)
+        memcpy(&direct_forms[form], &next.malloc, sizeof next.malloc);
+    forms_are_found = true;
+    try_directly(INDEX_Znwm, INDEX_ZdlPv);
+    try_directly(INDEX_Znam, INDEX_ZdaPv);
 }
 
 /* With no memory left, the standard library calls the program's handler, or throws. */
 static void *fail_as_standard(enum form form, bool throws, size_t bytes, size_t second,
                               size_t third)
 {
-    __typeof__(*next_forms) standard = next_forms[form];
+    union function standard = next_forms[form];
     for (size_t i = 0; i < STANDARD_LIBRARY_COUNT && !standard.address; i++) {
         void *library = dlopen(STANDARD_LIBRARIES[i], RTLD_LAZY | RTLD_NOLOAD);
         standard.address = library ? dlsym(library, NAMES[form]) : NULL;
@@ -98,9 +123,8 @@ static void *fail_as_standard(enum form form, bool throws, size_t bytes, size_t 
 static void *any_new(size_t bytes, size_t second, size_t third, enum form form, bool is_aligned,
                      bool throws)
 {
-    if (route == ROUTE_UNKNOWN)
-        choose_route();
-    if (route == ROUTE_NEXT && next_forms[form].new) {
+    find_forms();
+    if (is_replaced && next_forms[form].new) {
         uint64_t before = bytes_to_mark;
         void *block = next_forms[form].new(bytes, second, third);
         /* If it called malloc, or another form, the block has been counted. */
@@ -111,24 +135,21 @@ static void *any_new(size_t bytes, size_t second, size_t third, enum form form, 
     return block ? block : fail_as_standard(form, throws, bytes, second, third);
 }
 
-static void any_delete(void *block, size_t second, size_t third, enum form form)
+__attribute__((noinline)) static void any_delete(void *block, size_t second, size_t third,
+                                                 enum form form)
 {
-    if (route == ROUTE_UNKNOWN)
-        choose_route();
+    find_forms();
     forget_block(block);
-    if (route == ROUTE_NEXT && next_forms[form].delete)
-        next_forms[form].delete(block, second, third);
-    else
-        next.free(block);
+    direct_forms[form].delete(block, second, third);
 }
 
 #define DEFINE_NEW(name, is_aligned, throws)                                                       \
     EXPORTED New stand_in##name __asm__(#name);                                                    \
     void *stand_in##name(size_t bytes, size_t second, size_t third)                                \
     {                                                                                              \
-        if (UNLIKELY((is_aligned) || route != ROUTE_MALLOC))                                       \
+        if (UNLIKELY(!direct_forms[INDEX##name].new))                                              \
             return any_new(bytes, second, third, INDEX##name, is_aligned, throws);                 \
-        void *block = counted_malloc(bytes);                                                       \
+        void *block = count_block(direct_forms[INDEX##name].new(bytes, second, third), bytes);     \
         return block ? block : fail_as_standard(INDEX##name, throws, bytes, 0, 0);                 \
     }
 
@@ -136,10 +157,10 @@ static void any_delete(void *block, size_t second, size_t third, enum form form)
     EXPORTED Delete stand_in##name __asm__(#name);                                                 \
     void stand_in##name(void *block, size_t second, size_t third)                                  \
     {                                                                                              \
-        if (UNLIKELY(route != ROUTE_MALLOC))                                                       \
+        if (UNLIKELY(!direct_forms[INDEX##name].delete) || may_be_sampled(block))                  \
             any_delete(block, second, third, INDEX##name);                                         \
         else                                                                                       \
-            counted_free(block);                                                                   \
+            direct_forms[INDEX##name].delete(block, second, third);                                \
     }
 
 EACH_NEW(DEFINE_NEW)

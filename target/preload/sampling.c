@@ -11,7 +11,7 @@
  * that any heap fits the table, or for each so much time that sampling has taken beyond its share.
  */
 static const double LEAST_GAP_BYTES = 4096, BLOCKS_PER_DOUBLING = 2048, MOST_DOUBLINGS = 24;
-static const double DEBT_PER_DOUBLING_NS = 4e6, SHARE_OF_TIME = 0.005;
+static const double DEBT_PER_DOUBLING_NS = 3e6, SHARE_OF_TIME = 0.0025;
 
 /* A sample that took longer was interrupted. */
 static const double LONGEST_SAMPLE_NS = 50e3;

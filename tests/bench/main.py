@@ -12,6 +12,7 @@ import first_tries
 import real_programs
 import services
 import sharing
+import sites
 import working_sets
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
@@ -22,7 +23,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     first_tries.sooner, first_tries.six_jobs, services.tails, services.long_log,
     curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
     costs.overhead, costs.interference, costs.cachegrind, costs.scanning,
-    costs.reading, costs.recorder)}
+    costs.reading, costs.recorder,
+    sites.mixed_heap, sites.allocation_cost)}
 
 
 def main() -> None:
@@ -33,7 +35,8 @@ def main() -> None:
         # An unprivileged user runs the programs, and records, in here.
         os.chmod(folder, 0o1777)
         for file in ("pirate/pirate", "target/pirate-bench", "target/libpirate-coz.so",
-                     "tests/simulate", "tests/subject", "tests/self-timing", "tests/disguised"):
+                     "tests/simulate", "tests/subject", "tests/self-timing", "tests/disguised",
+                     "target/libpirate-allocations.so", "tests/mixed-heap"):
             Path(folder, file).parent.mkdir(0o755, exist_ok=True)
             shutil.copy(build / file, Path(folder, file))
         os.environ["PATH"] = f"{folder}/pirate:{folder}/target:{folder}/tests:{os.environ['PATH']}"

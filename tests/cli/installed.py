@@ -21,7 +21,8 @@ class Installed(harness.Live):
         self.assertEqual(flags.split(), [f"-I{PREFIX}/include"])
 
     def test_the_main_job(self):
-        self.record("--coz", "--runs=1", PREFIX / "bin/pirate-bench", "random", "-t1")
+        sites = ["--allocations"] * (PREFIX.name != "bare")
+        self.record("--coz", *sites, "--runs=1", PREFIX / "bin/pirate-bench", "random", "-t1")
         self.assertGreater(self.total("progress_progress"), 0)
         self.pirate("plot", "pirate.pb", "-o", "a.html")
         if PREFIX.name == "bare":

@@ -7,7 +7,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import BUILD, MIB, PATIENCE_S, ROOT, Case
+from harness import BUILD, MIB, PATIENCE_S, PIRATE, QUICK, ROOT, SUBJECT, Case, Live, wait_for
 
 LIBRARY = str(BUILD / "target/libpirate-allocations.so")
 LIST_SITES = BUILD / "tests/list-sites"
@@ -98,6 +98,31 @@ class Sampling(Case):
         self.assertIn("passed over the sampling library",
                       self.sites("./plain", preload="/gone/libpirate-allocations.so")[1])
         self.assertIn("it has one of its own built in", self.sites("./own")[1])
+
+
+@unittest.skipIf(os.environ.get("PIRATE_ELFUTILS") == "false", "built without elfutils")
+class Recording(Live):
+    def dump(self):
+        return self.pirate("dump", "pirate.pb").stdout
+
+    def test_sites_behind_a_shell_get_their_lines_when_it_is_interrupted(self):
+        subprocess.run(["gcc", "-g", "-O1", f"-I{ROOT}", ROOT / "tests/targets/mixed_heap.c"],
+                       check=True)
+        timed = [word for word in QUICK if word != "--load-timing=off"]
+        recorder = self.start(PIRATE, *timed, "--allocations", "sh", "-c",
+                              f"./a.out 64 {MIB} 1 600; true")
+        self.wait_for_frames(2)
+        if "no-occupancy" in self.dump():
+            self.skipTest("loads cannot be timed one by one here")
+        wait_for(lambda: all(text in self.dump() for text in ("new_hot_node", "by_data:\n      i")))
+        recorder.terminate()
+        recorder.wait()
+        self.assertRegex(self.dump(), r'"new_hot_node"\n +file: ".*mixed_heap.c"\n +line: \d+')
+
+    def test_with_no_probes_it_says_why_and_measures_the_rest(self):
+        self.record("--allocations", "--runs=1", SUBJECT, "steps", 0.3)
+        self.assertIn("allocations-unseen", self.warnings())
+        self.assertGreater(self.total("progress_progress"), 0)
 
 
 unittest.main()

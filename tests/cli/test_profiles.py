@@ -51,6 +51,30 @@ class Profiles(Case):
                               for figure in figures], expected)
             self.assertEqual(self.pprof(f"-unit={unit}")[name], expected[0])
 
+    def test_sites_have_their_stacks_and_lines_and_are_counted_once(self):
+        self.simulate("pirate.pb", slowdown=2, sweeps=100, working_set=4 * MIB,
+                      cold_bytes=32 * MIB, allocations=1)
+        self.assertAlmostEqual(sum(self.folded("--metric=resident").values()) / MIB, 36, delta=2)
+        self.pirate("export", "pirate.pb", "-o", "a.pprof")
+        (site, _) = [row for row in self.report()["data"] if row["kind"] == "allocation"]
+        for figure, unit, key in (("live", "B", "live_bytes"), ("held", "B", "cached_bytes"),
+                                  ("squeezed_misses", "count", "squeezed_misses_per_s")):
+            shown = self.pprof("-lines", f"-unit={unit}", f"-sample_index={figure}")
+            self.assertAlmostEqual(shown["build_index /src/index.c:41"], site[key], delta=1)
+
+    def test_the_report_names_the_first_data_and_function(self):
+        self.simulate("pirate.pb", slowdown=2, sweeps=100, working_set=4 * MIB, functions=1,
+                      cold_bytes=32 * MIB, allocations=1)
+        self.assertRegex(" ".join(self.pirate("report", "pirate.pb").stdout.split()),
+                         r"misses are in memory allocated by build_index \(index.c:41\)\. "
+                         r"\d+% \(.*\) of the added time is spent in hungry\.")
+        self.assertRegex(self.pirate("report", "--causes", "pirate.pb").stdout,
+                         r"(?s)% +misses +build_index.*% +time +hungry")
+        report = self.report()
+        self.assertEqual([(each[0]["name"], each[0]["sure"]) for each in report["causes"].values()],
+                         [("build_index (index.c:41)", True), ("hungry", True)])
+        self.assertIn(["build_index", "main"], [row["stack"] for row in report["data"]])
+
     def test_slips_are_refused(self):
         self.simulate("bare.pb", slowdown=2)
         for said, *words in (("gain, baseline, squeezed", "pirate.pb", "--metric=held"),
@@ -70,6 +94,11 @@ class Profiles(Case):
         (graph,) = re.findall(r'class="flames">(.*?)<figcaption', Path("a.html").read_text(), re.S)
         self.assertEqual(set(re.findall(r"</?(\w+)", graph)), {"div", "span"})
         self.assertRegex(graph, r'title="=cmd[^"]*DROP TABLE[^"]*%">')
+        self.simulate("odd.pb", slowdown=2, working_set=4 * MIB, cold_bytes=MIB, mark=HOSTILE,
+                      allocations=1)
+        self.pirate("plot", "odd.pb", "-o", "a.html")
+        self.assertNotIn("<script>alert", Path("a.html").read_text())
+        self.assertNotIn("\x1b", self.pirate("report", "--data", "--causes", "odd.pb").stdout)
 
 
 unittest.main()

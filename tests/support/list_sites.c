@@ -29,12 +29,12 @@ static void list(pid_t pid)
     Symbols *symbols = symbols_new();
     Sites *sites = sites_new(symbols, recording);
     draw_rounds(sites, pid);
-    const SiteProbes *probes = sites_report(sites);
+    const SiteProbes__Rows *rows = sites_report(sites)->by_site;
     sites_finish(sites);
-    for (size_t i = 0; i < probes->n_ids; i++) {
+    for (size_t i = 0; i < rows->n_ids; i++) {
         const struct site *site =
-            &g_array_index(recording->tally->sites, struct site, probes->ids[i]);
-        printf("%s\t%" PRIu64 "\t%s\n", site->name, probes->live_bytes[i] / ROUNDS,
+            &g_array_index(recording->tally->sites, struct site, rows->ids[i]);
+        printf("%s\t%" PRIu64 "\t%s\n", site->name, rows->live_bytes[i] / ROUNDS,
                site->depth > 1 ? site->frames[1].function : "");
     }
     for (size_t i = 0; i < recording->tally->notices->len; i++)

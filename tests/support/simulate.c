@@ -42,6 +42,7 @@ static bool set(struct simulation *is, const char *setting)
                    MEMBER(working_set),
                    MEMBER(cold_bytes),
                    MEMBER(false_hits),
+                   MEMBER(allocations),
                    MEMBER(uncached_share),
                    MEMBER(outside_regions),
                    MEMBER(lost_size),

@@ -65,3 +65,75 @@ Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memo
         add_round(evidence, random, &memory);
     return evidence_store(evidence, (struct seen_memory){0});
 }
+
+enum { BYTES_FOR_EACH_SAMPLE = 16 << 10, HOT_SITE = 1, COLD_SITE };
+
+static double count_marks(GRand *random, double bytes)
+{
+    double marks = 0, passed = 0;
+    while ((passed -= log(1 - g_rand_double(random)) * BYTES_FOR_EACH_SAMPLE) < bytes)
+        marks++;
+    return marks;
+}
+
+struct simulated_sites simulate_sampling(GRand *random, double hot_bytes, double cold_bytes)
+{
+    double hot_blocks = count_marks(random, hot_bytes);
+    return (struct simulated_sites){hot_blocks, count_marks(random, cold_bytes)};
+}
+
+static void name_site(Recording *recording, uint32_t id, const char *function)
+{
+    const char *const functions[] = {"xmalloc", function, "main"};
+    Site__Frame frames[G_N_ELEMENTS(functions)], *list[G_N_ELEMENTS(functions)];
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++) {
+        site__frame__init(list[i] = &frames[i]);
+        FIELD_SET(list[i], function, bytes_of(functions[i]));
+        FIELD_SET(list[i], file, bytes_of("/src/index.c"));
+        FIELD_SET(list[i], line, 40 + id);
+    }
+    Site site = SITE__INIT;
+    FIELD_SET(&site, id, id);
+    site.frames = list;
+    site.n_frames = G_N_ELEMENTS(list);
+    PerfCtrDump *note = recording_note(recording);
+    note->sites = (Site *[]){&site};
+    note->n_sites = 1;
+    recording_put(recording);
+}
+
+void name_simulated_sites(Recording *recording, const char *hot_function)
+{
+    name_site(recording, HOT_SITE, hot_function);
+    name_site(recording, COLD_SITE, "keep_history");
+}
+
+SiteProbes *simulate_site_probes(SiteSums *sums, GRand *random, struct simulated_memory memory,
+                                 struct simulated_sites sites)
+{
+    enum { LINES_EACH = 32 };
+    double touched = 1 - exp(-span_end_ns(0) / memory.touch_gap_ns);
+    site_sums_clear(sums);
+    for (int round = 0; round < memory.rounds; round++) {
+        struct site_line lines[2 * LINES_EACH];
+        for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+            bool hot = i < LINES_EACH;
+            bool is_used = hot || g_rand_double(random) * memory.cold_bytes <
+                                      sites.prefetched * memory.hot_bytes;
+            bool held = is_used && g_rand_double(random) * memory.hot_bytes < memory.held_bytes;
+            bool fetched = is_used && g_rand_double(random) < touched;
+            lines[i] = (struct site_line){0,
+                                          (hot ? sites.hot_blocks : sites.cold_blocks) *
+                                              BYTES_FOR_EACH_SAMPLE / LINES_EACH,
+                                          BYTES_FOR_EACH_SAMPLE,
+                                          hot ? HOT_SITE : COLD_SITE,
+                                          hot ? SIMULATED_TABLE_ID : SIMULATED_COLD_ID,
+                                          true,
+                                          load_step(random, held, memory.false_hits) < LIMIT_STEP};
+            lines[i].was_fetched =
+                !lines[i].was_held && load_step(random, fetched, memory.false_hits) < LIMIT_STEP;
+        }
+        site_sums_add(sums, lines, G_N_ELEMENTS(lines), 1, (uint64_t)span_end_ns(0));
+    }
+    return site_sums_store(sums);
+}

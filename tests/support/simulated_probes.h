@@ -3,6 +3,7 @@
 #pragma once
 
 #include "pirate/sensor/evidence.h"
+#include "pirate/sites/sites.h"
 
 enum { SIMULATED_TABLE_ID, SIMULATED_COLD_ID };
 
@@ -16,3 +17,14 @@ struct simulated_memory {
 
 /* One sample's. They last until the evidence is used again. */
 Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memory memory);
+
+/* The hot bytes are one site's and the cold ones another's, and so many small blocks of each were
+ * sampled. Prefetchers bring in that many cold bytes with each hot one. */
+struct simulated_sites {
+    double hot_blocks, cold_blocks, prefetched;
+};
+
+struct simulated_sites simulate_sampling(GRand *random, double hot_bytes, double cold_bytes);
+void name_simulated_sites(Recording *recording, const char *hot_function);
+SiteProbes *simulate_site_probes(SiteSums *sums, GRand *random, struct simulated_memory memory,
+                                 struct simulated_sites sites);

@@ -17,6 +17,8 @@ struct world {
     struct simulation is;
     Recording *recording;
     Evidence *evidence;
+    SiteSums *site_sums;
+    struct simulated_sites sites;
     GRand *random, *rounding, *clock_random;
     uint32_t run, sweep, previous_bytes;
     double now_ns, work_done, run_factor, lasting;
@@ -246,6 +248,10 @@ static void visit(struct world *world, struct condition condition)
     if (is->working_set > 0)
         frame->probes = simulate_probes(world->evidence, world->rounding,
                                         memory_under(world, condition, slowdown));
+    if (is->allocations > 0)
+        frame->site_probes =
+            simulate_site_probes(world->site_sums, world->rounding,
+                                 memory_under(world, condition, slowdown), world->sites);
     frame->progress = &units;
     frame->n_progress = is->by_io == 0 && !whole;
     add_evidence(world, frame,
@@ -479,6 +485,12 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     }
     if (simulation->working_set > 0)
         name_data(&world);
+    if (simulation->allocations > 0) {
+        world.site_sums = site_sums_new();
+        world.sites = simulate_sampling(world.rounding, world.is.working_set, world.is.cold_bytes);
+        world.sites.prefetched = simulation->prefetched;
+        name_simulated_sites(world.recording, simulation->mark ? simulation->mark : "build_index");
+    }
     for (world.run = 1; world.run <= world.is.runs; world.run++)
         simulate_run(&world);
     End end = END__INIT;
@@ -490,6 +502,7 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     recording_put(world.recording);
     recording_free(world.recording);
     evidence_free(world.evidence);
+    g_free(world.site_sums);
     for (size_t size = 0; truth && size < (size_t)world.is.sizes; size++)
         truth[size] = world.job_ns[size] / world.job_ns[0];
 }

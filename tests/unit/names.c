@@ -1,6 +1,6 @@
 /* The names that code and memory get. */
+#include "analysis/data/wrappers.h"
 #include "analysis/samples/counters.h"
-#include "analysis/sites/wrappers.h"
 #include "base/code_name.h"
 #include "target/memory/pieces.h"
 #include "target/symbols/demangle.h"

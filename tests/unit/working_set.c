@@ -121,10 +121,10 @@ static void false_hits_do_not_rank_cold_data(void)
     const struct data_rank *heap = (struct data_rank *)ranking->ranks->data, *table = heap + 1;
     CHECK_EQUAL(ranking->ranks->len, 2);
     CHECK_HAS(table->mapping, heap->name);
-    CHECK_EQUAL(heap->resident_bytes / MIB, 66);
-    CHECK_NEAR(heap->cached_bytes / MIB, 2, 0.25); /* 2.8 with them */
-    CHECK_NEAR(table->cached_bytes / MIB, 2, 0.02);
-    CHECK_NEAR(table->squeezed_bytes / MIB, 1.125, 0.03);
+    CHECK_EQUAL(heap->of[DATA_RESIDENT].value / MIB, 66);
+    CHECK_NEAR(heap->of[DATA_HELD].value / MIB, 2, 0.25); /* 2.8 with them */
+    CHECK_NEAR(table->of[DATA_HELD].value / MIB, 2, 0.02);
+    CHECK_NEAR(table->of[DATA_SQUEEZED].value / MIB, 1.125, 0.03);
 }
 
 static Times times_at(uint32_t *step, uint32_t *count, uint64_t *bytes)

@@ -6,6 +6,7 @@
 #include "analysis/show/plot/timeline.h"
 #include "analysis/show/plot/titles.h"
 #include "analysis/show/profile/subjects.h"
+#include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/explanations.h"
 #include "analysis/show/report/functions_report.h"
@@ -161,7 +162,28 @@ static void print_data(FILE *out, const Curve *curve)
     fputs("<h2>Data</h2>\n", out);
     print_element(out, "p", NULL, caption);
     table_print_html(table, out);
+    g_autoptr(Table) sites = sites_table(ranking);
+    g_autofree char *advice = sites_advice(ranking);
+    if (ranking->has_sites) {
+        print_element(out, "p", NULL, SITES_CAPTION);
+        table_print_html(sites, out);
+    }
+    if (advice)
+        print_element(out, "p", NULL, advice);
     print_flame_graph(profile, out);
+}
+
+static void print_causes(FILE *out, const Assessment *assessment)
+{
+    g_autoptr(Causes) causes = find_causes(assessment->curve);
+    g_autofree char *paragraph = causes_paragraph(assessment, causes);
+    g_autoptr(Table) table = causes_table(causes);
+    if (!has_causes(causes))
+        return;
+    fputs("<h2>What accounts for the slowdown</h2>\n", out);
+    if (paragraph)
+        print_element(out, "p", NULL, paragraph);
+    table_print_html(table, out);
 }
 
 static void print_evidence(FILE *out, const Assessment *assessment)
@@ -289,6 +311,7 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     }
     print_findings(out, assessment->findings, finding_is_mere_warning);
     print_tables(out, curve);
+    print_causes(out, assessment);
     bool has_occupancy = has_metric(alone, "occupancy");
     if (has_occupancy) {
         print_data(out, curve);

@@ -32,38 +32,42 @@ Profile *function_profile(const Ranking *ranking)
     return profile;
 }
 
-/* A mapping's own row is what its named parts leave. */
-static struct data_rank without_parts(const DataRanking *ranking, struct data_rank rank)
+static void add_data_frames(Profile *profile, const struct data_rank *rank)
 {
-    for (size_t i = 0; !rank.mapping && i < ranking->ranks->len; i++) {
-        const struct data_rank *part = &g_array_index(ranking->ranks, struct data_rank, i);
-        if (g_strcmp0(part->mapping, rank.name) != 0)
-            continue;
-        rank.resident_bytes -= part->resident_bytes;
-        rank.cached_bytes -= part->cached_bytes;
-        rank.squeezed_bytes -= part->squeezed_bytes;
+    for (size_t i = 0; rank->site && i < rank->site->depth; i++) {
+        const struct site_frame *frame = &rank->site->frames[i];
+        profile_add_frame(profile, (struct profile_frame){frame->function, frame->file,
+                                                          frame->object, frame->line});
     }
-    return rank;
+    if (rank->mapping)
+        profile_add_frame(profile, (struct profile_frame){rank->name});
+    if (!rank->site || !rank->site->depth)
+        profile_add_frame(profile, (struct profile_frame){
+                                       without_folder(rank->mapping ? rank->mapping : rank->name)});
 }
 
 Profile *data_profile(const DataRanking *ranking)
 {
-    static const struct profile_figure figures[] = {
-        {"held", "bytes", "cache held at the baseline"},
-        {"squeezed", "bytes", "cache held when squeezed"},
-        {"lost", "bytes", "cache lost when squeezed"},
-        {"resident", "bytes", "memory"}};
-    Profile *profile = profile_new(figures, G_N_ELEMENTS(figures));
-    for (size_t i = 0; i < ranking->ranks->len; i++) {
-        struct data_rank rank =
-            without_parts(ranking, g_array_index(ranking->ranks, struct data_rank, i));
-        profile_add_row(profile, (double[]){rank.cached_bytes, rank.squeezed_bytes,
-                                            fdim(rank.cached_bytes, rank.squeezed_bytes),
-                                            rank.resident_bytes});
-        if (rank.mapping)
-            profile_add_frame(profile, (struct profile_frame){rank.name});
-        profile_add_frame(profile, (struct profile_frame){
-                                       without_folder(rank.mapping ? rank.mapping : rank.name)});
+    static const struct profile_figure figures[DATA_FIGURES] = {
+        [DATA_HELD] = {"held", "bytes", "cache held at the baseline"},
+        [DATA_SQUEEZED] = {"squeezed", "bytes", "cache held when squeezed"},
+        [DATA_LOST] = {"lost", "bytes", "cache lost when squeezed"},
+        [DATA_RESIDENT] = {"resident", "bytes", "memory"},
+        [DATA_LIVE] = {"live", "bytes", "memory allocated and not yet freed"},
+        [DATA_MISSES] = {"misses", "count", "misses a second at the baseline"},
+        [DATA_SQUEEZED_MISSES] = {"squeezed_misses", "count", "misses a second when squeezed"},
+        [DATA_ADDED_MISSES] = {"added_misses", "count",
+                               "misses added when squeezed, for each second at the baseline"}};
+    Profile *profile = profile_new(figures, DATA_FIGURES);
+    for (size_t i = 0; i < ranking->stacks->len; i++) {
+        const struct data_rank *rank = data_rank_at(ranking->stacks, i);
+        double values[DATA_FIGURES];
+        for (enum data_figure figure = 0; figure < DATA_FIGURES; figure++)
+            values[figure] = rank->of[figure].value;
+        if (ranking->has_sites && !rank->site)
+            values[DATA_LIVE] = 0;
+        profile_add_row(profile, values);
+        add_data_frames(profile, rank);
     }
     return profile;
 }

@@ -1,6 +1,7 @@
 #include "analysis/show/report/report.h"
 
 #include "analysis/findings/wording.h"
+#include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/explanations.h"
 #include "analysis/show/report/points_table.h"
 #include "base/cpus.h"
@@ -257,6 +258,12 @@ void report_print(const Assessment *assessment, FILE *out, enum style style)
     fputs(style == STYLE_MARKDOWN ? "### " : "", out);
     print_styled(out, style, TONE_PLAIN, "", command);
     print_answer(assessment, out, style);
+    g_autoptr(Causes) causes = find_causes(curve);
+    g_autofree char *first_causes = causes_paragraph(assessment, causes);
+    if (first_causes) {
+        fputc('\n', out);
+        print_styled(out, style, TONE_PLAIN, "", first_causes);
+    }
     print_explanation(explain_origin(curve), out, style);
     print_explanation(explain_method(curve), out, style);
     for (enum pressure_kind kind = 0; kind <= PRESSURE_KINDS; kind++) {

@@ -1,6 +1,7 @@
 #include "analysis/assess/verdict.h"
 #include "analysis/findings/wording.h"
 #include "analysis/show/metrics.h"
+#include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
@@ -221,6 +222,7 @@ json_t *report_json(const Assessment *assessment)
     const struct point *baseline = curve_point_at(curve, 0);
     const Tally *tally = curve->tally;
     g_autoptr(DataRanking) data = rank_data(curve);
+    g_autoptr(Causes) causes = find_causes(curve);
     const struct {
         const char *key;
         json_t *value;
@@ -268,6 +270,7 @@ json_t *report_json(const Assessment *assessment)
         {"coverage",
          json_measure(curve->estimate.has_curve ? covered_share(curve->coverage) : NAN)},
         {"data", data_json(data)},
+        {"causes", causes_json(causes)},
         {"bandwidth", bandwidth_json(assessment)},
         {"neighbours", other_points_json(assessment, PRESSURE_NEIGHBOUR)},
         {"limited_by", json_string(limit_name(assessment->limited_by))},

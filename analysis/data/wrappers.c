@@ -1,4 +1,4 @@
-#include "analysis/sites/wrappers.h"
+#include "analysis/data/wrappers.h"
 
 #include "base/code_name.h"
 

@@ -1,6 +1,6 @@
-#include "analysis/sites/site.h"
+#include "analysis/data/site.h"
 
-#include "analysis/sites/wrappers.h"
+#include "analysis/data/wrappers.h"
 
 static void clear_frame(struct site_frame *frame)
 {
