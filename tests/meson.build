@@ -95,6 +95,26 @@ foreach name : units
   test(name, unit, env: settings, suite: name == 'pirates' ? ['unit', 'threads'] : 'unit', timeout: 600)
 endforeach
 
+# These put fakes in the place of what their subject calls.
+faked = {
+  'driver': ['monotonic_ns', 'rig_add_bandits', 'run_hook', 'run_once'],
+  'sweep': [
+    'monotonic_ns',
+    'sampler_begin',
+    'sampler_end',
+    'sampler_follow',
+    'sampler_frame',
+    'sampler_keep_up',
+    'sampler_rotate',
+    'waiter_sleep',
+  ],
+}
+foreach name, functions : faked
+  wrapped = '-Wl,--wrap=' + ',--wrap='.join(functions)
+  unit = executable('test-' + name, 'unit' / name + '.c', dependencies: check, link_args: wrapped)
+  test(name, unit, env: settings, suite: 'unit')
+endforeach
+
 python = find_program('python3', native: true)
 offline = ['compare', 'export', 'layers', 'manual', 'outside', 'placement', 'plot', 'profiles', 'report', 'words']
 live = [

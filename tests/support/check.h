@@ -16,6 +16,9 @@ extern CU_TestInfo TESTS[];
 #function, function                                                                        \
     }
 
+/* Declares fake_FUNCTION, which the product calls in its place where tests/meson.build says so. */
+#define FAKES(function) __typeof__(function) fake_##function __asm__("__wrap_" #function)
+
 /* These show the values when they fail. */
 #define CHECK_BETWEEN(value, least, most)                                                          \
     check_between(value, least, most, #value, __FILE__, __LINE__)

@@ -2,7 +2,6 @@
 
 #include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/pressure/cache/sizes.h"
-#include "pirate/recording/recording.h"
 #include "pirate/sample/sampling.h"
 #include "tests/support/simulated_probes.h"
 
@@ -463,15 +462,14 @@ static void name_data(const struct world *world)
     recording_add_name(world->recording, &name);
 }
 
-void simulate_to_file(const struct simulation *simulation, const char *path, double *truth)
+World *world_new(const struct simulation *simulation, const char *path)
 {
     static const char *const parts[] = {"hungry", "arithmetic"};
-    g_autoptr(GRand) random = g_rand_new_with_seed((uint32_t)simulation->seed);
-    g_autoptr(GRand) rounding = g_rand_new_with_seed(
-        simulation->working_set + simulation->spared > 0 ? (uint32_t)simulation->seed + 2000 : 1);
-    g_autoptr(GRand) clock_random = g_rand_new_with_seed((uint32_t)simulation->seed + 1000);
-    struct world world = {*simulation, .random = random, .rounding = rounding,
-                          .clock_random = clock_random};
+    uint32_t seed = (uint32_t)simulation->seed;
+    struct world world = {*simulation, .random = g_rand_new_with_seed(seed),
+                          .rounding = g_rand_new_with_seed(
+                              simulation->working_set + simulation->spared > 0 ? seed + 2000 : 1),
+                          .clock_random = g_rand_new_with_seed(seed + 1000)};
     fill_defaults(&world.is);
     world.evidence = simulation->working_set > 0 ? evidence_new() : NULL;
     world.recording = begin(&world.is, path);
@@ -491,20 +489,54 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
         world.sites.prefetched = simulation->prefetched;
         name_simulated_sites(world.recording, simulation->mark ? simulation->mark : "build_index");
     }
-    for (world.run = 1; world.run <= world.is.runs; world.run++)
-        simulate_run(&world);
+    return g_memdup2(&world, sizeof world);
+}
+
+Recording *world_recording(const World *world)
+{
+    return world->recording;
+}
+
+void world_sweep(World *world)
+{
+    world->run++;
+    simulate_run(world);
+}
+
+void world_run_whole(World *world, struct condition condition, uint32_t round)
+{
+    world->is.whole_runs = true;
+    world->run++;
+    world->sweep = round;
+    visit(world, condition);
+}
+
+void world_free(World *world)
+{
     End end = END__INIT;
     FIELD_SET(&end, cause,
-              simulation->failed > 0        ? END__CAUSE__FAILED
-              : simulation->interrupted > 0 ? END__CAUSE__INTERRUPTED
-                                            : END__CAUSE__FINISHED);
-    recording_note(world.recording)->end = &end;
-    recording_put(world.recording);
-    recording_free(world.recording);
-    evidence_free(world.evidence);
-    g_free(world.site_sums);
-    for (size_t size = 0; truth && size < (size_t)world.is.sizes; size++)
-        truth[size] = world.job_ns[size] / world.job_ns[0];
+              world->is.failed > 0        ? END__CAUSE__FAILED
+              : world->is.interrupted > 0 ? END__CAUSE__INTERRUPTED
+                                          : END__CAUSE__FINISHED);
+    recording_note(world->recording)->end = &end;
+    recording_put(world->recording);
+    recording_free(world->recording);
+    evidence_free(world->evidence);
+    g_free(world->site_sums);
+    g_rand_free(world->random);
+    g_rand_free(world->rounding);
+    g_rand_free(world->clock_random);
+    g_free(world);
+}
+
+void simulate_to_file(const struct simulation *simulation, const char *path, double *truth)
+{
+    World *world = world_new(simulation, path);
+    while (world->run < world->is.runs)
+        world_sweep(world);
+    for (size_t size = 0; truth && size < (size_t)world->is.sizes; size++)
+        truth[size] = world->job_ns[size] / world->job_ns[0];
+    world_free(world);
 }
 
 Curve *simulate_curve(const struct simulation *simulation, double *truth)

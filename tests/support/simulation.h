@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/assess/assessment.h"
+#include "pirate/recording/recording.h"
 
 enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
 
@@ -56,6 +57,14 @@ struct simulation {
 
 /* Fills truth, by size, if it is not NULL. */
 void simulate_to_file(const struct simulation *simulation, const char *path, double *truth);
+
+/* The same, a run at a time. */
+typedef struct world World;
+World *world_new(const struct simulation *simulation, const char *path);
+Recording *world_recording(const World *world);
+void world_sweep(World *world);
+void world_run_whole(World *world, struct condition condition, uint32_t round);
+void world_free(World *world);
 
 /* What the target holds at that slowdown. */
 double simulated_held_bytes(const struct simulation *simulation, double slowdown);

@@ -1,0 +1,187 @@
+/* Which runs the driver makes of simulated jobs, each of whose runs takes a second. */
+#include "pirate/run/driver.h"
+#include "base/clock.h"
+#include "pirate/run/launching.h"
+#include "pirate/run/run.h"
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+#include <string.h>
+
+enum { MIB = 1 << 20 };
+static const uint64_t SECOND_NS = 1000000000;
+
+struct story {
+    struct simulation job;
+    struct settings settings;
+    bool has_rival, writes_to_disk;
+    unsigned fails_in_run;
+};
+
+static struct {
+    struct story is;
+    Job jobs[2];
+    World *worlds[2];
+    uint64_t now_ns;
+    /* A or B for a sweeping run of a job; for a whole one its size in steps, or C for the clock
+     * test; + where bandits are added; and the hooks' own commands. */
+    char told[256];
+    enum verdict verdict;
+    bool declined;
+} stage;
+
+FAKES(monotonic_ns);
+FAKES(rig_add_bandits);
+FAKES(run_hook);
+FAKES(run_once);
+
+static void tell(char letter)
+{
+    g_strlcat(stage.told, (char[]){letter, '\0'}, sizeof stage.told);
+}
+
+uint64_t fake_monotonic_ns(void)
+{
+    return stage.now_ns;
+}
+
+void fake_rig_add_bandits(G_GNUC_UNUSED Rig *rig)
+{
+    tell('+');
+}
+
+bool fake_run_hook(G_GNUC_UNUSED Job *job, G_GNUC_UNUSED const char *option, const char *command,
+                   G_GNUC_UNUSED const char *when)
+{
+    tell(*command);
+    return true;
+}
+
+struct behaviour fake_run_once(Job *job, struct run_order order)
+{
+    World *world = stage.worlds[job - stage.jobs];
+    if (order.kind == RUN__KIND__SWEEPING) {
+        tell("AB"[job - stage.jobs]);
+        world_sweep(world);
+    } else {
+        tell(order.condition.kind == PRESSURE_CLOCK_TEST
+                 ? 'C'
+                 : "01234"[order.condition.level / SIMULATED_STEP_BYTES]);
+        world_run_whole(world, order.condition, order.round);
+    }
+    stage.now_ns += SECOND_NS;
+    if (++job->runs == stage.is.fails_in_run)
+        job_stop(job, END__CAUSE__FAILED, 1);
+    return (struct behaviour){.elapsed_ns = SECOND_NS,
+                              .cpu_ns = SECOND_NS,
+                              .written_bytes = stage.is.writes_to_disk ? MIB : 0,
+                              .output_bytes = UINT64_MAX};
+}
+
+static const char *drive(struct story story)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree Rig *rig = g_new0(Rig, 1);
+    struct settings *settings = &stage.is.settings;
+    size_t count = story.has_rival ? 2 : 1;
+    stage.is = story;
+    *stage.told = '\0';
+    settings->quiet = true;
+    settings->work.kind = WORK_AUTO;
+    settings->budget_ns = settings->budget_ns ? settings->budget_ns : 60 * SECOND_NS;
+    rig->settings = settings;
+    rig->random = random;
+    for (uint64_t step = 0; step < SIMULATED_SIZES; step++)
+        rig->conditions.at[rig->conditions.count++] = cache_taken(step * SIMULATED_STEP_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        stage.worlds[i] = world_new(&story.job, scratch_path(i ? "b.pb" : "a.pb"));
+        stage.jobs[i] =
+            (Job){.rig = rig, .settings = settings, .recording = world_recording(stage.worlds[i])};
+    }
+    drive_jobs((Job *[]){&stage.jobs[0], &stage.jobs[1]}, count, (struct question){0});
+    for (size_t i = 0; i < count; i++)
+        world_free(stage.worlds[i]);
+    g_autoptr(Assessment) found =
+        assess(curve_open(scratch_path("a.pb"), &(struct analysis_options){0}, NULL));
+    stage.verdict = found->verdict;
+    stage.declined = findings_with_code(found->findings, "not-repeated");
+    return stage.told;
+}
+
+static double runs_told(const char *letters)
+{
+    double count = 0;
+    for (const char *at = stage.told; *at; at++)
+        count += strchr(letters, *at) != NULL;
+    return count;
+}
+
+static const struct simulation SILENT = {.by_io = true, .bursts = true, .noise = 0.01};
+
+static void a_sure_answer_takes_one_run_between_its_hooks(void)
+{
+    struct story story = {.job = {.slowdown = 2}, .settings = {.setup = "(", .cleanup = ")"}};
+    CU_ASSERT_STRING_EQUAL(drive(story), "(A)");
+}
+
+static void an_answer_in_between_is_swept_again_until_it_is_sure(void)
+{
+    drive((struct story){.job = {.slowdown = 1.08, .noise = 0.1}});
+    CHECK_BETWEEN(runs_told("A"), 2, 20);
+    CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+}
+
+static void a_silent_job_is_run_whole_and_not_for_all_of_the_budget(void)
+{
+    struct story story = {.job = SILENT};
+    story.job.slowdown = 2;
+    drive(story);
+    CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+    CHECK_BETWEEN(runs_told("01234C"), 6, 18);
+    story.job.slowdown = 1;
+    drive(story);
+    CHECK_EQUAL(stage.verdict, VERDICT_INSENSITIVE);
+    CHECK_BETWEEN(runs_told("C"), 3, 8);
+    CHECK_EQUAL(runs_told("123"), 0);
+}
+
+static void whole_runs_keep_to_a_size_that_is_held(void)
+{
+    struct story story = {.job = SILENT};
+    story.job.slowdown = 2;
+    story.job.most_held_bytes = 2 * SIMULATED_STEP_BYTES;
+    drive(story);
+    CHECK_EQUAL(runs_told("34"), 0);
+    CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+}
+
+static void a_job_that_may_not_be_safe_to_repeat_is_run_once(void)
+{
+    CU_ASSERT_STRING_EQUAL(drive((struct story){.job = SILENT, .writes_to_disk = true}), "A");
+    CU_ASSERT(stage.declined);
+}
+
+static void bandits_join_for_an_open_cause_unless_the_pressure_was_named(void)
+{
+    struct story story = {.job = {.slowdown = 1.11, .rss_bytes = 512 * MIB, .noise = 0.01}};
+    CU_ASSERT_STRING_EQUAL(drive(story), "A+");
+    story.settings.pressures = 1U << RESOURCE_CACHE;
+    CU_ASSERT_STRING_EQUAL(drive(story), "A");
+}
+
+static void rivals_take_turns_and_stop_together(void)
+{
+    struct story story = {.job = {.slowdown = 2}, .settings = {.runs = 4}, .has_rival = true};
+    CU_ASSERT_STRING_EQUAL(drive(story), "ABBAABBA");
+    story.fails_in_run = 2;
+    CU_ASSERT_STRING_EQUAL(drive(story), "ABB");
+}
+
+CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
+                       TEST(an_answer_in_between_is_swept_again_until_it_is_sure),
+                       TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
+                       TEST(whole_runs_keep_to_a_size_that_is_held),
+                       TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),
+                       TEST(bandits_join_for_an_open_cause_unless_the_pressure_was_named),
+                       TEST(rivals_take_turns_and_stop_together),
+                       CU_TEST_INFO_NULL};
