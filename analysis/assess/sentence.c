@@ -34,11 +34,12 @@ static void say_how_long(GString *text, const struct point *point)
 static void say_cost(GString *text, const Curve *curve, struct points points)
 {
     const struct point *slowed = surely_slowed_point(points);
-    g_autofree char *change = slowed ? NULL : response_change_text(curve, sure_rise(points));
-    if (change)
-        g_string_append_printf(text, "answers later: %s", change);
-    else
+    if (slowed) {
         say_how_long(text, slowed);
+        return;
+    }
+    g_autofree char *change = response_change_text(curve, sure_rise(points));
+    g_string_append_printf(text, "answers later: %s", change);
 }
 
 /* Without the proof that an all-clear needs, the upper end is no promise. */

@@ -82,13 +82,13 @@ bool all_are_slowed(const Curve *curve)
 
 enum verdict verdict_on(const Assessment *assessment, struct points points)
 {
-    if (!assessment->usable || !hardest_point(points))
+    const struct point *hardest = hardest_point(points);
+    if (!assessment->usable || !hardest)
         return VERDICT_INCONCLUSIVE;
     if (surely_slowed_point(points) || sure_rise(points).point)
         return VERDICT_SENSITIVE;
-    bool unproven =
-        first_doubt(assessment) || (!curve_was_asked_for(assessment->curve, points.begin) &&
-                                    assessment->curve->clock != CLOCK_PASSED);
+    bool unproven = first_doubt(assessment) || (!curve_was_asked_for(assessment->curve, hardest) &&
+                                                assessment->curve->clock != CLOCK_PASSED);
     return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 
