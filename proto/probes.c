@@ -42,6 +42,8 @@ bool probes_are_whole(const Probes *probes)
     for (size_t i = 0; whole && i < probes->n_revisits; i++)
         whole = probes->revisits[i]->span < AGE_SPANS &&
                 times_are_whole(probes->revisits[i]->of_held, true) &&
-                times_are_whole(probes->revisits[i]->of_absent, true);
+                times_are_whole(probes->revisits[i]->of_absent, true) &&
+                (!probes->revisits[i]->of_absent_in_files ||
+                 times_are_whole(probes->revisits[i]->of_absent_in_files, true));
     return whole;
 }

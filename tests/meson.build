@@ -78,6 +78,7 @@ units = [
   'machine',
   'names',
   'next_step',
+  'pace',
   'pirates',
   'probing',
   'progress',

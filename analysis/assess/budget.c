@@ -143,6 +143,29 @@ struct budget_result check_working_set(const Assessment *assessment, double most
                           (struct budget_result){met, working_set_bytes(need), text});
 }
 
+struct budget_result check_misses(const Assessment *assessment, double most,
+                                  struct budget_rules rules)
+{
+    const Curve *curve = assessment->curve;
+    const struct point *baseline = curve_point_at(curve, 0);
+    if (!baseline || !curve->work_steady || isnan(baseline->misses_per_work.value))
+        return not_met(g_strdup("its misses for a unit of work are not known; that takes "
+                                "--probe=inside, and steady work"));
+    struct misses misses = baseline->misses_per_work;
+    /* A few hits prove little, though they may come to a low figure. */
+    bool vague = misses.high > 2 * misses.value,
+         met = (rules.strict || vague ? misses.high : misses.value) <= most;
+    char *text = g_strdup_printf("%s misses (%s to %s) for each %s is %s the budget of %s",
+                                 text_number(misses.value).text, text_number(misses.low).text,
+                                 text_number(misses.high).text, work_unit(curve->work),
+                                 met                    ? "within"
+                                 : misses.value <= most ? "not surely within"
+                                                        : "over",
+                                 text_number(most).text);
+    return unless_doubted(assessment, WITHHOLDS_PASS, rules,
+                          (struct budget_result){met, misses.value, text});
+}
+
 struct budget_result check_memory(const Assessment *assessment, double most_bytes,
                                   struct budget_rules rules)
 {

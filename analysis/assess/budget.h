@@ -21,6 +21,9 @@ struct budget_result check_slowdown(const Assessment *assessment, double most, d
 
 struct budget_result check_working_set(const Assessment *assessment, double most_bytes,
                                        struct budget_rules rules);
+/* For one unit of work, at the baseline. */
+struct budget_result check_misses(const Assessment *assessment, double most,
+                                  struct budget_rules rules);
 struct budget_result check_memory(const Assessment *assessment, double most_bytes,
                                   struct budget_rules rules);
 

@@ -1,6 +1,7 @@
 #include "analysis/assess/doubts.h"
 
 #include "analysis/assess/verdict.h"
+#include "analysis/curve/pace.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -108,7 +109,6 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
     if (faster && curve->clock != CLOCK_TIED)
         findings_add(findings, work_is_figure(curve->work) ? FINDING(FIGURE_FASTER, when)
                                                            : FINDING(FASTER, when));
-    doubt_the_sharing(curve, findings);
     if (work_is_figure(curve->work) && curve->series->without_figure)
         FIND(findings, FIGURE_MISSING, curve->series->without_figure);
     if (curve->tally->scope.region != WHOLE_PROGRAM && regions_share_their_cost(curve->series))
@@ -120,7 +120,7 @@ static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
     const struct short_phases *phases = &curve->short_phases;
     if (surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE)))
         return;
-    if (curve_hides_slow_samples(curve))
+    if (curve_hides_slow_samples(curve) && !curve->cleared_by_misses)
         offer_whole_runs(curve, FIND(findings, SLOW_STRETCH, ceil(100 * phases->odd_cost)), "");
     if (phases->chance_unvisited <= INTERVAL_MISS / 2)
         return;
@@ -132,11 +132,18 @@ static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
 static void ask_for_proof(const Curve *curve, Findings *findings)
 {
     const struct point *test = curve_point_under(curve, clock_test());
-    if (!work_is_whole(curve->work) && curve->settling == SETTLING_UNKNOWN)
-        FIND(findings, SETTLING_UNKNOWN);
     ask_for_the_whole_run(curve, findings);
     if (curve->header->p_setup->size_in_doubt)
         FIND(findings, SIZE_IN_DOUBT);
+    if (curve->cleared_by_misses)
+        return;
+    if (!work_is_whole(curve->work) && curve->settling == SETTLING_UNKNOWN)
+        FIND(findings, SETTLING_UNKNOWN);
+    if (curve->work == WORK_PACE && pace_misses_the_kernel(curve->series))
+        offer_whole_runs(curve,
+                         FIND(findings, PACE_IN_KERNEL,
+                              floor(100 * curve->series->kernel_ns / curve->series->cpu_ns)),
+                         "");
     if (curve_may_miss_a_thread(curve))
         finding_advise(FIND(findings, OTHER_THREADS, work_description(curve->work)),
                        "use %s--work=%s if that counts the work of all",
@@ -155,9 +162,13 @@ void find_doubts(const Curve *curve, bool shows_slowdown, Findings *findings)
     doubt_the_file(curve, findings);
     if (!curve->estimate.has_curve)
         return;
-    doubt_the_clock(curve, findings);
-    doubt_the_coverage(curve, shows_slowdown, findings);
-    doubt_the_measurement(curve, findings);
+    doubt_the_sharing(curve, findings);
+    /* Few misses are proof whatever its work is like. */
+    if (!curve->cleared_by_misses) {
+        doubt_the_clock(curve, findings);
+        doubt_the_coverage(curve, shows_slowdown, findings);
+        doubt_the_measurement(curve, findings);
+    }
     if (!shows_slowdown && !header_is_original(curve->header))
         ask_for_proof(curve, findings);
 }

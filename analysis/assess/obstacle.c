@@ -1,5 +1,6 @@
 #include "analysis/assess/obstacle.h"
 
+#include "analysis/curve/pace.h"
 #include "base/text.h"
 
 /* What rejected the most samples; FINDING_NONE when none was rejected. */
@@ -57,6 +58,12 @@ static Finding *why_no_curve(const Curve *curve)
     if (work_is_figure(curve->work) && curve->series->whole_runs &&
         curve->series->without_figure * 2 > curve->series->samples)
         return FINDING(FIGURE_MOSTLY_MISSING);
+    if (curve->work == WORK_PACE && !curve->work_steady)
+        return FINDING(NO_PACE);
+    if (curve->work == WORK_PACE && pace_obstacle(curve->tally))
+        return pace_obstacle(curve->tally) == FINDING_PACE_OF_A_STREAM
+                   ? FINDING(PACE_OF_A_STREAM)
+                   : FINDING(PACE_WITHOUT_SLOPE);
     if (work_is_whole(curve->work))
         return FINDING(FEW_ROUNDS, FEWEST_BLOCKS);
     if (!curve->work_steady)

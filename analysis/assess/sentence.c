@@ -178,6 +178,8 @@ static void say_reach(GString *text, const Assessment *assessment)
     bool need_known = assessment->working_set.bound != BOUND_UNKNOWN;
     g_string_append_printf(text, " This says nothing of taking more than %s.",
                            text_bytes(assessment->safe_bytes).text);
+    if (assessment->curve->cleared_by_misses)
+        g_string_append(text, " It has too few misses to cost that much.");
     if (need_known)
         say_what_was_lost(text, assessment->curve);
     if (may_need_more(assessment) || (!need_known && pirates->has_capacity_bytes &&

@@ -92,28 +92,34 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
     return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 
+/* For each nanosecond that the baseline takes; NAN where misses are not known. */
+static struct misses misses_added_at(const Curve *curve, const struct point *slowed)
+{
+    const struct point *baseline = curve_point_at(curve, 0);
+    struct misses after = misses_per_cpu_ns(&slowed->totals->touches, true);
+    return misses_added(misses_per_cpu_ns(&baseline->totals->touches, true),
+                        misses_times(after, slowed->slowdown.value));
+}
+
 /* The pirates miss now and then, and make other tenants miss. That slows a little a program which
- * waits for memory, though no cache would help it. */
+ * waits for memory, though no cache would help it. It then has no more misses for the same work. */
 static enum traffic weigh_traffic(const Assessment *assessment, const struct point *slowed)
 {
-    const double MOST_BY_TRAFFIC = 1.3;
+    const double LITTLE_OF_IT = 0.25;
     const Curve *curve = assessment->curve;
-    double cache_bytes = curve->header->p_setup->cache_size;
-    double little_bytes = NEGLIGIBLE_SHARE * cache_bytes;
-    double reused_bytes = curve_point_at(curve, 0)->target.reused_bytes;
-    bool lost_what_it_reuses =
-        reused_bytes - curve_held_when_pressed(curve).reused_bytes > little_bytes;
-    if (!(curve->peak_rss_bytes > cache_bytes) || slowed->slowdown_low > MOST_BY_TRAFFIC ||
-        lost_what_it_reuses)
-        return TRAFFIC_RULED_OUT;
+    const PerfHeader__PirateSetup *pirates = curve->header->p_setup;
+    struct misses added = misses_added_at(curve, slowed);
     struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
-    const struct point *top = hardest_point(rates);
-    if (!top)
-        return TRAFFIC_POSSIBLE;
-    if (rates.end[-1].slowdown_high < slowed->slowdown_low || !maybe_slowed_point(rates))
+    bool bandits_slow_it_less =
+        hardest_point(rates) &&
+        (rates.end[-1].slowdown_high < slowed->slowdown_low || !maybe_slowed_point(rates));
+    if (added.low > 0 || bandits_slow_it_less || !(curve->peak_rss_bytes > pirates->cache_size))
         return TRAFFIC_RULED_OUT;
-    return surely_slowed_point(rates) && reused_bytes < little_bytes ? TRAFFIC_SHOWN
-                                                                     : TRAFFIC_POSSIBLE;
+    /* Probes do not see the kernel's misses. */
+    double most_by_cache =
+        fmax(added.high, 0) * pirates->miss_ns + curve->series->kernel_ns / curve->series->cpu_ns;
+    bool no_more_misses = most_by_cache < LITTLE_OF_IT * (slowed->slowdown_low - 1);
+    return isfinite(added.value) && no_more_misses ? TRAFFIC_SHOWN : TRAFFIC_POSSIBLE;
 }
 
 static enum limit_found find_limit(const Assessment *assessment)

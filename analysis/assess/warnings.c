@@ -83,7 +83,8 @@ static void about_other_work(const Curve *curve, Findings *findings)
     if (!worst || curve->series != visits)
         return;
     for (enum work kind = 0; kind < WORK_RUN; kind++) {
-        if (kind == curve->work || !work_is_steady(&visits->census[kind], kind))
+        if (kind == curve->work || kind == WORK_PACE ||
+            !work_is_steady(&visits->census[kind], kind))
             continue;
         struct estimate other;
         estimate_slowdowns(&visits->blocks[kind], kind, &other);

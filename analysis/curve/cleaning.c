@@ -12,6 +12,7 @@ enum { OUTLIER_DEVIATIONS = 5, NEIGHBOURS = 2 };
 
 /* Noise, in log cost per unit, above which the ratio in one cell is visibly biased. */
 static const double MOST_CELL_NOISE = 0.2;
+static const double MOST_PACE_NOISE = 0.08; /* less, as it is uneven between sizes */
 static const double MOST_EMPTY_SHARE = 0.05;
 static const double HOPELESS_EMPTY_SHARE = 0.2;
 
@@ -199,9 +200,10 @@ struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct
 {
     struct cleaning result = trim(blocks, kind, clean);
     while (clean->count / 2 >= FEWEST_MERGED_BLOCKS &&
-           (telling_noise(clean) > MOST_CELL_NOISE || empty_share(clean) > MOST_EMPTY_SHARE))
+           (telling_noise(clean) > (kind == WORK_PACE ? MOST_PACE_NOISE : MOST_CELL_NOISE) ||
+            empty_share(clean) > MOST_EMPTY_SHARE))
         blocks_halve(clean);
-    result.too_coarse = empty_share(clean) > HOPELESS_EMPTY_SHARE;
+    result.too_coarse = kind != WORK_PACE && empty_share(clean) > HOPELESS_EMPTY_SHARE;
 
     double levels[MAX_BLOCKS] = {0};
     find_levels(clean, levels);

@@ -1,5 +1,6 @@
 #include "analysis/curve/curve.h"
 
+#include "analysis/curve/pace.h"
 #include "analysis/requests/join.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -41,6 +42,39 @@ bool curve_figure_jumped(const Curve *curve)
            may_be_of_other_units(curve->series->least_figure, curve->series->most_figure);
 }
 
+/* Narrows each slowdown that is less sure than the misses make it. Returns whether they clear it.
+ */
+static bool bound_by_misses(Curve *curve)
+{
+    enum { AMPLE_BLOCKS = 100 };
+    const struct series *visits = curve->tally->visits;
+    const struct point *largest = NULL;
+    bool slowed = false;
+    EACH_POINT (point, curve) {
+        largest = point_is_trusted(point) || point->fault == FINDING_FEW_SAMPLES ? point : largest;
+        slowed |= point_counts(point) && point->slowdown_low > NOTICEABLE_SLOWDOWN;
+    }
+    if (curve->series != visits || !curve->work_steady || curve->all_count > curve->count ||
+        curve->tally->scope.region != WHOLE_PROGRAM || slowed || !largest ||
+        is_baseline(largest->condition) || !curve_point_at(curve, 0))
+        return false;
+    double most = most_slowdown_by_misses(curve->tally, series_at(visits, largest->condition),
+                                          curve->settling == SETTLING_HOLDS);
+    if (!(most < NOTICEABLE_SLOWDOWN))
+        return false;
+    for (size_t i = 0; i < visits->conditions; i++) {
+        struct slowdown *slowdown = &curve->estimate.at[i];
+        if (visits->at[i]->condition.kind != PRESSURE_CACHE ||
+            visits->at[i]->condition.level > largest->condition.level ||
+            slowdown_bound(*slowdown, INTERVAL_MISS, +1) <= most)
+            continue;
+        double log_half = i ? log(most) / 2 : 0;
+        *slowdown = (struct slowdown){
+            exp(log_half), log_half / student_t(INTERVAL_MISS, AMPLE_BLOCKS - 1), AMPLE_BLOCKS};
+    }
+    return curve->estimate.has_curve = true;
+}
+
 static void measure_by(Curve *curve, enum work kind)
 {
     const Tally *tally = curve->tally;
@@ -55,15 +89,19 @@ static void measure_by(Curve *curve, enum work kind)
         blocks_take_out(&blocks, curve->series->spared);
     estimate_slowdowns(&blocks, kind, &curve->estimate);
     blocks_clear(&blocks);
+    if (kind == WORK_PACE)
+        stretch_to_pace(tally, &curve->estimate);
     struct point_source source = {tally,          curve->series,      &curve->estimate,
                                   kind,           curve->work_steady, curve->has_cost,
                                   curve->requests};
+    curve->settling = tally_settling(tally, kind < WORK_RUN ? kind : tally_steady_work(tally));
     add_points(curve, &source);
+    if ((curve->cleared_by_misses = bound_by_misses(curve)))
+        add_points(curve, &source);
     curve->coverage = find_coverage(&source);
     curve->short_phases =
         find_short_phases(curve->series, kind, curve_points_of(curve, PRESSURE_CACHE));
     curve->clock = judge_clock_test(curve_point_under(curve, clock_test()), kind);
-    curve->settling = tally_settling(tally, kind < WORK_RUN ? kind : tally_steady_work(tally));
 }
 
 bool curve_misses_part_of_the_job(const Curve *curve)
@@ -110,39 +148,81 @@ bool curve_may_miss_a_thread(const Curve *curve)
            occupancy_is_surely_less(pressed, baseline->target);
 }
 
+/* However long it is measured. */
+static bool pace_leaves_it_open(const Curve *curve)
+{
+    const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    double log_over = largest ? log(largest->slowdown.value / NOTICEABLE_SLOWDOWN) : NAN;
+    return curve->work == WORK_PACE && (pace_misses_the_kernel(curve->series) ||
+                                        (log_over > 0 && log_over < largest->slowdown.log_excess));
+}
+
 bool curve_needs_whole_runs(const Curve *curve)
 {
     /* In one run it may have been the host. */
     bool has_short_phases =
         curve->series->runs > 1 && curve->short_phases.odd_cost >= NOTICEABLE_SLOWDOWN - 1;
     return curve->tally->work.kind == WORK_AUTO && curve->tally->scope.region == WHOLE_PROGRAM &&
-           curve->work < WORK_RUN &&
+           curve->work < WORK_RUN && !curve->cleared_by_misses &&
            (has_short_phases || curve_misses_part_of_the_job(curve) ||
-            curve_may_miss_a_thread(curve) ||
-            (work_is_io(curve->work) && curve->clock == CLOCK_TIED));
+            curve_may_miss_a_thread(curve) || pace_leaves_it_open(curve) ||
+            ((work_is_io(curve->work) || curve->work == WORK_PACE) && curve->clock == CLOCK_TIED));
 }
 
-/* The first source that gives a curve, unless whole runs were made to improve on it, and did. */
+/* Of the log of the slowdown at the largest size. */
+static double width_at_largest(const Curve *curve)
+{
+    const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    return largest ? log(largest->slowdown_high / largest->slowdown_low) : INFINITY;
+}
+
+static bool is_surely_slowed(const Curve *curve)
+{
+    const struct point *worst = curve_worst_point(curve);
+    return worst && worst->slowdown_low > NOTICEABLE_SLOWDOWN;
+}
+
+/* Bytes may move so unevenly that pace tells far more. */
+static void prefer_pace_if_surer(Curve *curve)
+{
+    const double FAR_NARROWER = 0.5;
+    enum work counted = curve->work;
+    double width = width_at_largest(curve);
+    if (!work_is_io(counted) || curve->cleared_by_misses ||
+        !work_is_steady(&curve->tally->visits->census[WORK_PACE], WORK_PACE))
+        return;
+    measure_by(curve, WORK_PACE);
+    if (!(width_at_largest(curve) < FAR_NARROWER * width) || curve_needs_whole_runs(curve))
+        measure_by(curve, counted);
+}
+
+/* The first source that gives a curve, unless pace or whole runs improve on it. Whole runs are made
+ * only where pace would not do. */
 static void choose_work(Curve *curve)
 {
     const Tally *tally = curve->tally;
     enum work candidates[WORK_COUNT], flawed = WORK_NONE;
     size_t count = tally_candidates(tally, candidates);
+    bool has_whole_runs = tally->whole_runs->samples;
     for (size_t i = 0; i < count; i++) {
-        measure_by(curve, candidates[i]);
+        enum work kind = candidates[i];
+        measure_by(curve, kind);
         if (tally->work.kind != WORK_AUTO)
             return;
         if (!curve->work_steady || !curve->estimate.has_curve)
             continue;
-        if (candidates[i] == WORK_RUN && flawed != WORK_NONE && curve->clock == CLOCK_TIED)
+        if (kind == WORK_RUN && flawed != WORK_NONE && curve->clock == CLOCK_TIED)
             break;
-        if (!tally->whole_runs->samples || !curve_needs_whole_runs(curve))
+        bool is_flawed = curve_needs_whole_runs(curve) || (kind == WORK_PACE && has_whole_runs);
+        if (!is_flawed && !has_whole_runs)
+            prefer_pace_if_surer(curve);
+        if (!is_flawed || (!has_whole_runs && flawed == WORK_NONE && is_surely_slowed(curve)))
             return;
-        flawed = flawed == WORK_NONE ? candidates[i] : flawed;
+        flawed = flawed == WORK_NONE ? kind : flawed;
     }
-    measure_by(curve, flawed != WORK_NONE          ? flawed
-                      : tally->whole_runs->samples ? WORK_RUN
-                                                   : tally_steady_work(tally));
+    measure_by(curve, flawed != WORK_NONE ? flawed
+                      : has_whole_runs    ? WORK_RUN
+                                          : tally_steady_work(tally));
 }
 
 static double mean_or_nan(const struct moments *moments)

@@ -21,6 +21,7 @@ typedef struct curve {
     enum settling settling;
     struct coverage coverage;
     struct short_phases short_phases;
+    bool cleared_by_misses; /* they are too few to cost 5%, and so bound its slowdowns */
     enum clock_finding clock;
     uint64_t samples_used;
     size_t runs;                      /* measured ones: no warm-up, no control */

@@ -158,5 +158,6 @@ double slowdown_bound(struct slowdown slowdown, double miss_probability, int sid
     if (!isfinite(slowdown.value))
         return NAN;
     return slowdown.value *
-           exp(side * student_t(miss_probability, slowdown.blocks - 1) * slowdown.log_error);
+           exp(side * student_t(miss_probability, slowdown.blocks - 1) * slowdown.log_error -
+               (side < 0 ? slowdown.log_excess : 0));
 }

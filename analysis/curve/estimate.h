@@ -9,6 +9,7 @@ struct slowdown {
     double value;     /* NAN when too few blocks have both this condition and the baseline */
     double log_error; /* the standard error of log(value) */
     size_t blocks;
+    double log_excess; /* by which the method may read too high, however many samples it has */
 };
 
 struct estimate {

@@ -46,8 +46,20 @@ static void add_target_metrics(const struct point_source *source, const struct t
         point->work_per_second = source->work == WORK_RATE ? 1 / exposure_per_work : NAN;
         exposure_per_work = NAN;
     }
+    if (source->work == WORK_PACE) {
+        /* Its unit is the target's own second, so two programs' costs cannot be compared. */
+        const struct totals *baseline = telling_totals(source->series->at[0]);
+        double slowdown = is_baseline(point->condition) ? 1 : point->slowdown.value;
+        exposure_per_work = 1e9 * slowdown * ratio(baseline->exposure, baseline->cpu_ns);
+        point->cost_per_work = point->work_per_second = NAN;
+    }
     for (int i = 0; i < MAX_COUNTERS; i++)
         point->counter_per_work[i] = rate(totals, i) * exposure_per_work;
+    const struct touch_sums *touches = &totals->touches;
+    point->misses_per_s = misses_per_second(touches, true);
+    point->misses_per_work =
+        misses_times(misses_per_cpu_ns(touches, true),
+                     ratio(totals->cpu_ns, totals->exposure) * exposure_per_work);
 }
 
 static void add_pirate_metrics(const struct point_source *source, const struct totals *totals,

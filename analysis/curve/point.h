@@ -24,6 +24,7 @@ struct point {
     double neighbour_cpus, neighbour_status; /* that it kept busy, and with which it failed */
     double cost_per_work, work_per_second;   /* the second is of CPU time */
     double cpi, miss_ratio, fetch_ratio, mpki, traffic_gb_per_s;
+    struct misses misses_per_s, misses_per_work; /* by probes */
     double pirate_cpi_ratio, pirate_miss_ratio;
     double counter_per_work[MAX_COUNTERS];
 };

@@ -1,4 +1,5 @@
 #include "analysis/curve/replicates.h"
+#include "analysis/curve/pace.h"
 
 #include <math.h>
 
@@ -9,6 +10,16 @@ struct reading {
     size_t runs_each, runs_seen;
 };
 
+struct misses comparable_misses(const PerfHeader *header, const struct totals *totals,
+                                double cost_per_work)
+{
+    const double HARMLESS_SHARE = 0.01;
+    double cpu_ns = cost_per_work * totals->cpu_ns / totals->exposure,
+           harmless = HARMLESS_SHARE * cpu_ns / header->p_setup->miss_ns;
+    struct misses misses = misses_times(misses_per_cpu_ns(&totals->touches, true), cpu_ns);
+    return (struct misses){misses.value + harmless, misses.low + harmless, misses.high + harmless};
+}
+
 static void close_replicate(struct reading *reading)
 {
     const Curve *curve = reading->curve;
@@ -16,6 +27,8 @@ static void close_replicate(struct reading *reading)
     struct replicates *replicates = reading->replicates;
     struct estimate estimate;
     estimate_slowdowns(&visits->blocks[curve->work], curve->work, &estimate);
+    if (curve->work == WORK_PACE)
+        stretch_to_pace(reading->tally, &estimate);
     for (size_t i = 0; i < curve->all_count; i++)
         replicates->log_slowdown[i][replicates->count] = NAN;
     for (size_t size = 1; size < visits->conditions; size++) {
@@ -24,6 +37,9 @@ static void close_replicate(struct reading *reading)
             replicates->log_slowdown[point - curve->points][replicates->count] =
                 log(estimate.at[size].value);
     }
+    const struct totals *baseline = telling_totals(visits->at[0]);
+    replicates->log_baseline_misses[replicates->count] =
+        log(comparable_misses(curve->header, baseline, estimate.baseline_cost).value);
     replicates->log_baseline_cost[replicates->count++] = log(estimate.baseline_cost);
     tally_restart(reading->tally);
 }

@@ -59,11 +59,12 @@ static int nearest(const struct steps *steps, enum side side, size_t from, int d
     return -1;
 }
 
-/* Uneven work makes large jumps on both sides; phases that need cache make them on one. */
-static double usual_jump(const struct steps *steps)
+/* Uneven work makes large jumps on both sides; phases that need cache make them on one. Pace is
+ * rougher on the side that has fewer probes. */
+static double usual_jump(const struct steps *steps, enum work work)
 {
     const double NEARLY_ALL = 0.9;
-    double least = NAN;
+    double usual = NAN;
     for (enum side side = 0; side < SIDES; side++) {
         double jumps[MAX_BLOCKS];
         size_t count = 0;
@@ -72,9 +73,9 @@ static double usual_jump(const struct steps *steps)
             if (before >= 0 && !isnan(steps->log_rate[side][step]))
                 jumps[count++] = fabs(steps->log_rate[side][step] - steps->log_rate[side][before]);
         }
-        least = fmin(least, quantile(jumps, count, NEARLY_ALL));
+        usual = (work == WORK_PACE ? fmax : fmin)(usual, quantile(jumps, count, NEARLY_ALL));
     }
-    return least;
+    return usual;
 }
 
 /* The log of the least slowdown between a visit and those next to it on the other side. It is 0 if
@@ -150,7 +151,7 @@ struct short_phases find_short_phases(const struct series *series, enum work wor
         return found;
     struct steps steps;
     find_steps(series, work, sizes, &steps);
-    double limit = fmax(log(LEAST_ODD), BEYOND_USUAL * usual_jump(&steps));
+    double limit = fmax(log(LEAST_ODD), BEYOND_USUAL * usual_jump(&steps, work));
     found.odd_cost = fmax(odd_cost(&steps, PRESSED, limit), odd_cost(&steps, AT_BASELINE, limit)) /
                      spent_between(&steps, 0, (int)steps.count);
     if (!series->whole_runs)

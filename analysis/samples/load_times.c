@@ -5,7 +5,7 @@
 struct sorted_loads sort_loads(const Times *times, unsigned miss_step)
 {
     struct sorted_loads sorted = {{0}};
-    for (size_t i = 0; i < times->n_steps; i++) {
+    for (size_t i = 0; times && i < times->n_steps; i++) {
         struct loads *side = times->steps[i] < miss_step ? &sorted.hits : &sorted.misses;
         double count = times->counts[i], bytes = times->n_bytes ? (double)times->bytes[i] : 0;
         *side = (struct loads){side->count + count, side->bytes + bytes};
@@ -30,10 +30,14 @@ unsigned first_miss_step(const Times *in_memory, const Times *in_shared, const T
 {
     /* Some of the shared cache's references may have gone on to memory. */
     const double FASTEST = 0.05, LEAST_FOUND = 0.25;
-    unsigned edge = step_at(in_memory, FASTEST, TIME_STEPS), hit = step_at(in_shared, 0.5, edge);
+    enum { LEAST_GAP = 4 }; /* in steps, so that a miss takes 1.4 times as long as a hit */
+    unsigned edge = step_at(in_memory, FASTEST, TIME_STEPS), hit = step_at(in_shared, 0.5, edge),
+             private_hit = step_at(in_private, 0.5, TIME_STEPS);
+    if (hit + LEAST_GAP > edge)
+        return 0;
     /* On some CPUs, another core's private cache is as slow as memory. */
-    if (hit_share(sort_loads(in_private, edge)) > 0.5)
-        hit = MAX(hit, step_at(in_private, 0.5, edge));
+    if (private_hit + LEAST_GAP <= edge)
+        hit = MAX(hit, private_hit);
     unsigned step = step_of_ticks((ticks_of_step(hit) + ticks_of_step(edge)) / 2) + 1;
     step = MIN(step, edge);
     return hit_share(sort_loads(in_shared, step)) >= LEAST_FOUND ? step : 0;

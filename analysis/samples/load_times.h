@@ -16,6 +16,7 @@ struct sorted_loads {
     double hit_squares; /* the sum of the square of each hit's bytes */
 };
 
+/* The times may be NULL. */
 struct sorted_loads sort_loads(const Times *times, unsigned miss_step);
 
 static inline double hit_share(struct sorted_loads loads)
@@ -31,6 +32,12 @@ struct load_rule {
 
 /* They tell nothing, too, where much of the target's memory was unseen. */
 struct load_rule load_rule_of(const PerfCtrDump *frame);
+
+/* As when the CPUs were apart. */
+static inline bool references_failed(const PerfCtrDump *frame)
+{
+    return frame->probes && frame->probes->in_memory->n_steps == 0;
+}
 
 /* The bytes that truly hit, which chance can make negative. */
 static inline double true_hit_bytes(struct sorted_loads loads, struct load_rule rule)

@@ -15,7 +15,9 @@ static void add_uses(struct occupancy_sums *sums, const Probes *probes, struct l
         double scale = sums->weight * (span_end_ns(span) - span_end_ns(span - 1)) /
                        (double)revisit->exposure_ns;
         double reused = true_hit_bytes(sort_loads(revisit->of_held, rule.miss_step), rule),
-               fetched = true_hit_bytes(sort_loads(revisit->of_absent, rule.miss_step), rule);
+               fetched =
+                   true_hit_bytes(sort_loads(revisit->of_absent, rule.miss_step), rule) +
+                   true_hit_bytes(sort_loads(revisit->of_absent_in_files, rule.miss_step), rule);
         sums->reused_bytes += scale * reused;
         sums->reused_squares +=
             scale * scale * sort_loads(revisit->of_held, rule.miss_step).hit_squares;

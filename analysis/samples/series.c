@@ -63,6 +63,14 @@ static int condition_index(struct series *series, struct condition condition)
     return series->index_by_hash[slot] = series->conditions++;
 }
 
+const struct condition_tally *series_at(const struct series *series, struct condition condition)
+{
+    size_t index = 0;
+    while (!same_condition(series->at[index]->condition, condition))
+        index++;
+    return series->at[index];
+}
+
 /* What counters are set against: cost or, in a file that counted none, instructions. */
 static double sample_exposure(const struct work_scope *scope, const PerfCtrDump *frame)
 {
@@ -130,8 +138,10 @@ static void add_work(const struct work_scope *scope, struct series *series,
     if (of_the_job) {
         struct cell *part = entry->start_up ? &series->start_up[kind] : &series->later[kind];
         *part = (struct cell){part->cost + cost, part->work + fmax(work, 0)};
-        series->cost_at_work[kind] += work > 0 ? entry->cost : 0;
-        work_census_add(&series->census[kind], work);
+        bool lost_by_chance = kind == WORK_PACE && references_failed(entry->frame);
+        series->cost_at_work[kind] += shows_work(kind, work) || lost_by_chance ? entry->cost : 0;
+        if (!lost_by_chance)
+            work_census_add(&series->census[kind], kind, work);
     }
     add_to_course(&series->course[kind], entry, (struct cell){cost, work});
     if (!entry->start_up)
@@ -157,6 +167,8 @@ static void add_probes(struct series *series, const struct entry *entry, uint32_
 {
     struct occupancy_sums held = occupancy_of(entry->frame);
     occupancy_pool(&entry->totals->occupancy, &held);
+    struct touch_sums touches = touches_of(entry->frame);
+    touches_pool(&entry->totals->touches, &touches);
     if (held.weight > 0)
         data_sums_add(&entry->totals->data, entry->frame, held.weight,
                       held.false_bytes / fmax(held.resident_bytes - held.held_bytes, 1));

@@ -8,6 +8,7 @@
 #include "analysis/samples/occupancy.h"
 #include "analysis/samples/settling.h"
 #include "analysis/samples/stretches.h"
+#include "analysis/samples/touches.h"
 #include "analysis/samples/work.h"
 #include "proto/condition.h"
 
@@ -23,6 +24,7 @@ struct totals {
     double exposure, cpu_ns, elapsed_ns, cpu_taken_ns, bandit_bytes, neighbour_cpu_ns;
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
+    struct touch_sums touches;
     DataSums *data; /* NULL without probes */
     struct exposed work[WORK_COUNT];
     struct exposed counters[MAX_COUNTERS];
@@ -92,6 +94,9 @@ static inline bool may_be_of_other_units(double figure, double other)
 {
     return fabs(log(figure / other)) > log(1000) / 2;
 }
+
+/* Of a condition that it has. */
+const struct condition_tally *series_at(const struct series *series, struct condition condition);
 
 /* False past the limit on conditions. */
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,

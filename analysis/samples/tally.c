@@ -209,6 +209,7 @@ size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT])
                                WORK_REQUESTS,
                                steadier_io(tally),
                                WORK_SOCKET,
+                               WORK_PACE,
                                WORK_RUN};
     memcpy(candidates, order, sizeof order);
     return G_N_ELEMENTS(order);

@@ -1,4 +1,5 @@
 #include "analysis/samples/work.h"
+#include "analysis/samples/touches.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,6 +19,7 @@ static const struct {
     [WORK_EVENT] = {"event", "event", "counts of an event", NEEDS_NAME},
     [WORK_SOCKET] = {"socket", "byte", "bytes received from clients", NO_NAME},
     [WORK_REQUESTS] = {"requests", "request", "requests", NO_NAME},
+    [WORK_PACE] = {"pace", "CPU second at the baseline", "pace through memory", NO_NAME},
     [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
     [WORK_RATE] = {"rate", "unit", "the rate that it printed", NEEDS_NAME},
     [WORK_TIME] = {"time", "unit", "the time that it printed", NEEDS_NAME},
@@ -130,6 +132,15 @@ static double progress(const struct work_scope *scope, const PerfCtrDump *frame)
     return sum;
 }
 
+/* It falls as the program slows, though less than in proportion; see stretch_to_pace. */
+static double touched_for_so_long(const PerfCtrDump *frame)
+{
+    if (!frame->probes)
+        return NAN;
+    struct touch_sums sums = touches_of(frame);
+    return sums.elapsed_ns * footprint_bytes(&sums, PACE_SPAN);
+}
+
 double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind)
 {
     if (kind == WORK_RUN)
@@ -160,6 +171,8 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
         return frame->has_socket_bytes ? (double)frame->socket_bytes : NAN;
     case WORK_REQUESTS:
         return frame->has_requests_ended ? (double)frame->requests_ended : NAN;
+    case WORK_PACE:
+        return touched_for_so_long(frame);
     case WORK_FUNCTION:
         return frame->has_calls ? (double)frame->calls : NAN;
     default:
@@ -167,9 +180,9 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
     }
 }
 
-void work_census_add(struct work_census *census, double work)
+void work_census_add(struct work_census *census, enum work kind, double work)
 {
-    if (work > 0) {
+    if (shows_work(kind, work)) {
         if (census->with_work++ == 0)
             census->first = census->samples;
         census->last = census->samples;
@@ -188,7 +201,7 @@ bool work_is_steady(const struct work_census *census, enum work kind)
 {
     const double MOST = 0.7, HALF = 0.5, FEWEST_SAMPLES = 10;
     double with_work = (double)census->with_work;
-    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET)
+    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET || kind == WORK_PACE)
         return with_work > 0 && with_work >= MOST * (double)census->samples;
     return with_work >= MIN(FEWEST_SAMPLES, (double)census->samples) && with_work > 0 &&
            with_work >= HALF * (double)(census->last - census->first + 1);

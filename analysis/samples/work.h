@@ -13,6 +13,7 @@ enum work {
     WORK_EVENT,
     WORK_SOCKET,
     WORK_REQUESTS,
+    WORK_PACE,
     WORK_RUN,  /* from here on, each comes from whole runs */
     WORK_RATE, /* the program's own figure */
     WORK_TIME,
@@ -28,7 +29,7 @@ struct work_request {
 };
 
 #define WORK_CHOICES                                                                               \
-    "auto, instructions, progress[:NAME], region, io, socket, requests, run, "                     \
+    "auto, instructions, progress[:NAME], region, io, socket, requests, pace, run, "               \
     "rate:REGEX, time:REGEX, function:SYMBOL or event:NAME"
 
 /* Parses the argument of --work. */
@@ -103,13 +104,19 @@ double sample_cost_for(const struct work_scope *scope, const PerfCtrDump *frame,
 /* NAN when the sample does not have this kind of work for the scope. */
 double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind);
 
+/* Pace counts chance hits, so a sample that had none was still measured. */
+static inline bool shows_work(enum work kind, double work)
+{
+    return work > 0 || (kind == WORK_PACE && work == 0);
+}
+
 /* How steadily one source has given work. */
 struct work_census {
     uint64_t samples, with_work;
     uint64_t first, last;       /* the samples at which work began and ended */
     double previous, roughness; /* the second sums the relative steps from sample to sample */
 };
-void work_census_add(struct work_census *census, double work);
+void work_census_add(struct work_census *census, enum work kind, double work);
 bool work_is_steady(const struct work_census *census, enum work kind);
 
 /* Whether threads slept or queued inside regions, so that no region's share of the CPU is known. */

@@ -85,6 +85,14 @@ const struct metric METRICS[] = {
     {{"failed_share", VALUE_REAL, "Of those requests, the share that failed"}, AT(response.failed_share)},
     RATIO("p50", P50, "The p50 over the baseline's"),
     RATIO("p90", P90, "The p90 over the baseline's"),
+    {{"misses_per_s", VALUE_INTEGER, "Lines fetched from memory in a second, by probes"}, AT(misses_per_s.value),
+     .plot = {"misses", "million misses a second", 14}},
+    {{"misses_per_s_low", VALUE_INTEGER, "Lower end of its 95% interval"}, AT(misses_per_s.low)},
+    {{"misses_per_s_high", VALUE_INTEGER, "Upper end of its 95% interval"}, AT(misses_per_s.high)},
+    {{"misses_per_work", VALUE_REAL, "The same for one unit of work"}, AT(misses_per_work.value),
+     .plot = {"misses-per-work", "misses per unit of work", 15}},
+    {{"misses_per_work_low", VALUE_REAL, "Lower end of its 95% interval"}, AT(misses_per_work.low)},
+    {{"misses_per_work_high", VALUE_REAL, "Upper end of its 95% interval"}, AT(misses_per_work.high)},
 };
 /* clang-format on */
 

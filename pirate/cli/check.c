@@ -11,6 +11,7 @@ enum {
     KEY_WORKING_SET,
     KEY_MEMORY,
     KEY_P99,
+    KEY_MISSES,
     KEY_STRICT,
     KEY_UNTRUSTED,
     KEY_JSON
@@ -18,7 +19,7 @@ enum {
 
 struct arguments {
     struct inputs inputs;
-    double most_slowdown, at_bytes, most_held_bytes, most_bytes,
+    double most_slowdown, at_bytes, most_held_bytes, most_bytes, most_misses,
         most_p99_ns; /* NAN where not given */
     struct budget_rules rules;
     bool json;
@@ -29,6 +30,8 @@ static const struct argp_option OPTIONS[] = {
     {"at", KEY_AT, "SIZE", 0, "With so much cache taken (default: at any trusted size)", 0},
     {"max-working-set", KEY_WORKING_SET, "SIZE", 0, "The most cache that it may need", 0},
     {"max-p99", KEY_P99, "TIME", 0, "The most that the 99th percentile of response time may be", 0},
+    {"max-misses", KEY_MISSES, "N", 0, "The most misses for a unit of work, with no cache taken",
+     0},
     {"max-rss", KEY_MEMORY, "SIZE", 0, "The most resident memory", 0},
     {"strict", KEY_STRICT, NULL, 0, "Hold the upper end of each interval to its budget", 0},
     {"allow-untrusted", KEY_UNTRUSTED, NULL, 0, "Go by figures that are not trusted, too", 0},
@@ -78,6 +81,10 @@ static error_t parse(int key, char *text, struct argp_state *state)
         return parse_bytes("--max-working-set", text, &arguments->most_held_bytes, error);
     case KEY_P99:
         return parse_p99(text, &arguments->most_p99_ns, error);
+    case KEY_MISSES:
+        return parsed(
+            is_first("--max-misses", arguments->most_misses, error) &&
+            parse_real("--max-misses", text, "misses", 1e-9, 1e15, &arguments->most_misses, error));
     case KEY_STRICT:
         arguments->rules.strict = true;
         return 0;
@@ -119,11 +126,12 @@ static int check(const void *parsed_arguments, GError **error)
 {
     const struct arguments *arguments = parsed_arguments;
     if (isnan(arguments->most_slowdown) && isnan(arguments->most_p99_ns) &&
-        ((isnan(arguments->most_bytes) && isnan(arguments->most_held_bytes)) ||
+        ((isnan(arguments->most_bytes) && isnan(arguments->most_held_bytes) &&
+          isnan(arguments->most_misses)) ||
          !isnan(arguments->at_bytes)))
         return misuse(error,
                       "give a budget: --max-slowdown=1.2 or --max-p99=2ms, either with --at=8M; "
-                      "--max-working-set=4M; or --max-rss=512M");
+                      "--max-working-set=4M; --max-misses=20; or --max-rss=512M");
     g_autoptr(GPtrArray) assessments = assess_inputs(&arguments->inputs, true, error);
     if (!assessments)
         return EXIT_BAD_INPUT;
@@ -136,6 +144,9 @@ static int check(const void *parsed_arguments, GError **error)
                         check_slowdown(assessment, arguments->most_slowdown, arguments->at_bytes,
                                        arguments->rules),
                         list);
+        if (!isnan(arguments->most_misses))
+            met &= show(arguments, assessment, "misses",
+                        check_misses(assessment, arguments->most_misses, arguments->rules), list);
         if (!isnan(arguments->most_p99_ns))
             met &= show(arguments, assessment, "p99",
                         check_p99(assessment, arguments->most_p99_ns, arguments->at_bytes,
@@ -165,6 +176,7 @@ int check_main(int argc, char **argv)
                                   .at_bytes = NAN,
                                   .most_held_bytes = NAN,
                                   .most_bytes = NAN,
+                                  .most_misses = NAN,
                                   .most_p99_ns = NAN};
     return run_on_files(&argp, argc, argv, &arguments.inputs, check);
 }

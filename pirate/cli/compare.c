@@ -27,7 +27,7 @@ static const struct argp_option OPTIONS[] = {
     {"threshold", KEY_THRESHOLD, "PERCENT", 0, "The least rise that is a regression (default 5%)",
      0},
     {"gate", KEY_GATE, "LIST", 0,
-     "What must not rise: any of sensitivity (default), working-set, cost and p99", 0},
+     "What must not rise: any of sensitivity (default), working-set, cost, p99 and misses", 0},
     {"region", KEY_REGION, "NAME", 0, "Only this region", 0},
     FORM_OPTIONS,
     {"plot", KEY_PLOT, "FILE", 0, "Also draw both curves, as .svg, .png, .pdf or .html", 0},
@@ -54,7 +54,8 @@ static bool check_arguments(struct arguments *arguments)
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const gates[GATES + 1] = {"sensitivity", "working-set", "cost", "p99"};
+    static const char *const gates[GATES + 1] = {"sensitivity", "working-set", "cost", "p99",
+                                                 "misses"};
     struct arguments *arguments = state->input;
     switch (key) {
     case ARGP_KEY_INIT:

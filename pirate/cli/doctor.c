@@ -2,9 +2,10 @@
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 #include "pirate/cli/command.h"
+#include "pirate/doctor/machine_trial.h"
+#include "pirate/doctor/probe_trial.h"
 #include "pirate/machine/host.h"
 #include "pirate/options/units.h"
-#include "pirate/run/machine_trial.h"
 
 #include <math.h>
 #include <string.h>
@@ -59,7 +60,7 @@ static void about_counters(json_t *document, const struct counter_plan *plan)
              "time in the kernel is not counted");
 }
 
-static void about_occupancy(json_t *document, const struct machine_trial *found,
+static void about_occupancy(json_t *document, const struct probe_trial *found,
                             const GError *obstacle)
 {
     const double MOST_ERROR = 0.15;
@@ -94,10 +95,39 @@ static void about_occupancy(json_t *document, const struct machine_trial *found,
                  : "only root may read another process's memory");
 }
 
+static void about_misses(json_t *document, const struct probe_trial *found)
+{
+    const double MOST_ERROR = 0.25, MILLION = 1e6;
+    double error = found->measured_misses / found->known_misses - 1;
+    g_autofree char *counted =
+        isnan(found->counted_misses)
+            ? g_strdup("")
+            : g_strdup_printf("; hardware counters gave %s million",
+                              text_number(found->counted_misses / MILLION).text);
+    json_object_set_new(document, "misses_error", json_measure(error));
+    if (isfinite(error))
+        find(document, "misses",
+             fabs(error) <= MOST_ERROR ? NULL : "Misses and pace may be as far off here.",
+             "a known %s million a second were measured as %s million, an error of %+.0f%%%s",
+             text_number(found->known_misses / MILLION).text,
+             text_number(found->measured_misses / MILLION).text, 100 * error, counted);
+    else if (isfinite(found->measured_bytes))
+        find(document, "misses", "Programs with no measure of work need whole runs here.",
+             "probes cannot follow what a program touches");
+}
+
+static void about_probes(json_t *document, Rig *rig)
+{
+    g_autoptr(GError) obstacle = NULL;
+    struct probe_trial found = try_probes(rig, &obstacle);
+    about_occupancy(document, &found, obstacle);
+    about_misses(document, &found);
+    finding_free(found.obstacle);
+}
+
 static void about_pirates(json_t *document, Rig *rig)
 {
-    g_autoptr(GError) no_occupancy = NULL;
-    struct machine_trial found = try_machine(rig, &no_occupancy);
+    struct machine_trial found = try_machine(rig);
     double cache_bytes = (double)rig->placement.cache.size_bytes;
     json_object_update_new(
         document,
@@ -134,8 +164,7 @@ static void about_pirates(json_t *document, Rig *rig)
              "the CPUs shared a cache in %.0f%% of checks, and in %.0f%% with the retry",
              100 * found.shared_share, 100 * found.reunited_share);
     }
-    about_occupancy(document, &found, no_occupancy);
-    finding_free(found.obstacle);
+    about_probes(document, rig);
     find(document, "noise",
          found.noise < 0.1 && found.pirate_lost_share < 0.1
              ? NULL
@@ -167,8 +196,9 @@ static void about_settings(json_t *document, int cpu, int spinning)
 static json_t *examine(const struct settings *settings)
 {
     static const char *const unknown[] = {
-        "cache",  "counters", "huge_pages",        "hit_ns", "memory_ns", "capacity_bytes",
-        "kernel", "shared",   "shared_with_retry", "noise",  "occupancy", "working_set_error"};
+        "cache",       "counters", "huge_pages",        "hit_ns", "memory_ns", "capacity_bytes",
+        "kernel",      "shared",   "shared_with_retry", "noise",  "occupancy", "working_set_error",
+        "misses_error"};
     json_t *document = json_pack("{si s[]}", "schema", REPORT_SCHEMA, "findings");
     for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
         json_object_set_new(document, unknown[i], json_null());

@@ -17,7 +17,7 @@ _pirate() {
     compare) options="$recording --record --threshold --gate --region --json --markdown --plot" ;;
     pairs) options="$recording --json --markdown --plot" ;;
     scan) options="$recording --json --markdown --plot --parameter-list --parameter-scan --parameter-step-size" ;;
-    check) options="$analysis --max-p99 --max-slowdown --at --max-working-set --max-rss --strict --allow-untrusted --json" ;;
+    check) options="$analysis --max-p99 --max-slowdown --at --max-working-set --max-misses --max-rss --strict --allow-untrusted --json" ;;
     doctor) options='--json --cache-size' ;;
     *) options="$recording --dry-run --json" ;;
     esac

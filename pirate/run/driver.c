@@ -94,8 +94,10 @@ static void update_standings(struct campaign *campaign)
         if (history->round_length > 0 || campaign->rig->conditions.count < 2 ||
             (history->measured_turns > 1 && (history->jobs > 1 || history->settings->runs > 0)))
             continue;
-        bool unlike = history->settings->work.kind == WORK_AUTO &&
-                      !work_is_alike(tally_steady_work(tally), first_work);
+        /* Each job's pace is in a unit of its own. */
+        bool unlike = history->settings->work.kind == WORK_AUTO && history->jobs > 1 &&
+                      (!work_is_alike(tally_steady_work(tally), first_work) ||
+                       assessment->curve->work == WORK_PACE);
         standing->needs_whole_runs =
             unlike || sweeps_need_whole_runs(history->settings, assessment);
     }
@@ -177,8 +179,6 @@ static void plan_whole_runs(struct campaign *campaign)
     campaign->whole_runs =
         settings->runs > 0 || settings->sizes.kind == SIZES_DEFAULT ? runs : runs / 2;
     begin_round(campaign);
-    for (size_t i = 0; i < history->jobs; i++)
-        job_listen_for_figures(campaign->jobs[i], &history->of[i].behaviour);
     announce_repeats(campaign, ", whole");
 }
 
@@ -228,22 +228,6 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
                        sweeps ? "up to" : "about", cost.text);
     recording_find(job->recording, finding_suggest(finding, command));
     return false;
-}
-
-/* Where whole runs proved nothing, a number that the command prints may. */
-static void suggest_own_figure(const struct campaign *campaign, Job *job)
-{
-    g_autoptr(Assessment) whole = assess_so_far(campaign, job);
-    bool answered = whole->curve->clock == CLOCK_PASSED ||
-                    (whole->curve->clock != CLOCK_TIED && all_are_slowed(whole->curve));
-    g_autofree char *work =
-        answered || !job->printed_numbers ? NULL : suggest_figure(job->printed_numbers);
-    if (!work)
-        return;
-    g_autofree char *option = g_strconcat("--work=", work, NULL);
-    GStrv command = repeat_command(job->recording->tally->header, job->recording->path,
-                                   (const char *[]){option, NULL});
-    recording_find(job->recording, finding_suggest(FINDING(OWN_FIGURE), command));
 }
 
 static void warm_up(struct campaign *campaign)
@@ -344,8 +328,6 @@ void drive_jobs(Job *const *jobs, size_t count, struct question question)
             begin_round(&campaign);
     }
     progress_bar_clear();
-    for (size_t i = 0; history->rounds > 0 && i < count; i++)
-        suggest_own_figure(&campaign, jobs[i]);
     service_end(jobs[0]);
     run_outer_hooks(jobs, count, false);
 }

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-bool job_reads_output(const Job *job)
-{
-    return job->figure_pattern || job->printed_numbers;
-}
-
 static void show_output(Job *job, const char *run_name, const char *problem, char *output)
 {
     enum { SHOWN_CHARACTERS = 400, SHOWN_RUNS = 5 };
@@ -50,12 +45,4 @@ bool read_run_figure(Job *job, const char *run_name, PerfCtrDump *frame)
         FIELD_SET(frame, figure_has_unit, figure.is_time);
     }
     return found;
-}
-
-void note_printed_numbers(Job *job, struct condition condition)
-{
-    g_autofree char *output = capture_text(job->captures[0]),
-                    *errors = capture_text(job->captures[1]);
-    g_autofree char *both = g_strconcat(errors, "\n", output, NULL);
-    printed_numbers_add(job->printed_numbers, condition, both);
 }

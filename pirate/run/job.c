@@ -89,12 +89,6 @@ bool job_read_pipe(const Job *job)
            (path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode));
 }
 
-void job_listen_for_figures(Job *job, const struct behaviour *first_run)
-{
-    if (!job->figure_pattern && first_run->output_bytes <= CAPTURED_BYTES)
-        job->printed_numbers = printed_numbers_new();
-}
-
 /* The others may take turns only while each has its slowdown. A tail needs all of its requests. */
 static struct condition deciding_size(const Job *job, const Assessment *so_far)
 {
@@ -205,7 +199,6 @@ void job_free(Job *job)
     capture_free(job->captures[0]);
     capture_free(job->captures[1]);
     g_clear_pointer(&job->figure_pattern, g_regex_unref);
-    printed_numbers_free(job->printed_numbers);
     sensor_free(job->sensor);
     input_free(job->input);
     sites_free(job->sites);

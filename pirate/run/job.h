@@ -3,7 +3,6 @@
 
 #include "analysis/assess/assessment.h"
 #include "pirate/figures/capture.h"
-#include "pirate/figures/suggestion.h"
 #include "pirate/run/repeats.h"
 #include "pirate/run/rig.h"
 #include "pirate/sample/sweep.h"
@@ -29,7 +28,6 @@ typedef struct job {
 
     Capture *captures[2];   /* of the latest run's output and errors, where they are read */
     GRegex *figure_pattern; /* NULL unless its own figure is the work */
-    PrintedNumbers *printed_numbers; /* NULL unless a figure is being looked for */
     unsigned figures_read, figures_missed;
     bool figure_is_time;
 
@@ -46,9 +44,6 @@ Job *job_open(Rig *rig, const struct settings *settings, char *const *argv, cons
 
 /* Whether a run has read input that the next one cannot read again. */
 bool job_read_pipe(const Job *job);
-
-/* From now on, whole runs' output is searched for a figure, if the first run wrote little. */
-void job_listen_for_figures(Job *job, const struct behaviour *first_run);
 
 /* Sets the sweeps to come by the answer so far, and shows that answer. */
 void job_steer(Job *job, const Assessment *so_far);

@@ -103,7 +103,7 @@ Target *launch_command(Job *job, bool sampled, GError **error)
     launch.environment = environment;
     launch.cpus = &job->rig->placement.target;
     bool ready = environment && open_streams(job, &launch, error) &&
-                 (!sampled || !job_reads_output(job) || capture_streams(job, &launch, error));
+                 (!sampled || !job->figure_pattern || capture_streams(job, &launch, error));
     return launch_and_close(job, &launch, ready, error);
 }
 
@@ -131,7 +131,7 @@ Companion *launch_client(Job *job, bool sampled, GError **error)
     /* It is not in the terminal's process group, so it could not read from there. */
     bool ready = (rig->settings->input || open_stream(&launch, STDIN_FILENO, "/dev/null", error)) &&
                  open_streams(job, &launch, error) &&
-                 (!sampled || !job_reads_output(job) || capture_streams(job, &launch, error));
+                 (!sampled || !job->figure_pattern || capture_streams(job, &launch, error));
     Companion *client =
         ready ? companion_start(rig->settings->client, launch, false, rig->guardian, error) : NULL;
     close_streams(&launch);

@@ -1,4 +1,5 @@
 #include "pirate/run/next_step.h"
+#include "analysis/curve/pace.h"
 
 /* A host that spoils so many tries is not about to stop. */
 enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12 };
@@ -19,6 +20,7 @@ bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *f
     /* Steady work that a few more sweeps would serve, or pirates that no run can use. */
     bool promising = settings->runs != RUNS_UNASKED && curve->work_steady &&
                      !work_is_whole(curve->work) &&
+                     !(curve->work == WORK_PACE && pace_obstacle(curve->tally)) &&
                      (visits->blocks[curve->work].count > 1 ||
                       2 * visits->faults[FINDING_NONE] < visits->samples);
     bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FINDING_NONE] &&

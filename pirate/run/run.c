@@ -68,8 +68,6 @@ static void put_whole_run(struct execution *run)
         sample_fault(tally->header, &tally->scope.roles, frame) != FINDING_NONE;
     if (job->figure_pattern && !failed)
         read_run_figure(job, run->name, frame);
-    if (job->printed_numbers && !run->behaviour.rejected)
-        note_printed_numbers(job, run->order.condition);
     recording_put(job->recording);
 }
 

@@ -202,7 +202,8 @@ static void look_ahead(struct sweep *sweep)
          uneven = work < WORK_RUN && sweep->schedule->sweeps_with_work >= SWEEPS_TO_JUDGE_BY &&
                   outlook_roughness(tally, work) >= EVEN_ROUGHNESS;
     sweep->watched = flat ? outlook_largest_held(tally, NEARLY_HELD) : cache_taken(0);
-    sweep->in_doubt = flat && uneven ? held : sweep->schedule->deciding;
+    /* Pace is rough in any one sample. */
+    sweep->in_doubt = (flat && uneven) || work == WORK_PACE ? held : sweep->schedule->deciding;
 }
 
 static void adapt_settling(struct sweep *sweep)

@@ -12,7 +12,8 @@ struct weighed {
 struct revisit {
     struct weighed sum;
     double exposure_ns;
-    struct histogram of_held, of_absent;
+    struct histogram of_held, of_absent, of_absent_in_files;
+    bool has_files;
 };
 
 struct part_sums {
@@ -23,7 +24,7 @@ struct evidence {
     struct window {
         bool outside;
         struct weighed sum;
-        double coarsest_bytes;
+        double coarsest_bytes, coarsest_own_bytes;
         struct seen_memory memory;
         struct histogram references[REFERENCES], first;
         size_t parts;
@@ -36,7 +37,7 @@ struct evidence {
     struct stored_times references[REFERENCES], first;
     struct stored_revisit {
         Probes__Revisit message;
-        struct stored_times of_held, of_absent;
+        struct stored_times of_held, of_absent, of_absent_in_files;
     } stored[AGE_SPANS];
     Probes__Revisit *stored_list[AGE_SPANS];
     uint32_t stored_ids[MAX_DATA_NAMES];
@@ -81,16 +82,19 @@ void evidence_add_first(Evidence *evidence, const struct probed_round *round,
                         struct seen_memory memory)
 {
     struct window *window = &evidence->window;
-    double coarsest_bytes = 0;
+    double coarsest_bytes = 0, coarsest_own_bytes = 0;
     for (size_t i = 0; i < round->count; i++) {
         const struct draw *draw = &round->draws[i];
         coarsest_bytes = fmax(coarsest_bytes, draw->bytes);
+        coarsest_own_bytes =
+            fmax(coarsest_own_bytes, draw->stratum == STRATUM_FILES ? 0 : draw->bytes);
         histogram_add(&window->first, round->steps[i], round->weight * draw->bytes);
         if (round->steps[i] < round->miss_step)
             sums_of_part(evidence, draw->data_id)->held_bytes += round->weight * draw->bytes;
     }
     window->sum = (struct weighed){window->sum.rounds + 1, window->sum.weight + round->weight};
     window->coarsest_bytes += round->weight * coarsest_bytes;
+    window->coarsest_own_bytes += round->weight * coarsest_own_bytes;
     window->memory.resident_bytes += round->weight * memory.resident_bytes;
     window->memory.unseen_bytes += round->weight * memory.unseen_bytes;
 }
@@ -102,7 +106,11 @@ void evidence_add_revisit(Evidence *evidence, const struct probed_round *round, 
     for (size_t i = 0; i < round->count; i++) {
         double bytes = round->weight * round->draws[i].bytes;
         bool hit = round->steps[i] < round->miss_step;
-        histogram_add(round->was_held[i] ? &revisit->of_held : &revisit->of_absent,
+        bool of_a_file = round->draws[i].pid == OWN_MEMORY;
+        revisit->has_files |= of_a_file;
+        histogram_add(round->was_held[i] ? &revisit->of_held
+                      : of_a_file        ? &revisit->of_absent_in_files
+                                         : &revisit->of_absent,
                       hit ? round->steps[i] : TIME_STEPS - 1, bytes);
         if (hit && span == 0 && !round->was_held[i])
             sums_of_part(evidence, round->draws[i].data_id)->fetched_bytes += bytes;
@@ -126,6 +134,9 @@ static Probes__Revisit *store_revisit(const struct revisit *revisit, int span,
     FIELD_SET(&stored->message, exposure_ns, llround(scale * revisit->exposure_ns));
     stored->message.of_held = histogram_store(&revisit->of_held, scale, &stored->of_held);
     stored->message.of_absent = histogram_store(&revisit->of_absent, scale, &stored->of_absent);
+    if (revisit->has_files)
+        stored->message.of_absent_in_files =
+            histogram_store(&revisit->of_absent_in_files, scale, &stored->of_absent_in_files);
     return &stored->message;
 }
 
@@ -159,6 +170,8 @@ Probes *evidence_store(Evidence *evidence, struct seen_memory latest)
     probes->first = histogram_store(&window->first, scale_of(window->sum), &evidence->first);
     if (window->sum.rounds) {
         FIELD_SET(probes, coarsest_bytes, llround(window->coarsest_bytes / window->sum.weight));
+        FIELD_SET(probes, coarsest_own_bytes,
+                  llround(window->coarsest_own_bytes / window->sum.weight));
         latest = (struct seen_memory){window->memory.resident_bytes / window->sum.weight,
                                       window->memory.unseen_bytes / window->sum.weight};
     }

@@ -31,7 +31,7 @@ struct rounds {
     struct round reported;
     uint8_t steps[MOST_DRAWS];
     struct allowance misses, interrupts, lines, long_spans;
-    uint64_t latest_ns, begun, long_ones;
+    uint64_t latest_ns, long_ns, long_ones;
     double interval_ns;              /* between rounds, of late */
     double held_bytes, fetched_rate; /* of late; the second in bytes a nanosecond */
 };
@@ -135,16 +135,24 @@ static void blend(double *mean, double value, double values)
     *mean += (value - *mean) / values;
 }
 
-/* Every second round is followed through the short spans. At the baseline some go on, each for
- * twice as many probes as every second other one. */
-static int probes_to_come(Rounds *rounds, const struct round_setting *setting)
+/* Each round is followed through the short spans. At the baseline some go on, each for twice as
+ * many probes as every second other one. They are paid for in advance, at their mean cost. */
+static int probes_to_come(Rounds *rounds, const struct round_setting *setting, double probe_ns)
 {
-    if (processes_are_outside(setting->processes) || rounds->begun++ % 2 ||
-        rounds->following == MOST_FOLLOWED)
+    const double LONG_SPANS_SHARE = 0.05, LONGEST_PROBE_NS = 50e3;
+    const uint64_t APART_NS = 2000000; /* their first probes come thick and fast */
+    uint64_t now_ns = monotonic_ns();
+    if (processes_are_outside(setting->processes) || rounds->following == MOST_FOLLOWED)
         return 0;
-    if (!setting->at_baseline || monotonic_ns() < rounds->long_spans.due_ns ||
+    if (!setting->at_baseline ||
+        now_ns < MAX(rounds->long_spans.due_ns, rounds->long_ns + APART_NS) ||
         rounds->following > MOST_FOLLOWED * 3 / 4)
         return SHORT_SPANS;
+    rounds->long_ns = now_ns;
+    allowance_spend(&rounds->long_spans,
+                    LEAST_LONG_PROBES * (1 + MOST_DOUBLINGS / 2.0) *
+                        fmin(probe_ns, LONGEST_PROBE_NS),
+                    LONG_SPANS_SHARE);
     return SHORT_SPANS +
            (LEAST_LONG_PROBES << MIN(__builtin_ctzll(++rounds->long_ones), MOST_DOUBLINGS));
 }
@@ -163,7 +171,8 @@ struct round_report rounds_begin(Rounds *rounds, const struct round_setting *set
     round->count = strata_draw(setting->strata, LINE_REST_NS / rounds->interval_ns, round->draws);
     round->weight = rounds->interval_ns;
     round->age_ns = round->probes = 0;
-    round->due_ns = monotonic_ns() + (uint64_t)span_end_ns(0);
+    uint64_t began_ns = monotonic_ns();
+    round->due_ns = began_ns + (uint64_t)span_end_ns(0);
     time_round(rounds, setting, round, lines);
     double line_ns = fmax(LINE_REST_NS / (double)strata_lines(setting->strata),
                           processes_are_outside(setting->processes) ? OUTSIDE_LINE_NS : 0);
@@ -180,7 +189,7 @@ struct round_report rounds_begin(Rounds *rounds, const struct round_setting *set
     blend(&rounds->held_bytes, held_bytes, 16 * RECENT_ROUNDS);
     struct round_report report = report_of(rounds, setting, round, -1);
     report.gone_bytes = gone_bytes;
-    round->most_probes = probes_to_come(rounds, setting);
+    round->most_probes = probes_to_come(rounds, setting, (double)(monotonic_ns() - began_ns));
     rounds->following += round->most_probes > 0;
     return report;
 }
@@ -224,7 +233,8 @@ static double drop_touched(const Rounds *rounds, const struct round_setting *set
     for (size_t i = 0; i < round->count; i++) {
         if (rounds->steps[i] < setting->miss_step) {
             fetched_bytes += round->was_held[i] ? 0 : round->draws[i].bytes;
-            strata_note_touch(setting->strata, &round->draws[i]);
+            if (round->probes < SHORT_SPANS)
+                strata_note_touch(setting->strata, &round->draws[i]);
         } else if (lines[i].ticks != NO_TICKS) {
             round->draws[kept] = round->draws[i];
             round->was_held[kept] = round->was_held[i];
@@ -237,7 +247,7 @@ static double drop_touched(const Rounds *rounds, const struct round_setting *set
 
 struct round_report rounds_revisit(Rounds *rounds, const struct round_setting *setting)
 {
-    const double RECENT_ROUNDS = 256, LONG_SPANS_SHARE = 0.25, LATEST_NS = 100e6;
+    const double RECENT_ROUNDS = 256, LATEST_NS = 100e6;
     size_t index = most_due(rounds);
     struct round *round = rounds->followed[index];
     struct timed_line lines[MOST_DRAWS];
@@ -261,9 +271,6 @@ struct round_report rounds_revisit(Rounds *rounds, const struct round_setting *s
     double fetched_bytes = drop_touched(rounds, setting, round, lines);
     if (span == 0)
         blend(&rounds->fetched_rate, fetched_bytes / exposure_ns, RECENT_ROUNDS);
-    if (!is_short)
-        allowance_spend(&rounds->long_spans, (double)(monotonic_ns() - began_ns),
-                        LONG_SPANS_SHARE * setting->time_share);
     round->age_ns += exposure_ns;
     round->probes++;
     round->due_ns = began_ns + (uint64_t)next_gap_ns(rounds, round);

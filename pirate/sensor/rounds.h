@@ -12,7 +12,6 @@ struct round_setting {
     Strata *strata;
     unsigned miss_step;
     double miss_ns, ticks_per_ns;
-    double time_share; /* that the sensor may use of its CPU */
     bool at_baseline;
 };
 

@@ -10,9 +10,10 @@
 #include <pthread.h>
 
 /* Looks at the processes and surveys take locks that the target needs too, so they keep to these
- * shares of the time: the first while its memory keeps its size, and the second while it does not.
+ * shares of the time: the first while the target stays as it is, and the second while it changes.
  */
-static const double LOOKING_SHARE = 0.04, STEADY_SURVEY_SHARE = 0.005, SURVEY_SHARE = 0.02;
+static const double STEADY_LOOKING_SHARE = 0.01, LOOKING_SHARE = 0.04;
+static const double STEADY_SURVEY_SHARE = 0.005, SURVEY_SHARE = 0.02;
 static const uint64_t LOOK_EVERY_NS = 1000000, SURVEY_EVERY_NS = 20000000;
 
 /* What the two threads tell each other. */
@@ -35,7 +36,7 @@ struct sensor {
     struct window known;
     unsigned miss_step, turns;
     struct allowance time;
-    uint64_t look_due_ns, surveyed_ns, survey_cost_ns;
+    uint64_t look_due_ns, blind_ns, surveyed_ns, survey_cost_ns;
     struct seen_memory surveyed;
     double gone_bytes; /* of the lines that were drawn of late, as if they were one round */
 
@@ -129,26 +130,6 @@ void sensor_end_run(Sensor *sensor)
     g_array_set_size(sensor->pids, 0);
 }
 
-static void look(Sensor *sensor)
-{
-    uint64_t began_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    pthread_mutex_lock(&sensor->lock);
-    g_autoptr(GArray) pids = g_steal_pointer(&sensor->pids);
-    sensor->pids = pids_new();
-    pthread_mutex_unlock(&sensor->lock);
-    processes_add(sensor->processes, pids);
-    processes_look(sensor->processes);
-    double cost_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
-    sensor->look_due_ns = began_ns + MAX(LOOK_EVERY_NS, (uint64_t)(cost_ns / LOOKING_SHARE));
-    HOLD_LOCK(sensor);
-    sensor->memory = processes_memory(sensor->processes);
-    sensor->refusal = MAX(sensor->refusal, processes_refusal(sensor->processes));
-    if (sensor->outside == processes_are_outside(sensor->processes))
-        return;
-    evidence_begin(sensor->evidence, sensor->outside = true);
-    sensor->miss_step = 0;
-}
-
 /* Each piece of memory that has gone may have come back somewhere else. */
 static struct seen_memory memory_now(const Sensor *sensor)
 {
@@ -162,6 +143,30 @@ static bool sees_enough(const Sensor *sensor)
     struct seen_memory memory = memory_now(sensor);
     return strata_lines(sensor->strata) && memory.resident_bytes > memory.unseen_bytes &&
            is_nearly_all_seen(memory.unseen_bytes, memory.resident_bytes);
+}
+
+static void look(Sensor *sensor)
+{
+    const uint64_t STEADY_AFTER_NS = 200000000;
+    uint64_t began_ns = monotonic_ns(), cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    pthread_mutex_lock(&sensor->lock);
+    g_autoptr(GArray) pids = g_steal_pointer(&sensor->pids);
+    sensor->pids = pids_new();
+    pthread_mutex_unlock(&sensor->lock);
+    processes_add(sensor->processes, pids);
+    processes_look(sensor->processes);
+    double cost_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns);
+    sensor->blind_ns = sees_enough(sensor) ? sensor->blind_ns : began_ns;
+    double share =
+        began_ns > sensor->blind_ns + STEADY_AFTER_NS ? STEADY_LOOKING_SHARE : LOOKING_SHARE;
+    sensor->look_due_ns = began_ns + MAX(LOOK_EVERY_NS, (uint64_t)(cost_ns / share));
+    HOLD_LOCK(sensor);
+    sensor->memory = processes_memory(sensor->processes);
+    sensor->refusal = MAX(sensor->refusal, processes_refusal(sensor->processes));
+    if (sensor->outside == processes_are_outside(sensor->processes))
+        return;
+    evidence_begin(sensor->evidence, sensor->outside = true);
+    sensor->miss_step = 0;
 }
 
 static bool survey_is_due(const Sensor *sensor, uint64_t now_ns)
@@ -227,15 +232,14 @@ static void time_references(Sensor *sensor)
         evidence_add_references(sensor->evidence, found);
 }
 
-static void probe(Sensor *sensor, bool revisits, double time_share)
+static void probe(Sensor *sensor, bool revisits)
 {
     const double RECENT_ROUNDS = 4;
     const struct sensed_machine *machine = &sensor->machine;
     struct round_setting setting = {
-        sensor->processes,        sensor->strata,
-        sensor->miss_step,        machine->miss_ticks / machine->ticks_per_ns,
-        machine->ticks_per_ns,    time_share,
-        sensor->known.at_baseline};
+        sensor->processes,     sensor->strata,
+        sensor->miss_step,     machine->miss_ticks / machine->ticks_per_ns,
+        machine->ticks_per_ns, sensor->known.at_baseline};
     struct round_report report =
         (revisits ? rounds_revisit : rounds_begin)(sensor->rounds, &setting);
     struct seen_memory memory = memory_now(sensor);
@@ -270,6 +274,8 @@ static bool catch_up(Sensor *sensor)
     pthread_mutex_unlock(&sensor->lock);
     if (!sensor->known.is_open || sensor->known.number != before.number)
         rounds_drop(sensor->rounds, false);
+    if (sensor->known.number != before.number)
+        sensor->time.due_ns = 0; /* what it owed was at another share */
     if (!sensor->known.is_open)
         sensor->known.layings = before.layings;
     return sensor->known.layings != before.layings;
@@ -282,7 +288,7 @@ static bool round_is_due(const Sensor *sensor, uint64_t now_ns)
 }
 
 /* Does the most pressing thing that is due. Returns false for none. */
-static bool work(Sensor *sensor, uint64_t now_ns, double time_share)
+static bool work(Sensor *sensor, uint64_t now_ns)
 {
     /* A revisit must come on time, so nothing is begun just before one. */
     const uint64_t CLEAR_NS = 30000;
@@ -294,14 +300,14 @@ static bool work(Sensor *sensor, uint64_t now_ns, double time_share)
     if (has_references)
         time_references(sensor);
     else if (now_ns >= revisit_ns)
-        probe(sensor, true, time_share);
+        probe(sensor, true);
     else if (now_ns >= sites_ns || (is_free && sensor->miss_step && sensor->known.is_open &&
                                     site_rounds_new_is_due(sensor->site_rounds, now_ns)))
         probe_sites(sensor);
     else if (is_free && now_ns >= sensor->look_due_ns)
         look(sensor);
     else if (is_free && round_is_due(sensor, now_ns) && !(surveys && sensor->turns++ % 2))
-        probe(sensor, false, time_share);
+        probe(sensor, false);
     else if (surveys)
         survey_a_little(sensor);
     else
@@ -314,7 +320,7 @@ uint64_t sensor_step(void *context, double time_share)
     const uint64_t IDLE_NS = 20000, LONGEST_STEP_NS = 200000;
     Sensor *sensor = context;
     uint64_t began_ns = monotonic_ns();
-    if (!work(sensor, began_ns, time_share))
+    if (!work(sensor, began_ns))
         return MIN(excess(rounds_revisit_due_ns(sensor->rounds), began_ns), IDLE_NS);
     /* A step that took long was mostly waiting, and must not put off the next for as long. */
     allowance_spend(&sensor->time, (double)MIN(monotonic_ns() - began_ns, LONGEST_STEP_NS),

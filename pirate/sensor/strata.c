@@ -49,11 +49,12 @@ static struct span *span_at(const GArray *spans, size_t index)
 
 static uint64_t pages_in(const Strata *strata, size_t span, enum stratum stratum)
 {
-    uint64_t touched = strata->touched[span],
-             others = span_at(strata->spans, span)->pages ^ touched;
-    return stratum == STRATUM_TOUCHED                    ? touched
-           : (stratum == STRATUM_NEAR) == (touched != 0) ? others
-                                                         : 0;
+    const struct span *whole = span_at(strata->spans, span);
+    uint64_t touched = strata->touched[span];
+    enum stratum of_others = touched                    ? STRATUM_NEAR
+                             : whole->pid == OWN_MEMORY ? STRATUM_FILES
+                                                        : STRATUM_REST;
+    return stratum == STRATUM_TOUCHED ? touched : stratum == of_others ? whole->pages ^ touched : 0;
 }
 
 static void count_span(Strata *strata, size_t span, int sign)
@@ -108,9 +109,10 @@ static uint64_t lines_per_page(void)
 
 uint64_t strata_lines(const Strata *strata)
 {
-    return (strata->pages[STRATUM_TOUCHED] + strata->pages[STRATUM_NEAR] +
-            strata->pages[STRATUM_REST]) *
-           lines_per_page();
+    uint64_t pages = 0;
+    for (enum stratum stratum = 0; stratum < STRATA; stratum++)
+        pages += strata->pages[stratum];
+    return pages * lines_per_page();
 }
 
 static struct draw draw_line(Strata *strata, enum stratum stratum, uint64_t number)
@@ -192,6 +194,9 @@ static void set_touched(Strata *strata, const struct draw *draw, bool is_touched
 
 void strata_note_touch(Strata *strata, const struct draw *draw)
 {
+    /* Pace and misses rest on touches, which are the fewer. */
+    const double HITS_FOR_A_TOUCH = 2;
+    strata->recent[draw->stratum].hits += HITS_FOR_A_TOUCH;
     set_touched(strata, draw, true);
 }
 

@@ -5,7 +5,8 @@
 
 #include "target/memory/survey.h"
 
-enum stratum { STRATUM_TOUCHED, STRATUM_NEAR, STRATUM_REST, STRATA };
+/* The last is the rest of the open files. */
+enum stratum { STRATUM_TOUCHED, STRATUM_NEAR, STRATUM_REST, STRATUM_FILES, STRATA };
 
 enum { ROUND_LINES = 64, MOST_DRAWS = ROUND_LINES + STRATA };
 
@@ -35,5 +36,5 @@ size_t strata_draw(Strata *strata, double least_spacing, struct draw draws[MOST_
 /* From a line's first probe. */
 void strata_learn(Strata *strata, const struct draw *draw, bool hit);
 
-/* From a later probe that hit. */
+/* From a probe that hit soon after the first. */
 void strata_note_touch(Strata *strata, const struct draw *draw);

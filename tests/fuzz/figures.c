@@ -1,7 +1,6 @@
-/* Any output of a program, through the reader of its figure and the search for one. */
+/* Any output of a program, through the reader of its figure. */
 #include "analysis/samples/work.h"
 #include "pirate/figures/numbers.h"
-#include "pirate/figures/suggestion.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -13,12 +12,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct printed_number number;
     bool matched;
     g_assert(!find_figure(pattern, output, &matched, &number, NULL) || number.value > 0);
-    PrintedNumbers *numbers = printed_numbers_new();
-    g_autofree char *other = g_strdelimit(g_strdup(output), "12", '9');
-    for (int run = 0; run < 4; run++)
-        printed_numbers_add(numbers, cache_taken(run % 2), run % 2 ? other : output);
-    g_autofree char *work = suggest_figure(numbers);
-    g_assert(!work || work_parse(work, &(struct work_request){0}, NULL));
-    printed_numbers_free(numbers);
     return 0;
 }

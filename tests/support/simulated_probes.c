@@ -29,7 +29,8 @@ static void add_round(Evidence *evidence, GRand *random, const struct simulated_
         draws, was_held, steps, memory->cold_bytes > 0 ? ROUND_LINES : HOT_LINES, LIMIT_STEP, 1};
     for (size_t i = 0; i < round.count; i++) {
         bool hot = i < HOT_LINES;
-        draws[i] = (struct draw){.data_id = hot ? SIMULATED_TABLE_ID : SIMULATED_COLD_ID,
+        draws[i] = (struct draw){.pid = 1,
+                                 .data_id = hot ? SIMULATED_TABLE_ID : SIMULATED_COLD_ID,
                                  .bytes = hot ? memory->hot_bytes / HOT_LINES
                                               : memory->cold_bytes / (ROUND_LINES - HOT_LINES)};
         steps[i] =

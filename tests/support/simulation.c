@@ -190,15 +190,19 @@ static double squeeze_of(const struct simulation *is, struct condition condition
 static struct simulated_memory memory_under(const struct world *world, struct condition condition,
                                             double slowdown)
 {
-    const double TOUCH_GAP_NS = 600e3, ROUNDS = 3;
+    const double ROUNDS = 3;
     const struct simulation *is = &world->is;
     bool modest = world->sweep < is->hungry_from || (is->burst_share > 0 && !is_in_burst(world));
     double part = modest ? 0.1 : 1;
+    double away = condition.kind == PRESSURE_CLOCK_TEST
+                      ? (double)condition.level / 100 * (1 - is->tied_to_clock)
+                      : 0;
     return (struct simulated_memory){
         part * is->working_set,
         is->cold_bytes + (1 - part) * is->working_set,
-        part * simulated_held_bytes(is, squeeze_of(is, condition, slowdown)),
-        TOUCH_GAP_NS * slowdown,
+        part *
+            simulated_held_bytes(is, is->keeps_cache > 0 ? 1 : squeeze_of(is, condition, slowdown)),
+        is->touch_gap_ns * slowdown / (1 - away),
         is->false_hits,
         ROUNDS};
 }
@@ -231,7 +235,7 @@ static void visit(struct world *world, struct condition condition)
     FIELD_SET(frame, wall_clock_ns, (uint64_t)(EPOCH_NS + world->now_ns));
     FIELD_SET(frame, elapsed_ns, (uint64_t)window_ns);
     FIELD_SET(frame, cpu_ns, (uint64_t)window_ns);
-    FIELD_SET(frame, kernel_ns, 0);
+    FIELD_SET(frame, kernel_ns, (uint64_t)(is->kernel_share * window_ns));
     FIELD_SET(frame, rss_bytes, (uint64_t)is->rss_bytes);
     FIELD_SET(frame, read_bytes, is->by_io > 0 ? units : 0);
     FIELD_SET(frame, written_bytes,
@@ -394,6 +398,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, way_size, SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, ways, pirates.cache_size / SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, stride, 64);
+    FIELD_SET(&pirates, miss_ns, 100);
     FIELD_SET(&pirates, load_batch, is->untimed == 0);
     FIELD_SET(&pirates, never_waits, is->never_waits > 0);
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
@@ -439,6 +444,7 @@ static void fill_defaults(struct simulation *is)
                     {&is->most_held_bytes, INFINITY},
                     {&is->cache_bytes, 32 << 20},
                     {&is->rss_bytes, 10 << 20},
+                    {&is->touch_gap_ns, 600e3},
                     {&is->cost_ns, 1000}};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (*defaults[i].member == 0)

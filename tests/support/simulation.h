@@ -39,6 +39,9 @@ struct simulation {
     /* With a working set, samples have probes. It loses a tenth of it for each 0.2 of slowdown. */
     double working_set, cold_bytes, false_hits, uncached_share;
     double allocations, prefetched; /* see struct simulated_sites */
+    double keeps_cache;  /* though it slows */
+    double touch_gap_ns; /* between touches of one line, at the baseline */
+    double kernel_share;
 
     /* Slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` has none.
      */

@@ -206,15 +206,16 @@ static void a_cause_stays_whole_whatever_it_quotes(void)
 static void a_stored_finding_keeps_its_words_and_its_command(void)
 {
     g_autoptr(Finding) found =
-        finding_suggest(FINDING(OWN_FIGURE), g_strsplit("pirate,a b,", ",", -1));
+        finding_suggest(FINDING(CAUSE_OPEN), g_strsplit("pirate,a b,", ",", -1));
     Notice *notice = notice_of(found);
     g_autoptr(Finding) read = finding_of_notice(notice);
     message_free(notice);
     g_autofree char *text = finding_paragraph(read);
-    CU_ASSERT_STRING_EQUAL(read->code, "own-figure");
+    CU_ASSERT_STRING_EQUAL(read->code, "cause-open");
     CU_ASSERT(g_strv_equal((const char **)read->command, (const char **)found->command));
-    CU_ASSERT_STRING_EQUAL(text, "A number that the command prints seems to measure its speed. To "
-                                 "measure by it: pirate 'a b' ''");
+    CU_ASSERT_STRING_EQUAL(
+        text, "Taking cache also causes memory traffic, which could be what slowed it. To "
+              "tell cache from bandwidth: pirate 'a b' ''");
 }
 
 CU_TestInfo TESTS[] = {

@@ -1,7 +1,6 @@
 #include "analysis/samples/work.h"
 #include "pirate/figures/capture.h"
 #include "pirate/figures/numbers.h"
-#include "pirate/figures/suggestion.h"
 #include "tests/support/check.h"
 
 #include <fcntl.h>
@@ -82,37 +81,6 @@ static void what_is_ambiguous_is_refused(void)
     }
 }
 
-/* The program prints its speed between `before` and `after`. */
-static void check_suggestion(const char *before, const char *after, bool is_rate, double slowdown)
-{
-    PrintedNumbers *numbers = printed_numbers_new();
-    g_autofree char *output = NULL;
-    double printed = 0;
-    for (int run = 0; run < 12; run++) {
-        struct condition condition = run % 3 == 2 ? clock_test() : cache_taken(run % 3 << 20);
-        double time = (run % 3 == 2 ? 1.5 : run % 3 ? slowdown : 1) * (1 + 0.002 * (run % 5));
-        printed = round(is_rate ? 1e5 / time : 1e5 * time);
-        g_free(output);
-        output = g_strdup_printf("tool 1.2.3, seed %d, 8 threads\n%s%.0f%s\ntotal 10.0 s\n",
-                                 100 + run * 37 % 11, before, printed, after);
-        printed_numbers_add(numbers, condition, output);
-    }
-    g_autofree char *work = suggest_figure(numbers);
-    CHECK_HAS(work, is_rate ? "rate:" : "time:");
-    double found = work ? figure_in(work + strlen("rate:"), output, NULL) : NAN;
-    CHECK_NEAR(fmod(log10(found / printed) + 1e-9, 3), 0, 1e-6); /* but for its unit */
-    printed_numbers_free(numbers);
-}
-
-static void the_number_that_follows_the_size_is_suggested(void)
-{
-    check_suggestion("", " ops/s", true, 2);
-    check_suggestion("", "k items/s", true, 2);
-    check_suggestion("lookup ", " ns", false, 2);
-    check_suggestion("BM_Find/4096 (p50) 7 loops, best of 5:   ", " usec", false, 2);
-    check_suggestion("    events per second: ", "", true, 1);
-}
-
 static void a_capture_passes_all_on_and_keeps_the_end(void)
 {
     const char *path = scratch_path("onward");
@@ -132,5 +100,4 @@ static void a_capture_passes_all_on_and_keeps_the_end(void)
 
 CU_TestInfo TESTS[] = {TEST(numbers_are_read_as_programs_print_them),
                        TEST(what_is_ambiguous_is_refused),
-                       TEST(the_number_that_follows_the_size_is_suggested),
                        TEST(a_capture_passes_all_on_and_keeps_the_end), CU_TEST_INFO_NULL};

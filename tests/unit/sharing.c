@@ -47,7 +47,9 @@ static void the_pirates_traffic_is_not_taken_for_cache(void)
     CHECK_EQUAL(unprobed->limited_by, LIMITED_UNKNOWN);
     CHECK_HAS(findings_with_code(unprobed->findings, "cause-open")->command[1],
               "--pressure=cache,bandwidth");
-    scan.working_set = 64 << 10;
+    scan.working_set = 4 * MIB;
+    scan.uncached_share = 0.5;
+    scan.keeps_cache = true;
     g_autoptr(Assessment) streaming = simulate_assessment(&scan);
     CHECK_EQUAL(streaming->verdict, VERDICT_SENSITIVE);
     CHECK_EQUAL(streaming->limited_by, LIMITED_UNKNOWN);
@@ -55,7 +57,8 @@ static void the_pirates_traffic_is_not_taken_for_cache(void)
     CHECK_EQUAL(limit_of(scan), LIMITED_BANDWIDTH);
     scan.bandit = 1;
     CHECK_EQUAL(limit_of(scan), LIMITED_CACHE);
-    CHECK_EQUAL(limit_of((struct simulation){.slowdown = 2, .rss_bytes = 512 * MIB}),
+    CHECK_EQUAL(limit_of((struct simulation){
+                    .slowdown = 2, .rss_bytes = 512 * MIB, .working_set = 4 * MIB}),
                 LIMITED_CACHE);
 }
 

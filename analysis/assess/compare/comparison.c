@@ -11,7 +11,8 @@ static Comparison *comparison_new(Assessment *baseline, Assessment *candidate)
     Comparison *comparison = g_new0(Comparison, 1);
     comparison->sides[BASELINE_SIDE] = baseline;
     comparison->sides[CANDIDATE_SIDE] = candidate;
-    comparison->cost.ratio.value = comparison->deciding_budget_ns = NAN;
+    comparison->cost.ratio.value = comparison->misses.ratio.value = comparison->deciding_budget_ns =
+        NAN;
     comparison->findings = findings_new();
     return comparison;
 }
@@ -84,6 +85,15 @@ static void compare_tails(Comparison *comparison, const struct point *old, const
     comparison->tails[comparison->tail_count++] = change;
 }
 
+static struct slowdown baseline_misses_of(const Curve *curve)
+{
+    const double NORMAL_95 = 1.96;
+    const struct totals *totals = telling_totals(curve->series->at[0]);
+    struct misses misses = comparable_misses(curve->header, totals, curve->estimate.baseline_cost);
+    return (struct slowdown){misses.value, log(misses.high / misses.low) / (2 * NORMAL_95),
+                             (size_t)totals->touches.samples};
+}
+
 static bool find_changes(Comparison *comparison, GError **error)
 {
     const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
@@ -95,14 +105,23 @@ static bool find_changes(Comparison *comparison, GError **error)
     enum side later =
         b->header->wall_clock_ns >= a->header->wall_clock_ns ? CANDIDATE_SIDE : BASELINE_SIDE;
     struct point costs[] = {{.slowdown = baseline_cost_of(a)}, {.slowdown = baseline_cost_of(b)}};
-    if (a->work == b->work)
+    if (a->work == b->work && a->work != WORK_PACE)
         comparison->cost = estimate_change(
             (struct runs_at_size[]){
                 {&costs[0], of_a->count, of_a->log_baseline_cost, of_a->began_ns},
                 {&costs[1], of_b->count, of_b->log_baseline_cost, of_b->began_ns}},
             comparison->alternated, later);
+    struct point misses[] = {{.slowdown = baseline_misses_of(a)},
+                             {.slowdown = baseline_misses_of(b)}};
+    if (isfinite(comparison->cost.ratio.value) && !work_is_figure(a->work) &&
+        misses[0].slowdown.blocks > 1 && misses[1].slowdown.blocks > 1)
+        comparison->misses = estimate_change(
+            (struct runs_at_size[]){
+                {&misses[0], of_a->count, of_a->log_baseline_misses, of_a->began_ns},
+                {&misses[1], of_b->count, of_b->log_baseline_misses, of_b->began_ns}},
+            comparison->alternated, later);
     comparison->spread_known = true;
-    comparison->cost.point = NULL;
+    comparison->cost.point = comparison->misses.point = NULL;
     EACH_OF (point, curve_all_points(a)) {
         const struct point *other =
             curve_was_asked_for(a, point) ? curve_point_like(b, a, point) : NULL;

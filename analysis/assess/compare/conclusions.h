@@ -22,13 +22,14 @@ typedef struct comparison {
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */
     bool outgrown;           /* the candidate costs more, and no longer fits the cache */
     struct change cost;      /* at the baseline; its ratio is NAN where units of work differ */
+    struct change misses;    /* likewise */
     size_t tail_count;
     struct change tails[MAX_CONDITIONS]; /* of the p99, with figures in nanoseconds */
     size_t count;
     struct change changes[MAX_CONDITIONS];
 } Comparison;
 
-enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATE_P99, GATES };
+enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATE_P99, GATE_MISSES, GATES };
 
 struct comparison_rules {
     double threshold; /* 0.05 for 5% */

@@ -146,6 +146,23 @@ static void gate_cost(Comparison *comparison, double threshold)
         find(comparison, COMPARED_SAME, "%s", move);
 }
 
+static void gate_misses(Comparison *comparison, double threshold)
+{
+    const struct change *misses = &comparison->misses;
+    if (isnan(misses->ratio.value)) {
+        find(comparison, COMPARED_UNDECIDED,
+             "their misses are not both known for the same unit of work; record with "
+             "--probe=inside, and choose one with --work");
+        return;
+    }
+    g_autofree char *move = g_strdup_printf(
+        "with no cache taken the candidate has %.2f times as many misses (%.2f to %.2f)",
+        misses->ratio.value, slowdown_bound(misses->ratio, INTERVAL_MISS, -1),
+        slowdown_bound(misses->ratio, INTERVAL_MISS, +1));
+    if (!find_rise(comparison, misses, move, threshold))
+        find(comparison, COMPARED_SAME, "%s", move);
+}
+
 static void gate_p99(Comparison *comparison, double threshold)
 {
     const Curve *old = comparison->sides[BASELINE_SIDE]->curve;
@@ -236,11 +253,12 @@ static void mention_cost(Comparison *comparison)
 void pass_gates(Comparison *comparison, struct comparison_rules rules)
 {
     static void (*const gates[GATES])(Comparison *, double) = {gate_sensitivity, gate_working_set,
-                                                               gate_cost, gate_p99};
+                                                               gate_cost, gate_p99, gate_misses};
     unsigned chosen = rules.gates ? rules.gates : 1U << GATE_SENSITIVITY;
     for (size_t i = 0; i < comparison->count; i++)
         judge_change(&comparison->changes[i], rules.threshold, comparison->count * rules.pairs);
     judge_change(&comparison->cost, rules.threshold, rules.pairs);
+    judge_change(&comparison->misses, rules.threshold, rules.pairs);
     for (size_t i = 0; i < comparison->tail_count; i++)
         judge_change(&comparison->tails[i], rules.threshold, comparison->tail_count * rules.pairs);
     gate_outgrowing(comparison);

@@ -48,7 +48,9 @@
     X(figure, REAL, "The program's own figure; a time that had a unit is in nanoseconds", \
       value_real(frame->has_figure ? frame->figure : NAN)) \
     X(socket_bytes, INTEGER, "Bytes received from clients", OPTIONAL(socket_bytes)) \
-    X(requests, INTEGER, "Logged requests that ended in it", OPTIONAL(requests_ended))
+    X(requests, INTEGER, "Logged requests that ended in it", OPTIONAL(requests_ended)) \
+    X(misses_per_s, INTEGER, "Lines fetched from memory in a second, by this sample's probes alone", \
+      value_whole(misses_per_second(&touches, true).value))
 
 #define PRESSURE_COLUMNS(X) \
     X(pressure, TEXT, "bandwidth, neighbour or clock-test", value_text(pressure_name(condition.kind))) \
@@ -131,11 +133,11 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
     struct condition condition = frame_condition(frame);
     const struct work_scope *scope = &curve->tally->scope;
     enum finding_kind fault = sample_fault(curve->header, &scope->roles, frame);
-    bool has_work = curve->work != WORK_NONE &&
+    bool has_work = curve->work != WORK_NONE && curve->work != WORK_PACE &&
                     (!work_is_whole(curve->work) || frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
     double work = has_work ? sample_work(scope, frame, curve->work) : NAN;
-    struct occupancy_sums probes = {0};
-    occupancy_add(&probes, frame);
+    struct occupancy_sums probes = occupancy_of(frame);
+    struct touch_sums touches = touches_of(frame);
     struct occupancy held = occupancy_estimate(&probes, &curve->tally->occupancy);
     struct value all[MAX_DATASET_COLUMNS], counters[2 * MAX_COUNTERS + 3 * (MAX_NAMES + 1)],
         *values = all;

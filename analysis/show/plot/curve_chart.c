@@ -170,6 +170,11 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
             dot.y = value / plan->unit_ns;
             dot.low = metric_number(metric + 1, point) / plan->unit_ns;
             dot.high = metric_number(metric + 2, point) / plan->unit_ns;
+        } else if (METRIC_IS(metric, misses_per_s) || METRIC_IS(metric, misses_per_work)) {
+            double unit = METRIC_IS(metric, misses_per_s) ? 1e6 : 1;
+            dot.y = value / unit;
+            dot.low = metric_number(metric + 1, point) / unit;
+            dot.high = metric_number(metric + 2, point) / unit;
         } else if (METRIC_IS(metric, held_bytes)) {
             dot.x = point->requested_bytes / plan->unit_bytes;
             dot.y = value / plan->unit_bytes;

@@ -321,6 +321,10 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
                          "How much of the program's memory stayed in the cache, as more of the "
                          "cache was taken.");
     }
+    if (has_metric(alone, "misses"))
+        print_figure(out, curve_chart(alone, &(struct chart_request){.metric = "misses"}, NULL),
+                     "How often the program had to fetch from main memory, as more of the cache "
+                     "was taken.");
     if (!print_functions(out, curve, error))
         return false;
     print_evidence(out, assessment);
@@ -332,7 +336,8 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     if (!curve->has_cost)
         print_element(out, "p", NULL,
                       "No cost was counted, so there is nothing to follow over time.");
-    else if (!print_figure(
+    else if (curve->work != WORK_PACE &&
+             !print_figure(
                  out, timeline_chart(curve, TIMELINE_COST, error),
                  "What a unit of work cost as the measurement went on, with each amount of cache "
                  "taken. Steps show phases of the program, or other load on the machine."))
@@ -341,6 +346,10 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
         !print_figure(
             out, timeline_chart(curve, TIMELINE_HELD, error),
             "How much of the program's memory was in the cache, as the measurement went on."))
+        return false;
+    if (has_metric(alone, "misses") &&
+        !print_figure(out, timeline_chart(curve, TIMELINE_MISSES, error),
+                      "How often it fetched from main memory, as the measurement went on."))
         return false;
     print_origin(out, curve);
     fputs("</section>\n", out);

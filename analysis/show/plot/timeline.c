@@ -23,6 +23,7 @@ struct timeline {
         bool rejected;
     } bins[BINS];
     struct occupancy_sums held[HELD_BINS][BANDS];
+    struct touch_sums touches[HELD_BINS][BANDS];
 };
 
 static bool is_shown(const struct timeline *timeline, const PerfCtrDump *frame)
@@ -89,6 +90,8 @@ static bool add_frame(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GEr
         return true;
     }
     occupancy_add(&timeline->held[bin * HELD_BINS / BINS][band], frame);
+    struct touch_sums touches = touches_of(frame);
+    touches_pool(&timeline->touches[bin * HELD_BINS / BINS][band], &touches);
     if (!isnan(sample.work)) {
         cell->cost += sample.cost;
         cell->work += sample.work;
@@ -99,28 +102,43 @@ static bool add_frame(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED GEr
 static const char *const LABELS[BANDS + 1] = {"baseline", "smaller sizes", "larger sizes",
                                               "rejected"};
 
-static void add_held_traces(struct timeline *timeline)
+/* Its place is left to the caller. With no figure, its value is NAN. */
+static struct dot probed_dot(const struct timeline *timeline, enum timeline_subject subject,
+                             size_t bin, enum band band)
 {
-    const double MIB = 1 << 20;
+    const double MIB = 1 << 20, MILLION = 1e6;
     const Tally *tally = timeline->curve->tally;
+    if (subject == TIMELINE_MISSES) {
+        struct misses misses =
+            misses_times(misses_per_second(&timeline->touches[bin][band], true), 1 / MILLION);
+        return (struct dot){0, misses.value, misses.low, misses.high};
+    }
+    struct occupancy held = occupancy_estimate(&timeline->held[bin][band], &tally->occupancy);
+    bool tells =
+        !occupancy_is_vague(held) || occupancy_is_useful(held, tally->header->p_setup->cache_size);
+    return (struct dot){0, tells ? held.bytes / MIB : NAN, held.low_bytes / MIB,
+                        held.high_bytes / MIB};
+}
+
+static void add_probed_traces(struct timeline *timeline, enum timeline_subject subject)
+{
     for (enum band band = 0; band < BANDS; band++) {
         struct trace *trace =
             chart_add_trace(timeline->chart, g_strdup(LABELS[band]), TRACE_POINTS);
         for (size_t bin = 0; bin < HELD_BINS; bin++) {
-            struct occupancy held =
-                occupancy_estimate(&timeline->held[bin][band], &tally->occupancy);
+            struct dot dot = probed_dot(timeline, subject, bin, band);
             /* The bands stand side by side, so that their whiskers do not cover each other. */
             double share = ((double)bin + (band + 1.5) / (BANDS + 2)) / HELD_BINS;
-            struct dot dot = {timeline->first + (timeline->last - timeline->first) * share,
-                              held.bytes / MIB, held.low_bytes / MIB, held.high_bytes / MIB};
-            if (!occupancy_is_vague(held) ||
-                occupancy_is_useful(held, tally->header->p_setup->cache_size))
+            dot.x = timeline->first + (timeline->last - timeline->first) * share;
+            if (!isnan(dot.y))
                 g_array_append_val(trace->dots, dot);
         }
         if (trace->dots->len == 0)
             g_clear_pointer(&trace->label, g_free);
     }
-    timeline->chart->y.title = g_strdup("cache that the target held (MiB)");
+    timeline->chart->y.title =
+        g_strdup(subject == TIMELINE_MISSES ? "million misses a second"
+                                            : "cache that the target held (MiB)");
 }
 
 static void add_cost_traces(struct timeline *timeline)
@@ -164,14 +182,17 @@ Chart *timeline_chart(const Curve *curve, enum timeline_subject subject, GError 
     timeline->curve = curve;
     timeline->chart = chart;
     timeline->timed = !header_is_original(curve->header);
-    timeline->by_work = curve->work != WORK_NONE && curve->has_cost;
+    timeline->by_work = curve->work != WORK_NONE && curve->work != WORK_PACE && curve->has_cost;
     timeline->first = timeline->last = NAN;
     if (!curve_each_frame(curve, find_span, timeline, error))
         return NULL;
     timeline->samples = 0;
     if (!curve_each_frame(curve, add_frame, timeline, error))
         return NULL;
-    (subject == TIMELINE_HELD ? add_held_traces : add_cost_traces)(timeline);
+    if (subject == TIMELINE_COST)
+        add_cost_traces(timeline);
+    else
+        add_probed_traces(timeline, subject);
     chart->x.title = g_strdup(timeline->timed ? "time (s)" : "sample");
     chart->x.least = chart->y.least = 0;
     return g_steal_pointer(&chart);

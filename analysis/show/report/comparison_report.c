@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 7 + MAX_COUNTERS };
+enum { COMMAND_CHARACTERS = 120, NAME_CHARACTERS = 40, MAX_SHIFTS = 8 + MAX_COUNTERS };
 
 static const char *const SIDE_NAMES[] = {"baseline", "candidate"};
 static const char *const FINDINGS[] = {[CHANGE_NONE] = "",
@@ -53,6 +53,12 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
                                 : "baseline time per unit",
                        {base_a->cost_per_work, a->work == b->work ? base_b->cost_per_work : NAN},
                        figure || cycles ? text_number : text_duration};
+    shifts[count++] = (struct shift){
+        "baseline_misses_per_work",
+        "baseline misses per unit",
+        {base_a->misses_per_work.value,
+         a->work == b->work && a->work != WORK_PACE ? base_b->misses_per_work.value : NAN},
+        text_number};
     shifts[count++] = (struct shift){
         "peak_rss_bytes", "peak memory", {a->peak_rss_bytes, b->peak_rss_bytes}, text_bytes};
     shifts[count++] =

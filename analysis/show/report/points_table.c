@@ -47,6 +47,20 @@ static void add_occupancy(Table *table, const Curve *curve, const struct point *
         table_cell(table, "target held", ALIGN_RIGHT, "-");
 }
 
+static void add_misses(Table *table, struct misses misses)
+{
+    const double MILLION = 1e6;
+    if (isnan(misses.value))
+        table_cell(table, "M misses/s", ALIGN_RIGHT, "-");
+    else if (misses.high > 2 * misses.value)
+        table_cell(table, "M misses/s", ALIGN_RIGHT, "under %s",
+                   text_number(misses.high / MILLION).text);
+    else
+        table_cell(table, "M misses/s", ALIGN_RIGHT, "%s ±%2.0f%%",
+                   text_number(misses.value / MILLION).text,
+                   50 * (misses.high - misses.low) / misses.value);
+}
+
 static void add_pressure(Table *table, const Curve *curve, enum pressure_kind kind,
                          const struct point *point)
 {
@@ -70,11 +84,13 @@ static void add_pressure(Table *table, const Curve *curve, enum pressure_kind ki
 Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
 {
     struct points own = curve_points_of(curve, kind);
-    bool has_occupancy = false, has_curve = curve->estimate.has_curve;
+    bool has_occupancy = false, has_misses = false, has_curve = curve->estimate.has_curve;
     if (own.begin == own.end || (kind == PRESSURE_CACHE && !curve_is_of_cache(curve)))
         return NULL;
-    EACH_OF (point, curve_all_points(curve))
+    EACH_OF (point, curve_all_points(curve)) {
         has_occupancy |= occupancy_is_useful(point->target, curve->header->p_setup->cache_size);
+        has_misses |= isfinite(point->misses_per_s.value);
+    }
     Table *table = table_new();
     EACH_OF (point, curve_all_points(curve)) {
         bool trusted = point_is_trusted(point);
@@ -84,6 +100,8 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
         add_pressure(table, curve, kind, point);
         if (has_occupancy)
             add_occupancy(table, curve, point);
+        if (has_misses)
+            add_misses(table, point->misses_per_s);
         if (has_curve) {
             table_number(table, "slowdown", 2, point->slowdown.value);
             table_interval(table, "95% interval", false, point->slowdown_low, point->slowdown_high);

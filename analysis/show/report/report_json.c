@@ -266,6 +266,7 @@ json_t *report_json(const Assessment *assessment)
         {"working_set", working_set_json(&assessment->working_set)},
         {"doubts", doubts_json(assessment)},
         {"findings", findings_json(assessment)},
+        {"cleared_by_misses", json_boolean(curve->cleared_by_misses)},
         {"clock_test", clock_test_json(curve)},
         {"coverage",
          json_measure(curve->estimate.has_curve ? covered_share(curve->coverage) : NAN)},

@@ -184,7 +184,7 @@ bool crew_changes_kernel(const Crew *crew)
 /* A pirate keeps a line by coming back to it soon enough, so a smaller size leaves time over. */
 static void share_out_time(Crew *crew)
 {
-    const double LEAST_SPARED = 0.1, LEAST_SPARED_ON_DUTY = 0.04, MOST_SPARED = 0.5;
+    const double LEAST_SPARED = 0.2, LEAST_SPARED_ON_DUTY = 0.04, MOST_SPARED = 0.5;
     double load = crew->duty ? crew->duty_load
                              : (double)crew->taken_bytes / (double)MAX(crew->largest_bytes, 1);
     double share = CLAMP(1 - load, crew->duty ? LEAST_SPARED_ON_DUTY : LEAST_SPARED, MOST_SPARED);

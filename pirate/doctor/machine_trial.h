@@ -10,9 +10,7 @@ struct machine_trial {
     double reunited_share; /* the same, with the retry */
     double noise;          /* half the range of the middle 80% of times of one computation */
     double pirate_lost_share;
-    double known_bytes, measured_bytes; /* of a working set */
-    Finding *obstacle;                  /* to entering its process, or NULL; to be freed */
 };
 
-/* On a started rig. Takes about three seconds. The error says why occupancy cannot be measured. */
-struct machine_trial try_machine(Rig *rig, GError **no_occupancy);
+/* On a started rig. Takes about two seconds. */
+struct machine_trial try_machine(Rig *rig);

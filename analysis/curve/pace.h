@@ -1,0 +1,20 @@
+/* Slowdown with no measure of work. A program at half speed takes twice as long to touch the same
+ * memory, so its footprint is stretched in time. */
+#pragma once
+
+#include "analysis/curve/estimate.h"
+#include "analysis/samples/tally.h"
+
+/* Why pace tells nothing of these visits; FINDING_NONE where it does. */
+enum finding_kind pace_obstacle(const Tally *tally);
+
+/* Turns an estimate of how much less it touched into one of how much longer it took. */
+void stretch_to_pace(const Tally *tally, struct estimate *estimate);
+
+/* Time in the kernel touches little that is probed, so a slowdown there could hide. */
+bool pace_misses_the_kernel(const struct series *series);
+
+/* The most that losing so much cache can slow it: if each added miss cost the full latency of
+ * memory, and its time in the kernel doubled. NAN where misses are not known. */
+double most_slowdown_by_misses(const Tally *tally, const struct condition_tally *pressed,
+                               bool baseline_settled);

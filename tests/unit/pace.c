@@ -1,0 +1,160 @@
+/* Misses and pace, from simulated probes. */
+#include "analysis/assess/budget.h"
+#include "analysis/assess/compare/comparison.h"
+#include "base/statistics.h"
+#include "tests/support/check.h"
+#include "tests/support/simulation.h"
+
+#include <math.h>
+
+static const double MIB = 1 << 20;
+
+/* It reads in bursts, so it has no steady work. */
+static struct simulation silent(struct simulation is)
+{
+    is.by_io = is.bursts = true;
+    is.working_set = is.working_set > 0 ? is.working_set : 4 * MIB;
+    is.touch_gap_ns = is.touch_gap_ns > 0 ? is.touch_gap_ns : 1.5e6;
+    return is;
+}
+
+static Assessment *assess_silent(struct simulation is)
+{
+    is = silent(is);
+    return simulate_assessment(&is);
+}
+
+static void intervals_cover_the_truth(void)
+{
+    static const struct simulation worlds[] = {{.slowdown = 1, .uncached_share = 0.1},
+                                               {.slowdown = 1.3, .cold_bytes = 64 << 20},
+                                               {.slowdown = 2.5, .touch_gap_ns = 300e3}};
+    for (size_t world = 0; world < G_N_ELEMENTS(worlds); world++) {
+        struct moments paces = {0}, misses = {0}, errors = {0};
+        for (int seed = 0; seed < 60; seed++) {
+            struct simulation is = silent(worlds[world]);
+            is.seed = seed;
+            double truth[SIMULATED_SIZES];
+            g_autoptr(Curve) curve = simulate_curve(&is, truth);
+            CHECK_EQUAL(curve->work, WORK_PACE);
+            for (size_t size = 1; size < curve->count; size++) {
+                const struct point *point = &curve->points[size];
+                double rate = 1e9 * (is.working_set - simulated_held_bytes(&is, truth[size])) /
+                              PROBED_LINE_BYTES / (is.touch_gap_ns * truth[size]);
+                moments_add(&paces, point->slowdown_low <= truth[size] &&
+                                        truth[size] <= point->slowdown_high);
+                moments_add(&misses,
+                            point->misses_per_s.low <= rate && rate <= point->misses_per_s.high);
+                moments_add(&errors, point->slowdown.value / truth[size]);
+            }
+        }
+        printf("[covered %.1f%% and %.1f%%] ", 100 * paces.mean, 100 * misses.mean);
+        CHECK_BETWEEN(paces.mean, 0.9, 1);
+        CHECK_BETWEEN(misses.mean, 0.9, 1);
+        CHECK_NEAR(errors.mean, 1, 0.02);
+    }
+}
+
+static void pace_finds_a_silent_program_sensitive_for_want_of_cache(void)
+{
+    g_autoptr(Assessment) found =
+        assess_silent((struct simulation){.slowdown = 1.5, .sweeps = 200, .rss_bytes = 1 << 30});
+    CHECK_EQUAL(found->verdict, VERDICT_SENSITIVE);
+    CHECK_EQUAL(found->limited_by, LIMITED_CACHE);
+    CHECK_EQUAL(found->curve->clock, CLOCK_PASSED);
+    CU_ASSERT(isnan(curve_point_at(found->curve, 0)->cost_per_work));
+}
+
+static void a_slowdown_with_no_more_misses_is_not_due_to_cache(void)
+{
+    g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
+        .slowdown = 1.3, .rss_bytes = 1 << 30, .working_set = MIB, .keeps_cache = true});
+    CHECK_EQUAL(found->traffic, TRAFFIC_SHOWN);
+    CHECK_EQUAL(found->verdict, VERDICT_INCONCLUSIVE);
+}
+
+static void a_slowdown_that_lost_prefetches_could_fake_takes_whole_runs(void)
+{
+    g_autoptr(Assessment) found =
+        assess_silent((struct simulation){.slowdown = 1.12, .sweeps = 400, .silent_thread = true});
+    CU_ASSERT(curve_worst_point(found->curve)->slowdown.value > 1.1);
+    CHECK_EQUAL(found->verdict, VERDICT_INCONCLUSIVE);
+    CU_ASSERT(curve_needs_whole_runs(found->curve));
+}
+
+static void pace_says_when_it_cannot_tell(void)
+{
+    const struct {
+        struct simulation is;
+        enum finding_kind finding;
+    } cases[] = {
+        {{.touch_gap_ns = 1e4, .uncached_share = 0.05}, FINDING_PACE_WITHOUT_SLOPE},
+        {{.working_set = 64 << 20, .uncached_share = 0.9}, FINDING_PACE_OF_A_STREAM},
+        {{.uncached_share = 0.3, .kernel_share = 0.5}, FINDING_PACE_IN_KERNEL},
+        {{.uncached_share = 0.3, .tied_to_clock = 1}, FINDING_TIED_TO_CLOCK},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Assessment) found = assess_silent(cases[i].is);
+        const Finding *gravest =
+            findings_gravest(found->findings, WITHHOLDS_ALL_CLEAR, WITHHOLDS_CURVE);
+        CHECK_EQUAL(found->verdict, VERDICT_INCONCLUSIVE);
+        CHECK_EQUAL(gravest ? gravest->kind : FINDING_NONE, cases[i].finding);
+        CU_ASSERT(!found->usable || curve_needs_whole_runs(found->curve));
+    }
+}
+
+static void few_misses_clear_a_program_whatever_its_work(void)
+{
+    const struct {
+        struct simulation is;
+        bool cleared;
+    } cases[] = {
+        {{.noise = 0.5}, true},
+        {{.by_io = true, .bursts = true, .touch_gap_ns = 1e4}, true},
+        {{.noise = 0.5, .kernel_share = 0.1}, false},
+        {{.noise = 0.5, .cold_bytes = 16384 * MIB}, false}, /* misses there would go unseen */
+        {{.noise = 0.5, .uncached_share = 0.5}, false},
+        {{.noise = 0.5, .failed = true}, false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct simulation is = cases[i].is;
+        is.working_set = MIB / 2;
+        g_autoptr(Assessment) found = simulate_assessment(&is);
+        CHECK_EQUAL(found->verdict == VERDICT_INSENSITIVE, cases[i].cleared);
+        CU_ASSERT(!cases[i].cleared || found->curve->cleared_by_misses);
+    }
+}
+
+static Assessment *assess_missing(double uncached_share, int seed)
+{
+    return simulate_assessment(&(struct simulation){
+        .seed = seed, .slowdown = 2, .working_set = 4 * MIB, .uncached_share = uncached_share});
+}
+
+static void gates_go_by_misses_for_a_unit_of_work(void)
+{
+    /* A tenth of 65,536 lines in 600 µs, and a unit takes 1 µs. */
+    const double MISSES = 10.9;
+    g_autoptr(Assessment) found = assess_missing(0.1, 1);
+    for (int over = 0; over < 2; over++) {
+        struct budget_result result =
+            check_misses(found, MISSES * (over ? 0.7 : 1.3), (struct budget_rules){0});
+        CHECK_EQUAL(result.met, !over);
+        g_free(result.text);
+    }
+    for (int worse = 0; worse < 2; worse++) {
+        g_autoptr(Comparison) comparison =
+            compare_curves(assess_missing(0.1, 1), assess_missing(worse ? 0.3 : 0.1, 2),
+                           (struct comparison_rules){0.05, 1, 1U << GATE_MISSES}, NULL);
+        CHECK_EQUAL(comparison->outcome, worse ? COMPARED_WORSE : COMPARED_SAME);
+    }
+}
+
+CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
+                       TEST(pace_finds_a_silent_program_sensitive_for_want_of_cache),
+                       TEST(a_slowdown_with_no_more_misses_is_not_due_to_cache),
+                       TEST(a_slowdown_that_lost_prefetches_could_fake_takes_whole_runs),
+                       TEST(pace_says_when_it_cannot_tell),
+                       TEST(few_misses_clear_a_program_whatever_its_work),
+                       TEST(gates_go_by_misses_for_a_unit_of_work),
+                       CU_TEST_INFO_NULL};
