@@ -32,7 +32,7 @@ static double normal(GRand *random)
 
 static double largest_bytes(const struct simulation *is)
 {
-    return (is->sizes - 1) * SIMULATED_STEP_BYTES;
+    return (is->sizes - 1.0) * SIMULATED_STEP_BYTES;
 }
 
 static bool is_in_burst(const struct world *world)
@@ -60,7 +60,7 @@ static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apa
     FIELD_SET(frame, cache_apart, apart);
     FIELD_SET(frame, same_core, 0);
     static uint32_t checks[CPU_SETSIZE], failed[CPU_SETSIZE];
-    size_t others = (size_t)fmax(world->is.cpus - 1, 0);
+    size_t others = MAX(world->is.cpus, 1) - 1;
     size_t next = others ? (size_t)g_rand_int_range(world->random, 0, (int)others) : 0;
     for (size_t i = 0; i < others; i++) {
         checks[i] = i == next;
@@ -77,7 +77,7 @@ static void add_evidence(const struct world *world, PerfCtrDump *frame, bool apa
     FIELD_SET(frame, previous_bytes, world->previous_bytes);
     FIELD_SET(frame, settled, true); /* the analysis must not go by this */
     FIELD_SET(frame, pirate_lines, 20000000);
-    if (bytes == 0 || world->is.by_cpi > 0)
+    if (bytes == 0 || world->is.by_cpi)
         return;
     FIELD_SET(frame, held_probes, PROBES);
     FIELD_SET(frame, held_hits, lround(PROBES * fmin(1, world->is.most_held_bytes / bytes)));
@@ -91,10 +91,10 @@ static void add_counters(const struct world *world, PerfCtrDump *frame, double w
     const double hardware[COUNTERS] = {1000 * work, 3 * (double)frame->cpu_ns, 100 * work,
                                        slowdown * work};
     for (size_t i = 0; i < frame->t_sample->n_ctr; i++) {
-        frame->t_sample->ctr[i] = world->is.hardware > 0 ? (uint64_t)hardware[i]
-                                  : i                    ? 0
-                                                         : frame->cpu_ns;
-        frame->p_sample[0]->ctr[i] = i < (world->is.hardware > 0 ? 2 : 1) ? frame->elapsed_ns : 0;
+        frame->t_sample->ctr[i] = world->is.hardware ? (uint64_t)hardware[i]
+                                  : i                ? 0
+                                                     : frame->cpu_ns;
+        frame->p_sample[0]->ctr[i] = i < (world->is.hardware ? 2 : 1) ? frame->elapsed_ns : 0;
     }
     for (PerfCtrSample **sample = (PerfCtrSample *[]){frame->t_sample, frame->p_sample[0], NULL};
          *sample; sample++) {
@@ -108,7 +108,7 @@ static double observed_work(struct world *world, double work)
     const struct simulation *is = &world->is;
     if (g_rand_double(world->random) < is->outliers)
         work *= g_rand_boolean(world->random) ? 0.15 : 300;
-    if (is->bursts > 0)
+    if (is->bursts)
         work = g_rand_double(world->random) < 0.25 ? 4 * work : 0;
     if (is->silent_after > 0 && world->sweep >= is->silent_after)
         return 0;
@@ -140,7 +140,7 @@ static double slowdown_under(const struct world *world, struct condition conditi
     case PRESSURE_BANDWIDTH:
         return 1 + (is->bandit - 1) * (double)condition.level / TOP_RATE_PERCENT;
     case PRESSURE_NEIGHBOUR:
-        return condition.level == 0 && is->neighbour_idles == 0 ? is->neighbour : 1;
+        return condition.level == 0 && !is->neighbour_idles ? is->neighbour : 1;
     default:
         return 1;
     }
@@ -157,7 +157,7 @@ static void add_pressure(const struct world *world, PerfCtrDump *frame)
     if (condition.kind != PRESSURE_NEIGHBOUR)
         return;
     bool loud = condition.level == 0;
-    FIELD_SET(frame, neighbour_cpu_ns, loud && is->neighbour_idles > 0 ? 0 : frame->elapsed_ns);
+    FIELD_SET(frame, neighbour_cpu_ns, loud && is->neighbour_idles ? 0 : frame->elapsed_ns);
     if (loud && is->neighbour_fails > 0 && world->sweep >= is->neighbour_fails)
         FIELD_SET(frame, neighbour_status, 3);
 }
@@ -182,9 +182,8 @@ static double printed_figure(const struct simulation *is, double rate)
 static double squeeze_of(const struct simulation *is, struct condition condition, double slowdown)
 {
     if (condition.kind == PRESSURE_BANDWIDTH)
-        return is->bandit_evicts > 0 && condition.level == TOP_RATE_PERCENT ? 2 : 1;
-    return is->silent_thread > 0 && condition.kind == PRESSURE_CACHE && condition.level ? 2
-                                                                                        : slowdown;
+        return is->bandit_evicts && condition.level == TOP_RATE_PERCENT ? 2 : 1;
+    return is->silent_thread && condition.kind == PRESSURE_CACHE && condition.level ? 2 : slowdown;
 }
 
 static struct simulated_memory memory_under(const struct world *world, struct condition condition,
@@ -200,8 +199,7 @@ static struct simulated_memory memory_under(const struct world *world, struct co
     return (struct simulated_memory){
         part * is->working_set,
         is->cold_bytes + (1 - part) * is->working_set,
-        part *
-            simulated_held_bytes(is, is->keeps_cache > 0 ? 1 : squeeze_of(is, condition, slowdown)),
+        part * simulated_held_bytes(is, is->keeps_cache ? 1 : squeeze_of(is, condition, slowdown)),
         is->touch_gap_ns * slowdown / (1 - away),
         is->false_hits,
         ROUNDS};
@@ -211,7 +209,7 @@ static void visit(struct world *world, struct condition condition)
 {
     const struct simulation *is = &world->is;
     uint32_t bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
-    bool apart = g_rand_double(world->random)<is->apart, whole = is->whole_runs> 0;
+    bool apart = g_rand_double(world->random) < is->apart, whole = is->whole_runs;
     double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
     double slowdown = apart ? 1 : slowdown_under(world, condition),
            noise = exp(is->noise * normal(world->random));
@@ -220,7 +218,7 @@ static void visit(struct world *world, struct condition condition)
     cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
     double window_ns = whole ? 1e6 * is->cost_ns * slowdown * noise : WINDOW_NS,
            work = WINDOW_NS / (cost_ns * slowdown);
-    for (size_t size = 0; condition.kind == PRESSURE_CACHE && size < (size_t)is->sizes; size++)
+    for (size_t size = 0; condition.kind == PRESSURE_CACHE && size < is->sizes; size++)
         world->job_ns[size] +=
             work * cost_ns * slowdown_at(world, (double)size * SIMULATED_STEP_BYTES);
 
@@ -237,13 +235,13 @@ static void visit(struct world *world, struct condition condition)
     FIELD_SET(frame, cpu_ns, (uint64_t)window_ns);
     FIELD_SET(frame, kernel_ns, (uint64_t)(is->kernel_share * window_ns));
     FIELD_SET(frame, rss_bytes, (uint64_t)is->rss_bytes);
-    FIELD_SET(frame, read_bytes, is->by_io > 0 ? units : 0);
+    FIELD_SET(frame, read_bytes, is->by_io ? units : 0);
     FIELD_SET(frame, written_bytes,
-              is->by_io > 0 && is->bursts + is->silent_after == 0
+              is->by_io && !is->bursts && !is->silent_after
                   ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
                   : 0);
     FIELD_SET(frame, io_calls, 1000);
-    if (is->silent_thread > 0)
+    if (is->silent_thread)
         FIELD_SET(frame, several_busy, true);
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
         FIELD_SET(frame, figure, printed_figure(is, is->figure / slowdown / noise));
@@ -251,12 +249,12 @@ static void visit(struct world *world, struct condition condition)
     if (is->working_set > 0)
         frame->probes = simulate_probes(world->evidence, world->rounding,
                                         memory_under(world, condition, slowdown));
-    if (is->allocations > 0)
+    if (is->allocations)
         frame->site_probes =
             simulate_site_probes(world->site_sums, world->rounding,
                                  memory_under(world, condition, slowdown), world->sites);
     frame->progress = &units;
-    frame->n_progress = is->by_io == 0 && !whole;
+    frame->n_progress = !is->by_io && !whole;
     add_evidence(world, frame,
                  apart || (is->lost_size > 0 && bytes == is->lost_size && world->sweep > 2));
     if (is->spared > 0 && condition.kind == PRESSURE_CACHE)
@@ -270,14 +268,14 @@ static void visit(struct world *world, struct condition condition)
         lround(computing_ns * PROFILE_HZ / 1e9 + normal(world->random) / 2)};
     frame->function_ids = (uint32_t[]){0, 1};
     frame->function_samples = samples;
-    frame->n_function_ids = frame->n_function_samples = is->functions > 0 ? 2 : 0;
+    frame->n_function_ids = frame->n_function_samples = is->functions ? 2 : 0;
     double threads = (1 + is->queued_threads) * (1 - is->outside_regions) *
                      (double)frame->elapsed_ns / window_ns * (double)frame->cpu_ns / window_ns;
     frame->region_ns = (uint64_t[]){(uint64_t)(threads * window_ns),
                                     (uint64_t)(threads * (window_ns - computing_ns)),
                                     (uint64_t)(threads * computing_ns)};
     frame->region_ends = (uint64_t[]){2 * units, units, units};
-    frame->n_region_ns = frame->n_region_ends = is->regions > 0 ? 3 : 0;
+    frame->n_region_ns = frame->n_region_ends = is->regions ? 3 : 0;
     recording_put(world->recording);
     world->previous_bytes = bytes;
     if (condition.kind == PRESSURE_CLOCK_TEST)
@@ -299,7 +297,7 @@ static void keep_watch(struct world *world, struct condition next)
     double now_ns = world->now_ns,
            longest_ns = (double)longest_absence_ns((uint64_t)(now_ns - world->run_began_ns),
                                                    (uint64_t)VISIT_NS);
-    if (is->unwatched + is->whole_runs + is->no_sizes > 0 || is->slowdown > 1.15 ||
+    if (is->unwatched || is->whole_runs || is->no_sizes || is->slowdown > 1.15 ||
         same_condition(next, largest) || now_ns + VISIT_NS <= world->left_largest_ns + longest_ns)
         return;
     visit(world, largest);
@@ -318,7 +316,7 @@ static void simulate_run(struct world *world)
     double began_ns = world->now_ns = BEGINNING_NS + place * is->sweeps * is->sizes * VISIT_NS;
     world->run_began_ns = world->left_largest_ns = world->left_baseline_ns = began_ns;
     world->burst_left = is->burst_share * is->sweeps * is->sizes; /* in visits at the baseline */
-    struct conditions order = {.count = is->no_sizes > 0 ? 1 : (size_t)is->sizes};
+    struct conditions order = {.count = is->no_sizes ? 1 : is->sizes};
     for (size_t i = 0; i < order.count; i++)
         order.at[i] = cache_taken(i * SIMULATED_STEP_BYTES);
     if (is->bandit > 0)
@@ -338,7 +336,7 @@ static void simulate_run(struct world *world)
             keep_watch(world, order.at[i]);
             visit(world, order.at[i]);
         }
-        if (is->no_clock_test == 0 && world->sweep % 2 == 1) {
+        if (!is->no_clock_test && world->sweep % 2 == 1) {
             GRand *kept = world->random; /* so that the other samples are the same without it */
             world->random = world->clock_random;
             visit(world, clock_test());
@@ -379,31 +377,31 @@ static Recording *begin(const struct simulation *is, const char *path)
     PerfHeader__PirateSetup pirates = PERF_HEADER__PIRATE_SETUP__INIT;
     PerfCtrInfo infos[COUNTERS], *counters[COUNTERS];
     Label label = LABEL__INIT;
-    describe_counters(is->hardware > 0, infos, counters);
+    describe_counters(is->hardware, infos, counters);
     target.command = (char *)is->command;
     target.argv = (ProtobufCBinaryData[]){bytes_of(is->command)};
     target.n_argv = 1;
     target.ctr = pirates.ctr = counters;
-    FIELD_SET(&target, n_ctrs, target.n_ctr = is->hardware > 0 ? COUNTERS : 2);
+    FIELD_SET(&target, n_ctrs, target.n_ctr = is->hardware ? COUNTERS : 2);
     FIELD_SET(&pirates, n_ctrs, pirates.n_ctr = target.n_ctr);
     FIELD_SET(&target, cpu, 1);
     uint32_t cpus[CPU_SETSIZE];
-    for (target.cpus = cpus; (double)target.n_cpus < is->cpus; target.n_cpus++)
+    for (target.cpus = cpus; target.n_cpus < is->cpus; target.n_cpus++)
         cpus[target.n_cpus] = 1 + target.n_cpus;
     if (is->figure > 0)
         FIELD_SET(&target, work, bytes_of("rate:(.*) ops"));
     FIELD_SET(&target, counts_kernel, true);
-    FIELD_SET(&target, profile_hz, is->functions > 0 ? PROFILE_HZ : 0);
+    FIELD_SET(&target, profile_hz, is->functions ? PROFILE_HZ : 0);
     FIELD_SET(&pirates, cache_size, (uint32_t)is->cache_bytes);
     FIELD_SET(&pirates, way_size, SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, ways, pirates.cache_size / SIMULATED_STEP_BYTES);
     FIELD_SET(&pirates, stride, 64);
     FIELD_SET(&pirates, miss_ns, 100);
-    FIELD_SET(&pirates, load_batch, is->untimed == 0);
-    FIELD_SET(&pirates, never_waits, is->never_waits > 0);
+    FIELD_SET(&pirates, load_batch, !is->untimed);
+    FIELD_SET(&pirates, never_waits, is->never_waits);
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
-    FIELD_SET(&pirates, no_sweep, is->no_sizes > 0);
-    FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt > 0);
+    FIELD_SET(&pirates, no_sweep, is->no_sizes);
+    FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt);
     pirates.bandit_loop = is->bandit > 0 ? "simulated" : NULL;
     if (is->bandit > 0)
         FIELD_SET(&pirates, bandit_gb_per_s, 10);
@@ -419,7 +417,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     header.t_setup = &target;
     header.p_setup = &pirates;
     header.tool_version = "simulated";
-    FIELD_SET(&header, no_reference, is->by_cpi == 0);
+    FIELD_SET(&header, no_reference, !is->by_cpi);
     PerfCtrSample reference = PERF_CTR_SAMPLE__INIT;
     reference.ctr = (uint64_t[COUNTERS]){1000, 1000};
     reference.n_ctr = pirates.n_ctr;
@@ -435,20 +433,16 @@ static void fill_defaults(struct simulation *is)
 {
     const struct {
         double *member, value;
-    } defaults[] = {{&is->sweeps, 50},
-                    {&is->runs, 1},
-                    {&is->sizes, SIMULATED_SIZES},
-                    {&is->slowdown, 1},
-                    {&is->other_slowdown, 1},
-                    {&is->burst_cost, 1},
-                    {&is->most_held_bytes, INFINITY},
-                    {&is->cache_bytes, 32 << 20},
-                    {&is->rss_bytes, 10 << 20},
-                    {&is->touch_gap_ns, 600e3},
-                    {&is->cost_ns, 1000}};
+    } defaults[] = {{&is->slowdown, 1},           {&is->other_slowdown, 1},
+                    {&is->burst_cost, 1},         {&is->most_held_bytes, INFINITY},
+                    {&is->cache_bytes, 32 << 20}, {&is->rss_bytes, 10 << 20},
+                    {&is->touch_gap_ns, 600e3},   {&is->cost_ns, 1000}};
     for (size_t i = 0; i < G_N_ELEMENTS(defaults); i++)
         if (*defaults[i].member == 0)
             *defaults[i].member = defaults[i].value;
+    is->sweeps = is->sweeps ? is->sweeps : 50;
+    is->runs = MAX(is->runs, 1);
+    is->sizes = is->sizes ? is->sizes : SIMULATED_SIZES;
     is->command = is->command ? is->command : "./simulated";
 }
 
@@ -471,7 +465,7 @@ static void name_data(const struct world *world)
 World *world_new(const struct simulation *simulation, const char *path)
 {
     static const char *const parts[] = {"hungry", "arithmetic"};
-    uint32_t seed = (uint32_t)simulation->seed;
+    uint32_t seed = simulation->seed;
     struct world world = {*simulation, .random = g_rand_new_with_seed(seed),
                           .rounding = g_rand_new_with_seed(
                               simulation->working_set + simulation->spared > 0 ? seed + 2000 : 1),
@@ -482,14 +476,14 @@ World *world_new(const struct simulation *simulation, const char *path)
     g_assert(world.recording);
     recording_name(world.recording, NAME__KIND__PROGRESS, 0, "step", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-        if (simulation->functions > 0)
+        if (simulation->functions)
             recording_name(world.recording, NAME__KIND__FUNCTION, i, parts[i], "/bin/simulated");
-        if (simulation->regions > 0)
+        if (simulation->regions)
             recording_name(world.recording, NAME__KIND__REGION, i + 1, parts[i], NULL);
     }
     if (simulation->working_set > 0)
         name_data(&world);
-    if (simulation->allocations > 0) {
+    if (simulation->allocations) {
         world.site_sums = site_sums_new();
         world.sites = simulate_sampling(world.rounding, world.is.working_set, world.is.cold_bytes);
         world.sites.prefetched = simulation->prefetched;
@@ -521,9 +515,9 @@ void world_free(World *world)
 {
     End end = END__INIT;
     FIELD_SET(&end, cause,
-              world->is.failed > 0        ? END__CAUSE__FAILED
-              : world->is.interrupted > 0 ? END__CAUSE__INTERRUPTED
-                                          : END__CAUSE__FINISHED);
+              world->is.failed        ? END__CAUSE__FAILED
+              : world->is.interrupted ? END__CAUSE__INTERRUPTED
+                                      : END__CAUSE__FINISHED);
     recording_note(world->recording)->end = &end;
     recording_put(world->recording);
     recording_free(world->recording);
@@ -540,7 +534,7 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
     World *world = world_new(simulation, path);
     while (world->run < world->is.runs)
         world_sweep(world);
-    for (size_t size = 0; truth && size < (size_t)world->is.sizes; size++)
+    for (size_t size = 0; truth && size < world->is.sizes; size++)
         truth[size] = world->job_ns[size] / world->job_ns[0];
     world_free(world);
 }

@@ -6,56 +6,78 @@
 
 enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
 
-/* Slowdown rises evenly from 1 at the baseline to `slowdown` at the largest size. Zero is a sound
- * default for every member. */
+/* Zero is a sound default for every member, so a test names only what it is about. */
 struct simulation {
-    double seed, sweeps, runs, sizes;
+    /* The measurement. */
+    unsigned seed;
+    unsigned sweeps, runs, sizes; /* 50 in a run, 1, and SIMULATED_SIZES with the baseline */
+    bool whole_runs;              /* in place of visits, so that a sweep is a round */
+    bool no_sizes, no_clock_test;
+    bool unwatched; /* the largest size gets no more visits than the others */
+    bool hardware, functions, regions, allocations; /* counters, and what else is recorded */
+    unsigned settling_grows_at;                     /* a sweep */
+    bool failed, interrupted;
+    const char *command, *label, *mark;
+
+    /* The program. Its slowdown rises evenly from 1 at the baseline to this at the largest size. */
     double slowdown;
+    double cost_ns; /* of a unit of work */
+    double rss_bytes;
+    double kernel_share; /* of its time */
+    unsigned cpus;
+    double unsettled; /* how strongly its cost follows the size before */
+
+    /* Its work, which is progress points unless it is bytes or a printed rate. */
+    bool by_io, bursts;
+    unsigned start_up_read;  /* sweeps in which it reads its input in bulk */
+    unsigned silent_after;   /* the sweep from which it shows none */
+    double tied_to_clock;    /* a share of it */
+    double outside_regions;  /* a share of its time */
+    double queued_threads;   /* that wait inside regions */
+    bool silent_thread;      /* busy beside the one that works, and loses half of the working set */
+    double figure;           /* the rate that a whole run prints */
+    double figures_lost;     /* the share of runs that do not */
+    double figure_unit_step; /* from this rate up, it is printed in thousands */
+
+    /* Its phases: two that alternate, or one short burst, placed by shares of the job's work. */
+    double phase_sweeps, other_slowdown;
+    double burst_at, burst_share, burst_slowdown;
+    double burst_cost; /* of a unit, over the rest's */
+
+    /* Its memory, which is probed if it has a working set. It loses a tenth of that for each 0.2 of
+     * slowdown. */
+    double working_set, cold_bytes;
+    double uncached_share;         /* of the working set, at the baseline */
+    double false_hits, prefetched; /* see simulated_probes.h */
+    double touch_gap_ns;           /* between touches of one line, at the baseline */
+    bool keeps_cache;              /* though it slows */
+    unsigned hungry_from;          /* the sweep before which it holds a tenth of its working set */
+
+    /* Its slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` costs
+     * it nothing. */
+    double bandit, neighbour;
+    bool bandit_evicts, neighbour_idles;
+    unsigned neighbour_fails; /* from that sweep on */
+
+    /* The pirates. */
+    double cache_bytes, most_held_bytes;
+    bool size_in_doubt, untimed;
+    bool by_cpi, never_waits; /* their CPI is all the evidence; their loop only prefetches */
+    double lost_size;         /* whose samples are rejected after the first few */
+    double apart;             /* the share of samples with the CPUs under different caches */
+    double last_cpu_apart;    /* the same, for the checks of the target's last CPU */
+    double spared; /* the share of whole runs that spend up to half of their work out of reach */
+
+    /* The host, within a run. */
     double noise, drift;                  /* of each sample, and slow, in log cost */
     double lasting_noise, lasting_sweeps; /* in the log of the slowdown itself, around the truth */
     double outliers;                      /* the share of samples with a stall or a burst */
-    double phase_sweeps;                  /* about how long each of two alternating phases lasts */
-    double other_slowdown;                /* of the second phase */
-    double apart; /* the share of samples with the CPUs under different caches */
-    double most_held_bytes, cache_bytes, rss_bytes, load, load_rise, cost_ns;
-    double untimed, silent_after, settling_grows_at, failed;
-    double by_cpi, never_waits; /* the pirate's CPI is all the evidence; its kernel prefetches */
-    double queued_threads;      /* that wait inside regions */
-    double lost_size;           /* whose samples are rejected after the first few */
-    double unsettled;           /* cost follows the size before */
-    double whole_runs, by_io, start_up_read, bursts, hardware, functions, regions;
+    double load, load_rise;
 
-    /* One phase, by shares of the job's work: how much it slows, and its cost over the rest's. */
-    double burst_at, burst_share, burst_slowdown, burst_cost;
-    double unwatched; /* the largest size gets no more visits than the others */
-
-    double no_clock_test, tied_to_clock; /* the second is a share of the work */
-    double hungry_from;   /* the sweep before which it holds a tenth of its working set */
-    double silent_thread; /* busy beside the one that works, and loses half of the working set */
-    double interrupted, outside_regions; /* the second is a share of the time */
-    double figure, figures_lost; /* whole runs print a rate; the share of them that do not */
-    double figure_unit_step;     /* from this rate up, it is printed in thousands */
-
-    /* With a working set, samples have probes. It loses a tenth of it for each 0.2 of slowdown. */
-    double working_set, cold_bytes, false_hits, uncached_share;
-    double allocations, prefetched; /* see struct simulated_sites */
-    double keeps_cache;  /* though it slows */
-    double touch_gap_ns; /* between touches of one line, at the baseline */
-    double kernel_share;
-
-    /* Slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` has none.
-     */
-    double bandit, neighbour, no_sizes;
-    double bandit_evicts, neighbour_idles, neighbour_fails;
-    double spared; /* the share of whole runs that spend up to half of their work out of reach */
-    double size_in_doubt;
-    double cpus, last_cpu_apart; /* of the target; the share of its checks that fail */
-    /* Between runs, in log slowdown. */
+    /* The host, between runs, in log slowdown. */
     double run_noise, run_drift, run_trend, second_place;
-    double side; /* 1 or 2: made in turns with the other side, which has the same host_seed */
-    double host_seed, first_run;
-
-    const char *command, *label, *mark;
+    unsigned side; /* 1 or 2: made in turns with the other side, which has the same host_seed */
+    unsigned host_seed, first_run;
 };
 
 /* Fills truth, by size, if it is not NULL. */

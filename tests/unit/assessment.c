@@ -31,43 +31,47 @@ static void verdicts_follow_the_bounds(void)
         {{.slowdown = 1.05, .noise = 0.02},
          VERDICT_INCONCLUSIVE,
          "It slows by 4% to 5.4% with 8 MiB"},
-        {{.untimed = 1}, VERDICT_INCONCLUSIVE, "physical cache"},
-        {{.by_io = 1, .tied_to_clock = 1}, VERDICT_INCONCLUSIVE, "follows the clock"},
+        {{.untimed = true}, VERDICT_INCONCLUSIVE, "physical cache"},
+        {{.by_io = true, .tied_to_clock = 1}, VERDICT_INCONCLUSIVE, "follows the clock"},
         {{.tied_to_clock = 0.4, .noise = 0.02}, VERDICT_INCONCLUSIVE, "follows the clock"},
-        {{.whole_runs = 1, .sweeps = 10, .tied_to_clock = 0.8},
+        {{.whole_runs = true, .sweeps = 10, .tied_to_clock = 0.8},
          VERDICT_INCONCLUSIVE,
          "--work=rate:"},
-        {{.whole_runs = 1, .sweeps = 10, .slowdown = 0.8, .tied_to_clock = 0.8},
+        {{.whole_runs = true, .sweeps = 10, .slowdown = 0.8, .tied_to_clock = 0.8},
          VERDICT_INCONCLUSIVE,
          "set time"},
-        {{.whole_runs = 1, .sweeps = 10, .noise = 0.001}, VERDICT_INSENSITIVE, "up to 8 MiB"},
-        {{.whole_runs = 1, .sweeps = 10, .figure = 1e6, .slowdown = 2},
+        {{.whole_runs = true, .sweeps = 10, .noise = 0.001}, VERDICT_INSENSITIVE, "up to 8 MiB"},
+        {{.whole_runs = true, .sweeps = 10, .figure = 1e6, .slowdown = 2},
          VERDICT_SENSITIVE,
          "2.00 times"},
-        {{.whole_runs = 1, .sweeps = 10, .figure = 1e6}, VERDICT_INSENSITIVE, "up to 8 MiB"},
-        {{.whole_runs = 1, .sweeps = 10, .figure = 1e6, .tied_to_clock = 1},
+        {{.whole_runs = true, .sweeps = 10, .figure = 1e6}, VERDICT_INSENSITIVE, "up to 8 MiB"},
+        {{.whole_runs = true, .sweeps = 10, .figure = 1e6, .tied_to_clock = 1},
          VERDICT_INCONCLUSIVE,
          "may not measure speed"},
-        {{.whole_runs = 1, .sweeps = 10, .figure = 1200, .slowdown = 2, .figure_unit_step = 1000},
+        {{.whole_runs = true,
+          .sweeps = 10,
+          .figure = 1200,
+          .slowdown = 2,
+          .figure_unit_step = 1000},
          VERDICT_INCONCLUSIVE,
          "as if its unit had changed"},
         {{.figure = 1e6, .figures_lost = 1}, VERDICT_INCONCLUSIVE, "--budget"},
-        {{.no_clock_test = 1}, VERDICT_INCONCLUSIVE, "clock test"},
-        {{.no_clock_test = 1, .slowdown = 2}, VERDICT_SENSITIVE, "8 MiB"},
+        {{.no_clock_test = true}, VERDICT_INCONCLUSIVE, "clock test"},
+        {{.no_clock_test = true, .slowdown = 2}, VERDICT_SENSITIVE, "8 MiB"},
         {{.silent_after = 25}, VERDICT_INCONCLUSIVE, "% of its time that had steady progress"},
         {{.silent_after = 25, .slowdown = 2},
          VERDICT_SENSITIVE,
          "speaks for the part with steady progress"},
-        {{.regions = 1, .outside_regions = 0.895}, VERDICT_INCONCLUSIVE, "10% of its time"},
-        {{.by_io = 1, .silent_after = 42}, VERDICT_INCONCLUSIVE, "part of the job"},
+        {{.regions = true, .outside_regions = 0.895}, VERDICT_INCONCLUSIVE, "10% of its time"},
+        {{.by_io = true, .silent_after = 42}, VERDICT_INCONCLUSIVE, "part of the job"},
         {{.slowdown = 3, .phase_sweeps = 30, .sweeps = 80, .settling_grows_at = 38},
          VERDICT_SENSITIVE,
          "8 MiB"},
         {{.slowdown = 2, .apart = 1}, VERDICT_INCONCLUSIVE, "never shared"},
         {{.slowdown = 2, .sweeps = 1}, VERDICT_INCONCLUSIVE, "single sweep"},
         {{.slowdown = 2, .most_held_bytes = 1 << 20}, VERDICT_INCONCLUSIVE, "no point"},
-        {{.slowdown = 2, .hardware = 1, .by_cpi = 1}, VERDICT_SENSITIVE, "8 MiB"},
-        {{.slowdown = 2, .hardware = 1, .by_cpi = 1, .never_waits = 1},
+        {{.slowdown = 2, .hardware = true, .by_cpi = true}, VERDICT_SENSITIVE, "8 MiB"},
+        {{.slowdown = 2, .hardware = true, .by_cpi = true, .never_waits = true},
          VERDICT_INCONCLUSIVE,
          "no point"},
     };
@@ -85,7 +89,7 @@ static void the_opening_is_short_and_has_no_doubts_or_commands(void)
         {.slowdown = 1.24, .noise = 0.05, .working_set = 4 << 20},
         {.slowdown = 1.11, .noise = 0.01, .rss_bytes = 512 << 20},
         {.slowdown = 1.06, .noise = 0.05},
-        {.slowdown = 2, .untimed = 1},
+        {.slowdown = 2, .untimed = true},
         {.bandit = 1.4, .neighbour = 2},
         {.tied_to_clock = 1},
         {.apart = 1}};
@@ -122,7 +126,7 @@ static void the_time_that_is_asked_for_mostly_decides(void)
         if (!(times < 50))
             continue;
         job.seed += 1000;
-        job.sweeps = ceil(50 * times);
+        job.sweeps = lround(50 * times);
         g_autoptr(Assessment) longer = simulate_assessment(&job);
         asked++;
         decided += longer->verdict == VERDICT_SENSITIVE;
@@ -189,7 +193,7 @@ static void settling_is_judged_for_the_work_that_is_reported(void)
 {
     /* It moves no bytes, so they cannot tell. */
     g_autoptr(Curve) lagging =
-        simulate_curve(&(struct simulation){.unsettled = 1, .hardware = 1}, NULL);
+        simulate_curve(&(struct simulation){.unsettled = 1, .hardware = true}, NULL);
     g_autoptr(Curve) by_bytes = curve_read(lagging->reader, &(struct analysis_options){"io"}, NULL);
     CHECK_EQUAL(lagging->settling, SETTLING_FAILS);
     CHECK_EQUAL(by_bytes->settling, SETTLING_UNKNOWN);

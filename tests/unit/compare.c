@@ -119,7 +119,7 @@ static void what_differs_otherwise_is_skipped(void)
         const char *reason;
     } cases[] = {
         {{.slowdown = 3, .cache_bytes = 16 << 20}, "different caches"},
-        {{.slowdown = 3, .by_io = 1}, "different kinds of work"},
+        {{.slowdown = 3, .by_io = true}, "different kinds of work"},
         {{.slowdown = 3, .apart = 1}, "no trusted slowdown"},
         {{.slowdown = 3, .load = 9}, "another state"},
         {{.slowdown = 7, .cost_ns = 260}, "other tenants"},

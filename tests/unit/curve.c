@@ -84,8 +84,8 @@ static void intervals_cover_when_the_slowdown_itself_wanders(void)
 
 static void intervals_cover_for_whole_runs(void)
 {
-    check_coverage((struct simulation){.slowdown = 1.3, .noise = 0.1, .whole_runs = 1, .sweeps = 8},
-                   0.3);
+    check_coverage(
+        (struct simulation){.slowdown = 1.3, .noise = 0.1, .whole_runs = true, .sweeps = 8}, 0.3);
 }
 
 static void intervals_cover_with_coarse_work(void)
@@ -99,15 +99,15 @@ static void phases_count_by_their_work(void)
     /* Visits of equal time would say about 2. */
     g_autoptr(Curve) curve = simulate_curve(
         &(struct simulation){
-            .slowdown = 5, .sweeps = 2000, .phase_sweeps = 130, .no_clock_test = 1},
+            .slowdown = 5, .sweeps = 2000, .phase_sweeps = 130, .no_clock_test = true},
         NULL);
     CHECK_NEAR(top(curve)->slowdown.value, 3, 0.2);
 }
 
 static void a_read_at_start_up_is_left_out(void)
 {
-    g_autoptr(Curve) curve =
-        simulate_curve(&(struct simulation){.slowdown = 1.5, .by_io = 1, .start_up_read = 6}, NULL);
+    g_autoptr(Curve) curve = simulate_curve(
+        &(struct simulation){.slowdown = 1.5, .by_io = true, .start_up_read = 6}, NULL);
     CHECK_EQUAL(curve->work, WORK_READ);
     CHECK_NEAR(top(curve)->slowdown.value, 1.5, 0.001);
     CHECK_NEAR(curve->points[0].cost_per_work, 1000, 1);
@@ -116,7 +116,7 @@ static void a_read_at_start_up_is_left_out(void)
 static void bursts_are_no_work(void)
 {
     g_autoptr(Curve) curve =
-        simulate_curve(&(struct simulation){.slowdown = 1.5, .by_io = 1, .bursts = 1}, NULL);
+        simulate_curve(&(struct simulation){.slowdown = 1.5, .by_io = true, .bursts = true}, NULL);
     CHECK_EQUAL(curve->work, WORK_NONE);
     CU_ASSERT(isnan(top(curve)->slowdown.value));
 }
@@ -124,7 +124,7 @@ static void bursts_are_no_work(void)
 static void counters_give_their_ratios(void)
 {
     g_autoptr(Curve) curve =
-        simulate_curve(&(struct simulation){.slowdown = 2, .hardware = 1}, NULL);
+        simulate_curve(&(struct simulation){.slowdown = 2, .hardware = true}, NULL);
     CHECK_EQUAL(curve->work, WORK_INSTRUCTIONS);
     CHECK_NEAR(curve->points[0].cpi, 3, 0.001);
     CHECK_NEAR(top(curve)->cpi, 6, 0.001);
@@ -137,7 +137,8 @@ static void counters_give_their_ratios(void)
 
 static void each_region_has_its_curve(void)
 {
-    g_autoptr(Curve) all = simulate_curve(&(struct simulation){.slowdown = 2, .regions = 1}, NULL);
+    g_autoptr(Curve) all =
+        simulate_curve(&(struct simulation){.slowdown = 2, .regions = true}, NULL);
     g_autoptr(Curve) hungry =
         curve_read(all->reader, &(struct analysis_options){.region = "hungry"}, NULL);
     g_autoptr(Curve) calm =
@@ -150,7 +151,7 @@ static void each_region_has_its_curve(void)
 static void the_hungry_function_tops_the_ranking(void)
 {
     g_autoptr(Curve) curve =
-        simulate_curve(&(struct simulation){.slowdown = 2, .functions = 1, .sweeps = 200}, NULL);
+        simulate_curve(&(struct simulation){.slowdown = 2, .functions = true, .sweeps = 200}, NULL);
     g_autoptr(Ranking) ranking = rank_functions(curve, NULL);
     const struct function_gain *gains = (struct function_gain *)ranking->functions->data;
     CHECK_HAS(gains[0].name, "hungry");

@@ -12,7 +12,7 @@ static const struct simulation TWO_SITES = {.slowdown = 2,
                                             .noise = 0.02,
                                             .working_set = 2 * MIB,
                                             .cold_bytes = 32 * MIB,
-                                            .allocations = 1};
+                                            .allocations = true};
 
 static const struct data_rank *named(const GArray *ranks, const char *name)
 {

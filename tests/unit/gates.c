@@ -39,7 +39,7 @@ static void check_gates(struct simulation flawed, double share_kept, const char 
     struct simulation sound = {.seed = 99,
                                .slowdown = flawed.slowdown,
                                .noise = flawed.noise,
-                               .sweeps = flawed.unwatched > 0 ? 0 : flawed.sweeps,
+                               .sweeps = flawed.unwatched ? 0 : flawed.sweeps,
                                .sizes = flawed.sizes,
                                .whole_runs = flawed.whole_runs,
                                .figure = flawed.figure,
@@ -70,33 +70,33 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
         bool flat_only;
     } flaws[] = {
         {NULL},
-        {NULL, {.by_io = 1}},
+        {NULL, {.by_io = true}},
         {NULL, {.cpus = 4}},
-        {NULL, {.regions = 1}},
-        {NULL, {.whole_runs = 1, .sweeps = 12}},
-        {NULL, {.whole_runs = 1, .sweeps = 12, .figure = 5}},
+        {NULL, {.regions = true}},
+        {NULL, {.whole_runs = true, .sweeps = 12}},
+        {NULL, {.whole_runs = true, .sweeps = 12, .figure = 5}},
         {"cut-short", .share_lost = 0.5},
-        {"job-failed", {.failed = 1}},
-        {"interrupted", {.interrupted = 1}},
+        {"job-failed", {.failed = true}},
+        {"interrupted", {.interrupted = true}},
         {"unsettled", {.unsettled = 2}},
-        {"sharing-unproven", {.untimed = 1}},
+        {"sharing-unproven", {.untimed = true}},
         {"sharing-unproven", {.cpus = 4, .last_cpu_apart = 0.8}},
         {"sharing-unproven", {.cpus = 200}, .flat_only = true},
         {"tied-to-clock", {.tied_to_clock = 1}},
-        {"tied-to-clock", {.tied_to_clock = 0.5, .by_io = 1}},
-        {"tied-to-clock", {.tied_to_clock = 0.8, .whole_runs = 1, .sweeps = 12}},
+        {"tied-to-clock", {.tied_to_clock = 0.5, .by_io = true}},
+        {"tied-to-clock", {.tied_to_clock = 0.8, .whole_runs = true, .sweeps = 12}},
         {"partial-work", {.silent_after = 30}},
-        {"partial-work", {.silent_after = 40, .by_io = 1}},
-        {"regions-only", {.regions = 1, .outside_regions = 0.5}},
-        {"figure-missing", {.whole_runs = 1, .sweeps = 20, .figure = 5, .figures_lost = 0.15}},
-        {"figure-unmoved", {.whole_runs = 1, .sweeps = 12, .figure = 5, .tied_to_clock = 1}},
-        {"other-threads", {.silent_thread = 1}, .flat_only = true},
-        {"other-threads", {.silent_thread = 1, .regions = 1}, .flat_only = true},
+        {"partial-work", {.silent_after = 40, .by_io = true}},
+        {"regions-only", {.regions = true, .outside_regions = 0.5}},
+        {"figure-missing", {.whole_runs = true, .sweeps = 20, .figure = 5, .figures_lost = 0.15}},
+        {"figure-unmoved", {.whole_runs = true, .sweeps = 12, .figure = 5, .tied_to_clock = 1}},
+        {"other-threads", {.silent_thread = true}, .flat_only = true},
+        {"other-threads", {.silent_thread = true, .regions = true}, .flat_only = true},
         {"slow-stretch",
          {.burst_at = 0.5, .burst_share = 0.04, .burst_slowdown = 4},
          .flat_only = true},
-        {"unvisited-stretch", {.unwatched = 1, .sizes = 12, .sweeps = 12}, .flat_only = true},
-        {"clock-untested", {.no_clock_test = 1}, .flat_only = true},
+        {"unvisited-stretch", {.unwatched = true, .sizes = 12, .sweeps = 12}, .flat_only = true},
+        {"clock-untested", {.no_clock_test = true}, .flat_only = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
         for (int seed = 0; seed < SEEDS; seed++) {
@@ -117,7 +117,7 @@ static void no_short_phase_gets_an_all_clear(void)
     for (int seed = 0; seed < JOBS; seed++) {
         struct simulation job = {
             .seed = seed, .sizes = g_rand_int_range(random, 3, 13), .noise = 0.01};
-        job.sweeps = round(g_rand_double_range(random, 250, 800) / job.sizes);
+        job.sweeps = lround(g_rand_double_range(random, 250, 800) / job.sizes);
         g_autoptr(Assessment) innocent = simulate_assessment(&job);
         innocents_cleared += innocent->verdict == VERDICT_INSENSITIVE;
         job.unwatched = seed % 3 == 0;
@@ -156,8 +156,8 @@ static void a_working_set_that_may_be_larger_meets_no_budget(void)
     g_autoptr(Assessment) squeezed = simulate_assessment(
         &(struct simulation){.slowdown = 2, .working_set = 8 * MIB, .uncached_share = 0.6});
     g_autoptr(Assessment) unknown = simulate_assessment(&(struct simulation){.slowdown = 2});
-    g_autoptr(Assessment) silent = simulate_assessment(&(struct simulation){.by_io = 1,
-                                                                            .bursts = 1,
+    g_autoptr(Assessment) silent = simulate_assessment(&(struct simulation){.by_io = true,
+                                                                            .bursts = true,
                                                                             .working_set = 32 * MIB,
                                                                             .uncached_share = 0.85,
                                                                             .rss_bytes = 40 * MIB});
@@ -170,7 +170,7 @@ static void a_working_set_that_may_be_larger_meets_no_budget(void)
 static void a_figure_in_another_unit_passes_no_gate(void)
 {
     struct simulation fast = {
-        .whole_runs = 1, .sweeps = 12, .figure = 3000, .figure_unit_step = 1000};
+        .whole_runs = true, .sweeps = 12, .figure = 3000, .figure_unit_step = 1000};
     struct simulation slow = fast, as_fast = fast;
     slow.figure = 500;
     as_fast.seed = 1;

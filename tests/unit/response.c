@@ -66,12 +66,14 @@ static bool serve_visit(const PerfCtrDump *frame, void *context, G_GNUC_UNUSED G
     return true;
 }
 
-static Assessment *serve(struct queue queue, int seed, double sweeps)
+static Assessment *serve(struct queue queue, int seed, unsigned sweeps)
 {
     static struct log_options logs = {1};
     const char *path = scratch_path("service.pb");
     remove(path);
-    simulate_to_file(&(struct simulation){seed, sweeps, .sizes = 3,
+    simulate_to_file(&(struct simulation){.seed = seed,
+                                          .sweeps = sweeps,
+                                          .sizes = 3,
                                           .slowdown = queue.same_cost ? 1 : queue.slowdown},
                      path, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -84,7 +86,8 @@ static Assessment *serve(struct queue queue, int seed, double sweeps)
     return assess(curve_read(reader, &(struct analysis_options){.logs = &logs}, NULL));
 }
 
-static const struct queue USUAL = {125, 40, 1.5, .pause_us = 300};
+static const struct queue USUAL = {
+    .gap_us = 125, .service_us = 40, .slowdown = 1.5, .pause_us = 300};
 
 static void intervals_cover_the_truth_despite_the_samplers_pauses(void)
 {
@@ -129,9 +132,10 @@ static void a_tail_that_cannot_be_told_is_null_and_passes_nothing(void)
     const struct {
         struct queue queue;
         unsigned tail;
-    } cases[] = {{{2000, 40, 1.5}, TAIL_TOO_FEW},
-                 {{125, 40, 1.5, .failed = 0.02}, TAIL_UNANSWERED},
-                 {{125, 40, 1.5, .pause_us = 7000}, TAIL_OVERRAN}};
+    } cases[] = {
+        {{.gap_us = 2000, .service_us = 40, .slowdown = 1.5}, TAIL_TOO_FEW},
+        {{.gap_us = 125, .service_us = 40, .slowdown = 1.5, .failed = 0.02}, TAIL_UNANSWERED},
+        {{.gap_us = 125, .service_us = 40, .slowdown = 1.5, .pause_us = 7000}, TAIL_OVERRAN}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Assessment) found = serve(cases[i].queue, 1, 48);
         const struct response *response = &found->curve->points[2].response;
@@ -142,19 +146,22 @@ static void a_tail_that_cannot_be_told_is_null_and_passes_nothing(void)
 
 static void a_queue_that_outlasts_its_visits_is_doubted(void)
 {
-    g_autoptr(Assessment) found = serve((struct queue){50, 36, 1.45}, 1, 200);
+    g_autoptr(Assessment) found =
+        serve((struct queue){.gap_us = 50, .service_us = 36, .slowdown = 1.45}, 1, 200);
     CHECK_HAS(first_doubt(found) ? first_doubt(found)->code : "none", "queue-unsettled");
     CU_ASSERT_FALSE(is_within(found, 1e12));
 }
 
 static void a_sure_rise_is_the_verdict_and_chance_is_not(void)
 {
-    g_autoptr(Assessment) found = serve((struct queue){125, 40, 1.5, .same_cost = true}, 1, 96);
+    g_autoptr(Assessment) found = serve(
+        (struct queue){.gap_us = 125, .service_us = 40, .slowdown = 1.5, .same_cost = true}, 1, 96);
     CHECK_EQUAL(found->verdict, VERDICT_SENSITIVE);
     CHECK_HAS(found->sentence, "it answers later: its p99 is");
     CHECK_EQUAL(found->safe_bytes, 0);
     for (int seed = 1; seed <= 20; seed++) {
-        g_autoptr(Assessment) flat = serve((struct queue){125, 40, 1}, seed, 48);
+        g_autoptr(Assessment) flat =
+            serve((struct queue){.gap_us = 125, .service_us = 40, .slowdown = 1}, seed, 48);
         CHECK_EQUAL(flat->verdict, VERDICT_INSENSITIVE);
     }
 }
@@ -164,7 +171,9 @@ static void a_lower_percentile_leads_until_the_run_is_long_enough(void)
     const struct {
         struct queue queue;
         const char *code;
-    } cases[] = {{{1000, 100, 1}, "no-p99"}, {{250, 20, 1, .stalls = 0.012}, "no-p99-ratio"}};
+    } cases[] = {
+        {{.gap_us = 1000, .service_us = 100, .slowdown = 1}, "no-p99"},
+        {{.gap_us = 250, .service_us = 20, .slowdown = 1, .stalls = 0.012}, "no-p99-ratio"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         enum { SWEEPS = 32 };
         g_autoptr(Assessment) found = serve(cases[i].queue, 2, SWEEPS);
@@ -174,7 +183,7 @@ static void a_lower_percentile_leads_until_the_run_is_long_enough(void)
         CHECK_HAS(found->sentence, "Response time: its p90 is");
         CHECK_HAS(finding ? finding->remedy : "", "measure for about");
         g_autoptr(Assessment) longer =
-            serve(cases[i].queue, 2, ceil(SWEEPS * requests_for_p99(response)));
+            serve(cases[i].queue, 2, (unsigned)ceil(SWEEPS * requests_for_p99(response)));
         CU_ASSERT(isfinite(longer->curve->points[2].response.ratios[P99].value));
     }
 }
@@ -192,8 +201,10 @@ static void the_p99_is_gated(void)
     g_autoptr(Assessment) found = serve(USUAL, 1, 96);
     CU_ASSERT(is_within(found, 650e3) && !is_within(found, 450e3)); /* it is 531 us at most */
     CHECK_EQUAL(compare_to_usual(USUAL), COMPARED_SAME);
-    CHECK_EQUAL(compare_to_usual((struct queue){125, 50, 1.5}), COMPARED_WORSE);
-    CHECK_EQUAL(compare_to_usual((struct queue){2000, 40, 1.5}), COMPARED_UNDECIDED);
+    CHECK_EQUAL(compare_to_usual((struct queue){.gap_us = 125, .service_us = 50, .slowdown = 1.5}),
+                COMPARED_WORSE);
+    CHECK_EQUAL(compare_to_usual((struct queue){.gap_us = 2000, .service_us = 40, .slowdown = 1.5}),
+                COMPARED_UNDECIDED);
 }
 
 CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth_despite_the_samplers_pauses),

@@ -43,7 +43,7 @@ static void it_steps_down_from_a_size_that_slips(void)
 {
     struct simulation first = {.sizes = SIZES, .sweeps = 3},
                       whole = {
-                          .sizes = 2, .sweeps = 2, .whole_runs = 1, .most_held_bytes = 1 << 20};
+                          .sizes = 2, .sweeps = 2, .whole_runs = true, .most_held_bytes = 1 << 20};
     CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "01");
     whole.sizes = SIZES;
     whole.most_held_bytes = 6.5 * SIMULATED_STEP_BYTES;
@@ -57,7 +57,7 @@ static void a_chosen_size_that_is_not_held_is_given_up(void)
                               cache_taken(UINT64_C(2) * SIMULATED_STEP_BYTES)}};
     struct simulation is = {.sizes = 3, .sweeps = 4, .most_held_bytes = SIMULATED_STEP_BYTES};
     g_autoptr(Curve) swept = simulate_curve(&is, NULL);
-    is.whole_runs = 1;
+    is.whole_runs = true;
     g_autoptr(Assessment) so_far = simulate_assessment(&is);
     struct round_request request = {&all, true, false, swept, so_far, 100, 80};
     bool explores;
@@ -69,7 +69,7 @@ static void a_chosen_size_that_is_not_held_is_given_up(void)
 static void it_fills_in_only_a_curve_that_rises_and_only_while_it_can(void)
 {
     struct simulation first = {.sizes = SIZES, .sweeps = 3},
-                      whole = {.sizes = 2, .sweeps = 4, .whole_runs = 1, .noise = 0.01};
+                      whole = {.sizes = 2, .sweeps = 4, .whole_runs = true, .noise = 0.01};
     CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "08");
     whole.slowdown = 2;
     CU_ASSERT_STRING_EQUAL(next_round(&first, &whole, 90), "0248");
@@ -84,10 +84,15 @@ static void runs_that_were_partly_out_of_reach_give_no_bias(void)
     enum { TRIALS = 200 };
     double errors = 0, covered = 0, used = 0;
     for (int seed = 1; seed <= TRIALS; seed++) {
-        g_autoptr(Curve) curve =
-            simulate_curve(&(struct simulation){seed, 12, .sizes = 2, .slowdown = 2, .noise = 0.05,
-                                                .whole_runs = 1, .spared = 0.8, .no_clock_test = 1},
-                           NULL);
+        g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.seed = seed,
+                                                                     .sweeps = 12,
+                                                                     .sizes = 2,
+                                                                     .slowdown = 2,
+                                                                     .noise = 0.05,
+                                                                     .whole_runs = true,
+                                                                     .spared = 0.8,
+                                                                     .no_clock_test = true},
+                                                NULL);
         const struct point *top = &curve->points[1];
         errors += top->slowdown.value / 2 - 1;
         covered += top->slowdown_low <= 2 && 2 <= top->slowdown_high;

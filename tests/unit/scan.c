@@ -37,7 +37,7 @@ static void check_answer(const Scan *scan, enum scan_case which, const char *exp
 static const struct simulation SWEEPS = {
     .runs = 5, .sweeps = 12, .sizes = 3, .noise = 0.02, .run_noise = 0.01};
 static const struct simulation WHOLE_RUNS = {
-    .whole_runs = 1, .sweeps = 12, .sizes = 3, .noise = 0.02};
+    .whole_runs = true, .sweeps = 12, .sizes = 3, .noise = 0.02};
 
 static void the_best_alone_need_not_be_the_best_in_a_crowd(void)
 {

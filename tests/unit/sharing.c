@@ -26,7 +26,7 @@ static void what_it_is_limited_by(void)
     CHECK_EQUAL(limit_of((struct simulation){.slowdown = 2, .bandit = 1.4}), LIMITED_BOTH);
     CHECK_EQUAL(limit_of((struct simulation){.bandit = 1}), LIMITED_NEITHER);
     CHECK_EQUAL(limit_of((struct simulation){.bandit = 1, .tied_to_clock = 1}), LIMITED_UNKNOWN);
-    CHECK_EQUAL(limit_of((struct simulation){.bandit = 1, .no_sizes = 1}), LIMITED_UNKNOWN);
+    CHECK_EQUAL(limit_of((struct simulation){.bandit = 1, .no_sizes = true}), LIMITED_UNKNOWN);
     CHECK_EQUAL(limit_of((struct simulation){0}), LIMITED_UNKNOWN);
 }
 
@@ -65,12 +65,12 @@ static void the_pirates_traffic_is_not_taken_for_cache(void)
 static void a_rate_that_costs_the_target_its_cache_is_marked(void)
 {
     g_autoptr(Assessment) found = simulate_assessment(
-        &(struct simulation){.bandit = 1.4, .bandit_evicts = 1, .working_set = 4 * MIB});
+        &(struct simulation){.bandit = 1.4, .bandit_evicts = true, .working_set = 4 * MIB});
     struct points rates = curve_points_of(found->curve, PRESSURE_BANDWIDTH);
     CHECK_EQUAL(rates.end[-1].fault, FINDING_LOST_CACHE);
     CHECK_NEAR(hardest_point(rates)->gb_per_s, 7.5, 0.01);
     CHECK_NEAR(hardest_point(rates)->slowdown.value, 1.3, 0.01);
-    struct simulation mild = {.bandit = 1.06, .bandit_evicts = 1, .working_set = 4 * MIB};
+    struct simulation mild = {.bandit = 1.06, .bandit_evicts = true, .working_set = 4 * MIB};
     g_autoptr(Assessment) open = simulate_assessment(&mild);
     CHECK_HAS(open->sentence,
               "Inconclusive on bandwidth: it slowed at a rate at which it also lost");
@@ -87,9 +87,9 @@ static bool passes(struct simulation simulation, double most)
 static void every_pressure_is_held_to_the_budget(void)
 {
     for (int whole = 0; whole <= 1; whole++) {
-        struct simulation beside = {.neighbour = 1.5, .no_sizes = 1, .whole_runs = whole};
+        struct simulation beside = {.neighbour = 1.5, .no_sizes = true, .whole_runs = whole};
         CU_ASSERT(passes(beside, 1.6) && !passes(beside, 1.4));
-        beside.neighbour_idles = 1;
+        beside.neighbour_idles = true;
         CU_ASSERT_FALSE(passes(beside, 9));
         beside.neighbour_idles = 0;
         beside.neighbour_fails = 45;
@@ -97,7 +97,7 @@ static void every_pressure_is_held_to_the_budget(void)
     }
     CU_ASSERT(passes((struct simulation){.bandit = 1.3}, 1.4));
     CU_ASSERT_FALSE(passes((struct simulation){.bandit = 1.3}, 1.2));
-    CU_ASSERT_FALSE(passes((struct simulation){.size_in_doubt = 1}, 1.2));
+    CU_ASSERT_FALSE(passes((struct simulation){.size_in_doubt = true}, 1.2));
 }
 
 static Assessment *program_with(const double slowdowns[4])

@@ -34,7 +34,7 @@ static void a_cut_at_any_byte_keeps_the_whole_frames(void)
 {
     const char *path = scratch_path("cut.pb");
     simulate_to_file(
-        &(struct simulation){.sweeps = 4, .sizes = 2, .no_clock_test = 1, .mark = "mark"}, path,
+        &(struct simulation){.sweeps = 4, .sizes = 2, .no_clock_test = true, .mark = "mark"}, path,
         NULL);
     g_autoptr(GArray) all = frame_offsets(path);
     const uint64_t *offsets = (uint64_t *)all->data;
@@ -130,7 +130,7 @@ static void the_plain_decoder_agrees_with_the_library_or_declines(void)
     const char *path = scratch_path("plain.pb");
     simulate_to_file(
         &(struct simulation){
-            .sweeps = 4, .sizes = 2, .hardware = 1, .regions = 1, .working_set = 2e6},
+            .sweeps = 4, .sizes = 2, .hardware = true, .regions = true, .working_set = 2e6},
         path, NULL);
     g_autoptr(Reader) reader = reader_open(path, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
