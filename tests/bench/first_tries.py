@@ -1,16 +1,11 @@
 """Does a silent job get its curve at the first try, and soon?"""
-import json
 import os
 import re
 import shlex
 import shutil
-import statistics
-import subprocess
-import time
 from pathlib import Path
 
-from tools import (Json, cached_reader, describe, make_text, record, report, run, show, timed,
-                   trusted)
+from tools import (cached_reader, describe, make_text, record, report, run, show, timed, trusted)
 
 JAVA = """import java.util.*;
 public class Lookups { public static void main(String[] words) {
@@ -33,49 +28,12 @@ def silent_job() -> list[str]:
 
 
 def first_curve() -> None:
-    found = record(*silent_job())
+    found = record("--work=run", *silent_job())
     whole = len([one for one in found["run_details"] if one["kind"] != "sweeping"])
     points = len(trusted(found))
     show("trusted points of a silent job, beside the baseline", str(points), points >= 4)
     show("its runs that were used", f"{found['samples']['used']} of {whole}",
          found["samples"]["used"] >= 0.75 * whole)
-
-
-def is_known_well(found: Json) -> bool:
-    top = trusted(found)[-1:]
-    return bool(top and top[0]["slowdown_high"] <= 1.1 * top[0]["slowdown"])
-
-
-def time_until_known(program: str, job: list[str]) -> float:
-    """From the recording afterwards, cut after each frame, so that nothing disturbs it."""
-    began_ns = time.time_ns()
-    run(program, "-q", "-o", "whole.pb", *job)
-    data, at = Path("whole.pb").read_bytes(), 8
-    while at < len(data):
-        at += 4 + int.from_bytes(data[at:at + 4], "little")
-        Path("part.pb").write_bytes(data[:at])
-        found = json.loads(subprocess.run([program, "report", "part.pb", "--json"],
-                                          capture_output=True).stdout)
-        if found["work"] == "run" and is_known_well(found):
-            rows = subprocess.run([program, "export", "part.pb", "--table=samples",
-                                   "--format=jsonl"], capture_output=True).stdout
-            last = json.loads(rows.splitlines()[-1])
-            return float(last["wall_clock_ns"] + last["elapsed_ns"] - began_ns) / 1e9
-    return float("inf")
-
-
-def sooner() -> None:
-    release = os.environ.get("PIRATE_RELEASE")
-    if not release:
-        show("against the release", "skipped: PIRATE_RELEASE does not name its program")
-        return
-    job = silent_job()
-    seconds: dict[str, list[float]] = {"pirate": [], release: []}
-    for program in ("pirate", release, release, "pirate", "pirate", release):
-        seconds[program].append(round(time_until_known(program, job), 1))
-    ours, theirs = (statistics.median(times) for times in seconds.values())
-    show("time until the largest point is within 10%, against the release",
-         f"{theirs / ours:.1f}x sooner: {list(seconds.values())}", theirs / ours >= 2)
 
 
 def batch_jobs() -> dict[str, list[str]]:

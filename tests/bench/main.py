@@ -9,6 +9,7 @@ import all_clears
 import costs
 import curves
 import first_tries
+import paces
 import real_programs
 import services
 import sharing
@@ -20,7 +21,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     working_sets.probing, all_clears.disguises, all_clears.short_phase, all_clears.innocents,
     all_clears.outgrown, real_programs.real_programs, real_programs.unchanged,
     sharing.bandit, sharing.limits, sharing.neighbours, sharing.pairs, first_tries.first_curve,
-    first_tries.sooner, first_tries.six_jobs, services.tails, services.long_log,
+    paces.pace, paces.pace_and_runs, paces.misses, paces.sooner,
+    first_tries.six_jobs, services.tails, services.long_log,
     curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
     costs.overhead, costs.interference, costs.cachegrind, costs.scanning,
     costs.reading, costs.recorder,

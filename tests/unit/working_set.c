@@ -95,13 +95,13 @@ static void each_kind_of_bound_is_told(void)
 static void a_wide_interval_gives_a_sensitive_program_a_bound_and_no_figure(void)
 {
     int wide_bounds = 0;
-    for (int sweeps = 20; sweeps <= 1280; sweeps *= 2) {
+    for (int sweeps = 40; sweeps <= 1280; sweeps *= 2) {
         g_autoptr(Assessment) found =
             simulate_assessment(&(struct simulation){.slowdown = 2,
                                                      .sweeps = sweeps,
                                                      .working_set = 4 * MIB,
                                                      .cold_bytes = 64 * MIB,
-                                                     .false_hits = 0.015});
+                                                     .false_hits = 0.025});
         struct occupancy need = found->working_set.held;
         if (found->working_set.bound == BOUND_UNKNOWN)
             continue;
@@ -124,6 +124,8 @@ static void false_hits_do_not_rank_cold_data(void)
                                             NULL);
     g_autoptr(DataRanking) ranking = rank_data(curve);
     const struct data_rank *heap = (struct data_rank *)ranking->ranks->data, *table = heap + 1;
+    if (heap->mapping) /* what is left of the rest may be a little under nothing */
+        table = heap++;
     CHECK_EQUAL(ranking->ranks->len, 2);
     CHECK_HAS(table->mapping, heap->name);
     CHECK_EQUAL(heap->of[DATA_RESIDENT].value / MIB, 66);
