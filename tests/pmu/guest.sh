@@ -25,6 +25,8 @@ if [ "$(nproc)" = 1 ]; then
     try counters root pmu-counters
     paranoid 2
     try counters-unprivileged user pmu-counters
+    try helper root test-helper
+    try interruptions user test-interruptions
     try one-cpu root 'pirate -- true'
 else
     # The guest reports no caches, and its time runs at one instruction a nanosecond for all CPUs.

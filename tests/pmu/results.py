@@ -27,6 +27,11 @@ class Emulated(Case):
         for name in ("counters", "counters-unprivileged"):
             self.assertRegex(self.case(name), r"tests +6 +6 +6 +0")
 
+    def test_processes_are_entered_and_not_harmed(self):
+        """The timer is too coarse for `pirate` to use a helper there, but these run its code."""
+        for name in ("helper", "interruptions"):
+            self.assertRegex(self.case(name), r"tests +(\d+) +\1 +\1 +0")
+
     def test_refusals(self):
         self.assertIn("only one CPU", self.case("one-cpu", 125))
         self.assertIn("--cache-size", self.case("no-geometry", 125))

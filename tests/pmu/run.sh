@@ -58,7 +58,8 @@ END
     [ -f "$work/cross/build.ninja" ] ||
         quietly meson setup "$work/cross" "$here/../.." --cross-file "$work/cross.ini" \
             -Dcairo=disabled -Delfutils=disabled -Dwerror=true
-    quietly ninja -C "$work/cross" pirate/pirate target/pirate-bench tests/pmu-counters
+    quietly ninja -C "$work/cross" pirate/pirate target/pirate-bench tests/pmu-counters \
+        tests/test-helper tests/test-interruptions
 }
 
 # Copies a program or library into the guest, with the libraries that it needs.
@@ -75,7 +76,7 @@ make_guest() {
     local program
     rm -rf "$work/guest"
     mkdir -p "$work"/guest/{bin,lib,proc,sys,dev,tmp,etc}
-    for program in "$work"/cross/{pirate/pirate,target/pirate-bench,tests/pmu-counters} \
+    for program in "$work"/cross/{pirate/pirate,target/pirate-bench,tests/{pmu-counters,test-helper,test-interruptions}} \
         "$(find "$sysroot" -type f -path '*/bin/busybox' -print -quit)"; do
         carry "$program" "$work/guest/bin"
     done

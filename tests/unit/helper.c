@@ -413,7 +413,7 @@ G_NORETURN static void enter_and_leave(pid_t host)
 {
     for (Helper *helper;; helper_end(helper))
         if (host_try(host, false, &helper) == REFUSAL_NONE)
-            ticks_of(helper, readable + 4096);
+            cues->count += ticks_of(helper, readable + 4096) != NO_TICKS;
 }
 
 static void killing_the_recorder_at_any_moment_does_no_harm(void)
@@ -427,6 +427,7 @@ static void killing_the_recorder_at_any_moment_does_no_harm(void)
         if (recorder == 0)
             enter_and_leave(host);
         setpgid(recorder, recorder);
+        await_count(kills / 30 + 1); /* however slow the machine, some get that far */
         usleep(g_rand_int_range(random, 0, LATEST_US));
         CU_ASSERT(kill(-recorder, SIGKILL) == 0 && !ends_well(recorder));
         while (status_number(host, "\nTracerPid:"))
@@ -492,6 +493,10 @@ static bool be_busy(void)
 static void a_crowd_gets_a_bounded_number_of_helpers_and_the_rest_is_unseen(void)
 {
     enum { CROWD = 40, MOST_HELPERS = 32 };
+    if (g_get_num_processors() < 2) {
+        printf("[skipped: it needs two CPUs] ");
+        return;
+    }
     g_autoptr(GArray) pids = pids_new();
     while (pids->len < CROWD)
         g_array_append_val(pids, (pid_t){host_start(be_busy)});
