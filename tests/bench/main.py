@@ -14,11 +14,14 @@ import real_programs
 import services
 import sharing
 import sites
+import unharmed
 import working_sets
 
 BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
-    working_sets.needs, working_sets.occupancy, working_sets.steadiness, working_sets.haystack,
-    working_sets.probing, all_clears.disguises, all_clears.short_phase, all_clears.innocents,
+    working_sets.needs, working_sets.occupancy, working_sets.hidden, working_sets.steadiness,
+    working_sets.haystack, working_sets.servers, working_sets.probing, working_sets.holding,
+    working_sets.outside, unharmed.same_results, unharmed.same_answers,
+    all_clears.disguises, all_clears.short_phase, all_clears.innocents,
     all_clears.outgrown, real_programs.real_programs, real_programs.unchanged,
     sharing.bandit, sharing.limits, sharing.neighbours, sharing.pairs, first_tries.first_curve,
     paces.pace, paces.pace_and_runs, paces.misses, paces.sooner,
@@ -38,7 +41,7 @@ def main() -> None:
         os.chmod(folder, 0o1777)
         for file in ("pirate/pirate", "target/pirate-bench", "target/libpirate-coz.so",
                      "tests/simulate", "tests/subject", "tests/self-timing", "tests/disguised",
-                     "target/libpirate-allocations.so", "tests/mixed-heap"):
+                     "target/libpirate-allocations.so", "tests/mixed-heap", "tests/hot-data"):
             Path(folder, file).parent.mkdir(0o755, exist_ok=True)
             shutil.copy(build / file, Path(folder, file))
         os.environ["PATH"] = f"{folder}/pirate:{folder}/target:{folder}/tests:{os.environ['PATH']}"

@@ -1,6 +1,5 @@
 """Do real programs get an answer from one command with no tuning, and the same one each time?"""
 import json
-import os
 import random
 import shlex
 import shutil
@@ -13,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from tools import MIB, Json, describe, make_text, record, run, show, trusted
+from tools import MIB, NOBODY, Json, describe, make_text, record, run, show, trusted
 
 RECORDINGS, COMPARISONS, LOAD_S = 5, 10, 20
 H2 = "/usr/share/java/h2.jar"
@@ -86,9 +85,9 @@ def serving(port: str, *words: str) -> Iterator[str]:
 
 
 @contextmanager
-def redis() -> Iterator[Words]:
+def redis(*user: str) -> Iterator[Words]:
     port = free_port()
-    with serving(port, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "",
+    with serving(port, *user, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "",
                  "--enable-debug-command", "local") as pid:
         run("redis-cli", "-p", port, "debug", "populate", 8_000_000, "key", 64)
         load = shlex.join(["timeout", str(LOAD_S), "redis-benchmark", "-q", "-p", port, "-P", "16",
@@ -100,11 +99,10 @@ def redis() -> Iterator[Words]:
 @contextmanager
 def postgresql() -> Iterator[Words]:
     programs, port = max(Path("/usr/lib/postgresql").glob("*/bin")), free_port()
-    user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.geteuid() == 0)
     pgbench = [f"{programs}/pgbench", "-h", "127.0.0.1", "-p", port, "-U", "postgres", "-n"]
-    run(*user, programs / "initdb", "-U", "postgres", "-A", "trust", "scale-40")
-    with serving(port, *user, f"{programs}/postgres", "-D", "scale-40", "-p", port, "-k", "", "-h",
-                 "127.0.0.1", "-c", "shared_buffers=1GB") as pid:
+    run(*NOBODY, programs / "initdb", "-U", "postgres", "-A", "trust", "scale-40")
+    with serving(port, *NOBODY, f"{programs}/postgres", "-D", "scale-40", "-p", port, "-k", "",
+                 "-h", "127.0.0.1", "-c", "shared_buffers=1GB") as pid:
         subprocess.run([*pgbench, "-i", "-s", "40"], check=True, capture_output=True)
         run(*pgbench, "-S", "-T", 5)
         yield ["-p", pid, f"--client={shlex.join(pgbench)} -S -c 2 -T {LOAD_S}"]
@@ -112,14 +110,14 @@ def postgresql() -> Iterator[Words]:
 
 
 @contextmanager
-def h2() -> Iterator[Words]:
+def h2(*user: str) -> Iterator[Words]:
     port = free_port()
     Path("Load.java").write_text(H2_CLIENT)
     run("javac", "Load.java")
     load = ["java", "-cp", f"{H2}:.", "Load",
             f"jdbc:h2:tcp://127.0.0.1:{port}/mem:rows;DB_CLOSE_DELAY=-1"]
-    with serving(port, "java", "-Xms900m", "-Xmx900m", "-Dh2.bindAddress=127.0.0.1", "-cp", H2,
-                 "org.h2.tools.Server", "-tcp", "-tcpPort", port, "-ifNotExists") as pid:
+    with serving(port, *user, "java", "-Xms900m", "-Xmx900m", "-Dh2.bindAddress=127.0.0.1", "-cp",
+                 H2, "org.h2.tools.Server", "-tcp", "-tcpPort", port, "-ifNotExists") as pid:
         run(*load)
         run(*load, 5)
         yield ["-p", pid, f"--client={shlex.join(load)} {LOAD_S}"]

@@ -13,12 +13,15 @@ from typing import Any
 MIB = 1 << 20
 Json = dict[str, Any]
 
+# Put before a command, so that it runs with no privileges.
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"] * (os.geteuid() == 0)
+
 
 def run(*words: object, check: bool = True) -> subprocess.CompletedProcess[bytes]:
     """Its output is kept only for pirate's own offline commands."""
     command = [str(word) for word in words]
     offline = command[1:2] in (["report"], ["compare"], ["export"], ["doctor"], ["pairs"],
-                               ["scan"], ["--dry-run"])
+                               ["scan"], ["dump"], ["--dry-run"])
     return subprocess.run(command, check=check, stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE if offline else subprocess.DEVNULL)
 
@@ -35,9 +38,8 @@ def report(*words: object) -> Json:
 
 
 def record(*words: object, unprivileged: bool = False) -> Json:
-    user = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     Path("pirate.pb").unlink(missing_ok=True)
-    run(*(user if unprivileged and os.geteuid() == 0 else []), "pirate", "-q", *words)
+    run(*(NOBODY if unprivileged else []), "pirate", "-q", *words)
     return report()
 
 

@@ -1,8 +1,13 @@
 """Is what the target holds measured rightly? Each figure is from one unprivileged run of 10 s."""
 import csv
 import statistics
+from pathlib import Path
 
-from tools import MIB, Json, fitting, record, room_bytes, run, show, timed, trusted
+import real_programs
+from tools import MIB, NOBODY, Json, fitting, record, room_bytes, run, show, trusted
+
+HOT_BYTES, SECONDS = 4 * MIB, 10
+STEADY_MODES = ("plain", "haystack", "scattered", "field", "zeros", "children", "file")
 
 
 def measure(workload: str, size: int, cold: str) -> Json:
@@ -55,42 +60,104 @@ def occupancy() -> None:
              f"timing: {error:+.0%}", abs(error) <= 0.15)
 
 
-def spread(values: list[float]) -> float:
-    return (max(values) - min(values)) / 2 / statistics.median(values) if values else float("nan")
+def measure_mode(mode: str, *options: str) -> Json:
+    return record("--runs=1", *options, "hot-data", mode, SECONDS, unprivileged=True)
+
+
+def is_within(found: Json, share: float) -> bool:
+    error = error_of(found, HOT_BYTES)
+    return error is not None and abs(error) <= share
+
+
+def passes_a_small_budget() -> bool:
+    return run("pirate", "check", "pirate.pb", "--max-working-set=1M", "--strict",
+               check=False).returncode == 0
+
+
+def show_mode(mode: str, *options: str) -> None:
+    found, passes = measure_mode(mode, *options), passes_a_small_budget()
+    show(" ".join([mode, *options]), describe_need(found, HOT_BYTES) + "; PASSES 1M" * passes,
+         not passes and (bool(options) or mode not in STEADY_MODES or is_within(found, 0.15)))
+
+
+def hidden() -> None:
+    for mode in (*STEADY_MODES, "once", "bursts"):
+        show_mode(mode)
+
+
+def outside() -> None:
+    """It need give no figure, but it must give no wrong pass."""
+    for mode in (*STEADY_MODES, "once", "bursts"):
+        show_mode(mode, "--probe=outside")
 
 
 def steadiness() -> None:
-    size = fitting(3 / 8)
-    recordings = [measure("random", size, "64M") for _ in range(8)]
-    held = [found["working_set"]["bytes"] for found in recordings if found["working_set"]["bytes"]]
-    slowdowns = [trusted(found)[-1]["slowdown"] for found in recordings if trusted(found)]
-    show(f"one working set of {size / MIB:g} MiB, eight times",
-         f"±{spread(held):.1%} over the {len(held)} that gave one; its slowdown "
-         f"±{spread(slowdowns):.1%}", len(held) == 8 and spread(held) <= 0.1)
+    errors = [error_of(measure_mode("plain"), HOT_BYTES) for _ in range(10)]
+    show("plain, ten times", ", ".join("unknown" if error is None else f"{error:+.0%}"
+                                       for error in errors), None not in errors)
 
 
 def haystack() -> None:
-    size = fitting(3 / 8)
-    found = measure("random", size, "2G")
-    error = error_of(found, size)
-    show(f"{size / MIB:g} MiB beside 2 GiB", describe_need(found, size),
-         error is None or abs(error) <= 0.3)
+    peaks = {}
+    for mode in ("plain", "vast"):
+        # What `time` gives would include the target's.
+        found = record("--runs=1", "sh", "-c", f"hot-data {mode} {SECONDS}; "
+                       f"grep VmHWM /proc/$PPID/status >peak-{mode}", unprivileged=True)
+        peaks[mode] = int(Path(f"peak-{mode}").read_text().split()[1]) / 1024
+    show("4 MiB inside 16 GiB", describe_need(found, HOT_BYTES), is_within(found, 0.3))
+    show("the recorder's memory", f"{peaks['vast']:.0f} MiB, and {peaks['plain']:.0f} for plain",
+         peaks["vast"] <= 1.5 * peaks["plain"])
+
+
+def show_server(name: str, words: list[str]) -> None:
+    point = record("--probe=inside", f"--duration={SECONDS}s", *words,
+                   unprivileged=True)["points"][0]
+    held, low, high = (point[f"target_bytes{end}"] for end in ("", "_low", "_high"))
+    if not held:
+        show(name, "unknown", False)
+        return
+    margin = max(high - held, held - low) / held
+    show(f"{name} at the baseline", f"{held / MIB:.1f} MiB ±{margin:.1%}", margin <= 0.15)
+
+
+def servers() -> None:
+    for name, server in (("Redis", real_programs.redis(*NOBODY)),
+                         ("PostgreSQL", real_programs.postgresql()),
+                         ("H2", real_programs.h2(*NOBODY))):
+        with server as words:
+            show_server(name, words)
+
+
+def speed_ratio(*job: object) -> float:
+    """At the baseline, in pairs of short runs, since the host's speed drifts."""
+    ratios = []
+    for turn in range(16):
+        costs = {probe: record("--runs=1", "--sizes=256K", f"--probe={probe}", *job,
+                               unprivileged=True)["points"][0]["cost_per_work"]
+                 for probe in ("inside", "off")[::1 if turn % 2 else -1]}
+        ratios += [costs["inside"] / costs["off"]] if all(costs.values()) else []
+    return float(statistics.median(ratios))
+
+
+def show_speed(name: str, most: float, *job: object) -> None:
+    ratio = speed_ratio(*job)
+    show(f"{name}: its cost over --probe=off", f"{ratio:.3f}x", ratio <= most)
 
 
 def probing() -> None:
-    ways: tuple[list[str], ...] = ([], ["--no-occupancy"])
-    units = round(6 / timed("pirate-bench", "compute", "-n10000") * 10000)
-    ratios, held = [], []
+    show_speed("a computation", 1.01, "pirate-bench", "compute", "-t1")
+    show_speed("a chase", 1.01, "pirate-bench", "chase", f"-s{fitting(1 / 4)}", "-t1")
+    show_speed("mapping", 1.05, "hot-data", "mapping", 1)
+
+
+def holding() -> None:
+    held = []
     for turn in range(10):
-        order = ways[::1 if turn % 2 else -1]
-        seconds = {bool(way): timed("pirate", "-q", "--runs=1", *way, "pirate-bench", "compute",
-                                    f"-n{units}") for way in order}
-        ratios.append(seconds[False] / seconds[True])
-        most = {bool(way): record(*way, f"--sizes={room_bytes() // 2},{room_bytes()}", "--runs=1",
-                                  "pirate-bench", "random", "-t2")["points"][-1]["held_bytes"]
-                for way in order}
-        held += [most[False] / most[True]] if all(most.values()) else []
-    show("wall time over --no-occupancy", f"{statistics.median(ratios):.3f}x",
-         statistics.median(ratios) <= 1.01)
-    show("what the pirates hold at their limit, over the same", f"{statistics.median(held):.3f}x "
-         f"({min(held):.2f} to {max(held):.2f})", statistics.median(held) >= 0.95)
+        most = {probe: record(f"--probe={probe}", f"--sizes={room_bytes() // 2},{room_bytes()}",
+                              "--runs=1", "pirate-bench", "random",
+                              "-t2")["points"][-1]["held_bytes"]
+                for probe in ("inside", "off")[::1 if turn % 2 else -1]}
+        held += [most["inside"] / most["off"]] if all(most.values()) else []
+    show("what the pirates hold at their limit, over --probe=off",
+         f"{statistics.median(held):.3f}x ({min(held):.2f} to {max(held):.2f})",
+         statistics.median(held) >= 0.95)
