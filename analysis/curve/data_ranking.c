@@ -22,8 +22,8 @@ static struct bounded bound(const struct ranker *ranker, const struct jackknife 
     double value = figure->values[WITH_ALL_GROUPS],
            margin = jackknife_margin(figure, ranker->groups);
     /* Unlike fmin and fmax, this keeps NAN. */
-    return (struct bounded){CLAMP(value, 0, most), CLAMP(value - margin, 0, most),
-                            CLAMP(value + margin, 0, most)};
+    value = CLAMP(value, 0, most);
+    return (struct bounded){value, CLAMP(value - margin, 0, most), CLAMP(value + margin, 0, most)};
 }
 
 static void append(const struct ranker *ranker, GArray *ranks, struct data_rank rank,

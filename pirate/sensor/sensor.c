@@ -258,10 +258,11 @@ static void probe(Sensor *sensor, bool revisits)
         evidence_add_first(sensor->evidence, &report.round, memory);
 }
 
-static void probe_sites(Sensor *sensor)
+static void probe_sites(Sensor *sensor, double time_share)
 {
     struct round_setting setting = {sensor->processes, .miss_step = sensor->miss_step,
-                                    .ticks_per_ns = sensor->machine.ticks_per_ns};
+                                    .ticks_per_ns = sensor->machine.ticks_per_ns,
+                                    .time_share = time_share};
     site_rounds_step(sensor->site_rounds, &setting, sensor->known.number);
 }
 
@@ -303,7 +304,7 @@ static bool work(Sensor *sensor, uint64_t now_ns)
         probe(sensor, true);
     else if (now_ns >= sites_ns || (is_free && sensor->miss_step && sensor->known.is_open &&
                                     site_rounds_new_is_due(sensor->site_rounds, now_ns)))
-        probe_sites(sensor);
+        probe_sites(sensor, time_share);
     else if (is_free && now_ns >= sensor->look_due_ns)
         look(sensor);
     else if (is_free && round_is_due(sensor, now_ns) && !(surveys && sensor->turns++ % 2))

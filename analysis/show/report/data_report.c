@@ -7,7 +7,13 @@
 #include <math.h>
 #include <string.h>
 
-enum { SHOWN_MAPPINGS = 6, SHOWN_IN_EACH = 5, SHOWN_SITES = 10, NAME_CHARACTERS = 40 };
+enum {
+    SHOWN_MAPPINGS = 6,
+    SHOWN_IN_EACH = 5,
+    SHOWN_SITES = 10,
+    NAME_CHARACTERS = 40,
+    SITE_CHARACTERS = 48
+};
 
 const char *data_kind_name(enum data_kind kind)
 {
@@ -57,7 +63,7 @@ static void add_bytes(Table *table, const char *heading, double bytes)
 static void add_row(Table *table, const struct data_rank *rank)
 {
     bool is_site = rank->kind == DATA_ALLOCATION;
-    g_autofree char *name = data_shown_name(rank, NAME_CHARACTERS);
+    g_autofree char *name = data_shown_name(rank, is_site ? SITE_CHARACTERS : NAME_CHARACTERS);
     table_row(table, TONE_PLAIN);
     add_bytes(table, "held", rank->of[DATA_HELD].value);
     add_bytes(table, "squeezed", rank->of[DATA_SQUEEZED].value);
@@ -115,8 +121,8 @@ char *advice_on_neighbours(const DataRanking *ranking, const struct data_rank *s
     const struct data_rank *fuller = fuller_neighbour(ranking, site);
     if (!fuller)
         return NULL;
-    g_autofree char *thin_name = data_shown_name(site, 2 * (size_t)NAME_CHARACTERS),
-                    *full_name = data_shown_name(fuller, 2 * (size_t)NAME_CHARACTERS);
+    g_autofree char *thin_name = data_shown_name(site, SITE_CHARACTERS),
+                    *full_name = data_shown_name(fuller, SITE_CHARACTERS);
     return g_strdup_printf("Little of what %s allocated is cached, and that may be only what "
                            "prefetchers fetch beside the blocks of %s. Try giving those a pool of "
                            "their own.",
