@@ -24,6 +24,7 @@ static void pool(struct pooled *pooled, const struct point *point, double stretc
     const DataSums *sums = point->totals->data;
     const struct data_row *row = data_row(sums, list, id);
     row = row ? row : &EMPTY;
+    double saturation = first_span_factor(&point->totals->touches);
     for (size_t group = 0; sums && group < DATA_GROUPS; group++) {
         const struct data_weights *weights = &sums->weights[list][group];
         if (weights->all == 0)
@@ -33,8 +34,8 @@ static void pool(struct pooled *pooled, const struct point *point, double stretc
             list == LIST_OF_PARTS ? resident_bytes * weights->all : row->sums[SUM_RESIDENT][group];
         double false_share = weights->false_share / weights->all,
                absent_bytes = fdim(resident, row->sums[SUM_HELD][group]) / weights->all;
-        double misses = (row->sums[SUM_MISSES][group] - absent_bytes * weights->false_misses) /
-                        (1 - false_share);
+        double misses = (row->sums[SUM_MISSES][group] - absent_bytes * weights->false_misses) *
+                        saturation / (1 - false_share);
         pooled->weights[group] += weights->all;
         pooled->miss_weights[group] += weights->of_misses;
         pooled->sums[SUM_HELD][group] +=

@@ -114,6 +114,15 @@ static struct jackknife all_added_misses(const struct ranker *ranker)
     return bound(ranker, &all, INFINITY).low > 0 ? all : jackknife_constant(NAN);
 }
 
+/* Or a mapping could have less than one of its parts. */
+static void raise_to_zero(struct data_figures *figures)
+{
+    struct jackknife one = jackknife_constant(1);
+    for (enum data_figure figure = 0; figure < DATA_ADDED_MISSES; figure++)
+        if (figures->of[figure].values[WITH_ALL_GROUPS] < 0)
+            jackknife_add(&figures->of[figure], -figures->of[figure].values[WITH_ALL_GROUPS], &one);
+}
+
 static void rank_parts(const struct ranker *ranker, DataRanking *ranking)
 {
     struct merger mappings = merger_new();
@@ -127,6 +136,7 @@ static void rank_parts(const struct ranker *ranker, DataRanking *ranking)
                                  : part->kind == NAME__KIND__RANGE ? DATA_RANGE
                                                                    : DATA_VARIABLE};
         struct data_figures figures = figures_of_part(ranker, id);
+        raise_to_zero(&figures);
         merge(mappings, (struct data_rank){part->mapping ? part->mapping : part->name}, &figures);
         if (part->mapping)
             append(ranker, within, rank, &figures);

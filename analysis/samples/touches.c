@@ -73,9 +73,10 @@ double footprint_bytes(const struct touch_sums *sums, int span)
 }
 
 /* Each absent line counts once, however often it is missed. Where the second span finds fewer than
- * the first, they are being used up, and the rate at the start was higher by this factor. */
+ * the first, they are being used up, and the rate at the start was higher by this factor than over
+ * so many spans. */
 static struct misses factor_for_saturation(const struct touch_sums *sums, double first,
-                                           double second, double squares)
+                                           double second, double squares, int spans)
 {
     const double FASTEST_FALL = 0.95;
     double fall = first > 0 ? 1 - second / first : 0, error = sqrt(squares) / fmax(first, 1);
@@ -89,9 +90,16 @@ static struct misses factor_for_saturation(const struct touch_sums *sums, double
                       fmax(fall * trusted, fmin(fall + 2 * error, fall_of_all))};
     for (size_t i = 0; i < G_N_ELEMENTS(falls); i++) {
         double left = 1 - CLAMP(falls[i], 1e-6, FASTEST_FALL);
-        falls[i] = -2 * log(left) / (1 - left * left);
+        falls[i] = -spans * log(left) / (1 - pow(left, spans));
     }
     return (struct misses){falls[0], falls[1], falls[2]};
+}
+
+double first_span_factor(const struct touch_sums *sums)
+{
+    return factor_for_saturation(sums, early_bytes(sums, 0, true), early_bytes(sums, 1, true),
+                                 early_squares(sums, 0, true) + early_squares(sums, 1, true), 1)
+        .value;
 }
 
 struct misses misses_per_second(const struct touch_sums *sums, bool with_open_files)
@@ -111,7 +119,7 @@ struct misses misses_per_second(const struct touch_sums *sums, bool with_open_fi
     double margin =
         NORMAL_95 *
         sqrt(fmax(squares, sums->samples > 1 ? scatter * sums->samples / (sums->samples - 1) : 0));
-    struct misses factor = factor_for_saturation(sums, first, second, squares);
+    struct misses factor = factor_for_saturation(sums, first, second, squares, 2);
     double bytes = first + second, unseen = UNSEEN_HITS * sums->coarsest_bytes / sums->samples;
     double per_byte = 1e9 / PROBED_LINE_BYTES / span_end_ns(1) / sums->elapsed_ns,
            floor_rate = MISSES_PER_FLUSH * 1e9 * sums->flushed_lines / sums->elapsed_ns;

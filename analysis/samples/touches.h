@@ -32,6 +32,9 @@ struct misses {
 /* Lines fetched from memory in a second, prefetches included. */
 struct misses misses_per_second(const struct touch_sums *sums, bool with_open_files);
 
+/* By which there were more misses than lines that were fetched in the first span. */
+double first_span_factor(const struct touch_sums *sums);
+
 static inline struct misses misses_times(struct misses misses, double factor)
 {
     return (struct misses){misses.value * factor, misses.low * factor, misses.high * factor};

@@ -31,6 +31,7 @@ struct sensor {
     Strata *strata;
     Rounds *rounds;
     SiteRounds *site_rounds; /* NULL without --allocations */
+    bool sites_have_turn;
     Survey *survey;
     struct survey_stores stores;
     struct window known;
@@ -243,6 +244,7 @@ static void probe(Sensor *sensor, bool revisits)
     struct round_report report =
         (revisits ? rounds_revisit : rounds_begin)(sensor->rounds, &setting);
     struct seen_memory memory = memory_now(sensor);
+    sensor->sites_have_turn |= !revisits;
     if (!revisits)
         sensor->gone_bytes += (report.gone_bytes - sensor->gone_bytes) / RECENT_ROUNDS;
     if (!is_nearly_all_seen(report.gone_bytes, memory.resident_bytes)) {
@@ -258,11 +260,11 @@ static void probe(Sensor *sensor, bool revisits)
         evidence_add_first(sensor->evidence, &report.round, memory);
 }
 
-static void probe_sites(Sensor *sensor, double time_share)
+static void probe_sites(Sensor *sensor)
 {
     struct round_setting setting = {sensor->processes, .miss_step = sensor->miss_step,
-                                    .ticks_per_ns = sensor->machine.ticks_per_ns,
-                                    .time_share = time_share};
+                                    .ticks_per_ns = sensor->machine.ticks_per_ns};
+    sensor->sites_have_turn = false;
     site_rounds_step(sensor->site_rounds, &setting, sensor->known.number);
 }
 
@@ -288,6 +290,14 @@ static bool round_is_due(const Sensor *sensor, uint64_t now_ns)
            now_ns >= rounds_new_due_ns(sensor->rounds) && sees_enough(sensor);
 }
 
+/* When time is short, the two kinds of round take turns. */
+static bool sites_are_due(const Sensor *sensor, uint64_t now_ns)
+{
+    return sensor->miss_step && sensor->known.is_open &&
+           site_rounds_new_is_due(sensor->site_rounds, now_ns) && sees_enough(sensor) &&
+           (sensor->sites_have_turn || !round_is_due(sensor, now_ns));
+}
+
 /* Does the most pressing thing that is due. Returns false for none. */
 static bool work(Sensor *sensor, uint64_t now_ns)
 {
@@ -302,9 +312,8 @@ static bool work(Sensor *sensor, uint64_t now_ns)
         time_references(sensor);
     else if (now_ns >= revisit_ns)
         probe(sensor, true);
-    else if (now_ns >= sites_ns || (is_free && sensor->miss_step && sensor->known.is_open &&
-                                    site_rounds_new_is_due(sensor->site_rounds, now_ns)))
-        probe_sites(sensor, time_share);
+    else if (now_ns >= sites_ns || (is_free && sites_are_due(sensor, now_ns)))
+        probe_sites(sensor);
     else if (is_free && now_ns >= sensor->look_due_ns)
         look(sensor);
     else if (is_free && round_is_due(sensor, now_ns) && !(surveys && sensor->turns++ % 2))

@@ -1,6 +1,5 @@
 #include "pirate/sensor/site_rounds.h"
 
-#include "pirate/sensor/allowance.h"
 #include "proto/probes.h"
 
 #include <stdlib.h>
@@ -8,10 +7,6 @@
 
 /* No sooner, so that the hits cost the target a fraction of a percent. */
 static const uint64_t ROUND_EVERY_NS = 2000000;
-
-/* Of the sensor's time, which is short when the pirates are busy. The other rounds need the rest.
- */
-static const double SHARE_OF_SENSOR = 0.35;
 
 struct site_rounds {
     Sites *sites;
@@ -21,7 +16,6 @@ struct site_rounds {
     GArray *pids;
     size_t turn;
     uint64_t new_due_ns, revisit_due_ns;
-    struct allowance time;
 
     /* The round that is under way. */
     pid_t pid;
@@ -178,21 +172,17 @@ uint64_t site_rounds_revisit_due_ns(const SiteRounds *rounds)
 bool site_rounds_new_is_due(const SiteRounds *rounds, uint64_t now_ns)
 {
     return rounds && rounds->pids->len && rounds->revisit_due_ns == UINT64_MAX &&
-           now_ns >= MAX(rounds->new_due_ns, rounds->time.due_ns);
+           now_ns >= rounds->new_due_ns;
 }
 
 void site_rounds_step(SiteRounds *rounds, const struct round_setting *setting, uint64_t window)
 {
-    /* A longer step was reading the process's mappings, or had lost its CPU. */
-    const uint64_t LONGEST_STEP_NS = 200000;
-    uint64_t began_ns = monotonic_ns();
-    bool revisits = rounds->revisit_due_ns != UINT64_MAX;
-    rounds->revisit_due_ns = UINT64_MAX;
-    if (!revisits)
+    if (rounds->revisit_due_ns == UINT64_MAX) {
+        rounds->window = window;
         begin(rounds, setting);
-    else if (window == rounds->window && setting->miss_step)
+        return;
+    }
+    rounds->revisit_due_ns = UINT64_MAX;
+    if (window == rounds->window && setting->miss_step)
         revisit(rounds, setting);
-    rounds->window = window;
-    allowance_spend(&rounds->time, (double)MIN(monotonic_ns() - began_ns, LONGEST_STEP_NS),
-                    SHARE_OF_SENSOR * setting->time_share);
 }

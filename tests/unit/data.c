@@ -59,6 +59,18 @@ static void sites_have_no_bias_and_their_intervals_cover_the_truth(void)
     CHECK_NEAR(misses_ratio, 1, 0.05);
 }
 
+static void the_parts_misses_add_up_to_the_points(void)
+{
+    struct simulation simulation = TWO_SITES;
+    simulation.sizes = 2;
+    simulation.sweeps = 3000;
+    g_autoptr(Curve) curve = simulate_curve(&simulation, NULL);
+    g_autoptr(DataRanking) ranking = rank_data(curve);
+    CHECK_NEAR(named(ranking->ranks, "[heap]")->of[DATA_SQUEEZED_MISSES].value /
+                   curve->points[1].misses_per_s.value,
+               1, 0.03);
+}
+
 static char *paragraph_for(struct simulation simulation)
 {
     g_autoptr(Assessment) assessment = simulate_assessment(&simulation);
@@ -94,5 +106,6 @@ static void a_jackknife_of_a_mean_gives_students_interval(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(sites_have_no_bias_and_their_intervals_cover_the_truth),
+                       TEST(the_parts_misses_add_up_to_the_points),
                        TEST(the_first_cause_is_named_only_when_it_is_sure),
                        TEST(a_jackknife_of_a_mean_gives_students_interval), CU_TEST_INFO_NULL};
