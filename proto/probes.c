@@ -41,6 +41,7 @@ bool probes_are_whole(const Probes *probes)
         probes->n_data_fetched_bytes == probes->n_data_ids;
     for (size_t i = 0; whole && i < probes->n_revisits; i++)
         whole = probes->revisits[i]->span < AGE_SPANS &&
+                probes->revisits[i]->n_data_hit_bytes == probes->revisits[i]->n_data_ids &&
                 times_are_whole(probes->revisits[i]->of_held, true) &&
                 times_are_whole(probes->revisits[i]->of_absent, true) &&
                 (!probes->revisits[i]->of_absent_in_files ||

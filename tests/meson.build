@@ -76,6 +76,7 @@ units = [
   'interruptions',
   'logs',
   'machine',
+  'miss_curve',
   'names',
   'next_step',
   'pace',

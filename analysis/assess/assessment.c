@@ -16,8 +16,11 @@ Assessment *assess(Curve *curve)
     Assessment *assessment = g_new0(Assessment, 1);
     assessment->curve = curve;
     assessment->findings = findings_new();
+    assessment->misses = miss_curve_new(curve);
+    assessment->miss_shape = find_miss_shape(curve, assessment->misses);
     find_obstacle(curve, assessment->findings);
     find_doubts(curve, all_are_slowed(curve), assessment->findings);
+    doubt_if_starved(assessment);
     find_warnings(curve, assessment->findings);
     find_about_requests(curve, assessment->findings);
     assessment->usable = !obstacle_of(assessment);
@@ -33,6 +36,7 @@ void assessment_free(Assessment *assessment)
 {
     if (!assessment)
         return;
+    miss_curve_free(assessment->misses);
     curve_free(assessment->curve);
     g_ptr_array_unref(assessment->findings);
     for (size_t line = 0; line < OPENING_LINES; line++)

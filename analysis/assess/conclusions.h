@@ -1,7 +1,7 @@
 /* What is concluded from a curve. The files of this folder each fill in a part. */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/misses/shape.h"
 
 enum verdict { VERDICT_INCONCLUSIVE, VERDICT_INSENSITIVE, VERDICT_SENSITIVE };
 
@@ -40,6 +40,8 @@ typedef struct assessment {
     GPtrArray *paragraphs; /* what else there is to say, for each kind of pressure */
     char *sentence;        /* all of those together, and the gravest doubt */
     struct working_set working_set;
+    MissCurve *misses; /* owned; NULL where there is none */
+    struct miss_shape miss_shape;
     double safe_bytes; /* the most that was shown to cost under 5% */
     double knee_bytes; /* where the curve crosses 5% */
     /* How much longer it would take to tell the slowdown from 5%; NAN where that is not open. */

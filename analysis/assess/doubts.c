@@ -172,3 +172,12 @@ void find_doubts(const Curve *curve, bool shows_slowdown, Findings *findings)
     if (!shows_slowdown && !header_is_original(curve->header))
         ask_for_proof(curve, findings);
 }
+
+void doubt_if_starved(Assessment *assessment)
+{
+    const struct miss_shape *shape = &assessment->miss_shape;
+    const Curve *curve = assessment->curve;
+    if (shape->appetite == APPETITE_STARVED && curve->estimate.has_curve && !all_are_slowed(curve))
+        FIND(assessment->findings, STARVED, text_bytes(shape->held_bytes).text,
+             text_bytes(shape->wanted_bytes).text);
+}

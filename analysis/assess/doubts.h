@@ -2,7 +2,10 @@
  */
 #pragma once
 
-#include "analysis/curve/curve.h"
+#include "analysis/assess/conclusions.h"
 
 /* A curve that shows a slowdown needs no proof that it could show one. */
 void find_doubts(const Curve *curve, bool shows_slowdown, Findings *findings);
+
+/* A program that had little left to lose proves nothing by losing no speed. */
+void doubt_if_starved(Assessment *assessment);

@@ -172,7 +172,7 @@ bool more_samples_could_decide(const Assessment *assessment)
             unproven |= !point && first_doubt(assessment);
         }
     EACH_FINDING (finding, assessment->findings)
-        unprovable |= finding->kind == FINDING_SIZE_IN_DOUBT ||
+        unprovable |= finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
                       finding->kind == FINDING_OTHER_THREADS ||
                       finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);

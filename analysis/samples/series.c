@@ -40,6 +40,7 @@ void series_free(struct series *series)
     }
     series_drop_workings(series);
     g_free(series->other_cpus);
+    ages_clear(&series->ages);
     g_free(series);
 }
 
@@ -172,8 +173,11 @@ static void add_probes(struct series *series, const struct entry *entry, uint32_
     if (held.weight > 0)
         data_sums_add(&entry->totals->data, entry->frame, held.weight,
                       held.false_bytes / fmax(held.resident_bytes - held.held_bytes, 1));
-    if (!entry->start_up)
-        stretches_add(&series->stretches, &held, sweep, entry->condition == 0);
+    if (entry->start_up)
+        return;
+    stretches_add(&series->stretches, &held, sweep, entry->condition == 0);
+    ages_add(&series->ages, entry->frame, entry->condition == 0,
+             series->at[entry->condition]->age_exposure);
 }
 
 static void add_other_cpus(struct series *series, const PerfHeader *header,
@@ -272,6 +276,7 @@ void series_add_linger(struct series *series, const struct work_scope *scope,
     struct occupancy_sums held = occupancy_of(frame);
     occupancy_pool(&series->lingering, &held);
     stretches_add(&series->stretches, &held, frame->sweep, false);
+    ages_add(&series->ages, frame, true, series->at[0]->age_exposure);
     for (enum work kind = 0; kind < WORK_RUN; kind++) {
         double cost = sample_cost(scope, frame), work = sample_work(scope, frame, kind);
         if (series->baseline_counted[kind] && cost > 0 && work > 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/data/sums.h"
+#include "analysis/samples/ages.h"
 #include "analysis/samples/blocks.h"
 #include "analysis/samples/data.h"
 #include "analysis/samples/evidence.h"
@@ -36,6 +37,7 @@ struct condition_tally {
     unsigned neighbour_status;   /* 0 unless it failed */
     double probes, cached_bytes; /* the second is summed over probes */
     struct totals start_up, later;
+    double age_exposure[AGE_SPANS]; /* its part of that in the series' ages */
 };
 
 /* What shows in more than this share of the samples is no accident. */
@@ -72,6 +74,7 @@ struct series {
     bool baseline_counted[WORK_RUN]; /* the latest visit was a baseline that went into it */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
     struct stretches stretches;
+    struct ages ages;
     uint32_t runs, latest_run;
     uint64_t latest_end_ns; /* of the latest sample */
     uint64_t sweep_key;     /* of the sweep that the last block is open for */

@@ -34,8 +34,8 @@ static const struct argp_option OPTIONS[] = {
     {"format", KEY_FORMAT, "FORMAT", 0,
      "csv, jsonl, sqlite, pprof, folded or legacy (default: by -o, else csv)", 0},
     {"table", KEY_TABLE, "TABLE", 0,
-     "curve (default; SQLite gets all), samples, marks, recordings, pressures or "
-     "pressure_samples; for pprof and folded, functions or data",
+     "curve (default; SQLite gets all), samples, marks, recordings, pressures, "
+     "pressure_samples or miss_curve; for pprof and folded, functions or data",
      0},
     {"metric", KEY_METRIC, "NAME", 0, "The figure that folded holds, and that pprof shows first",
      0},

@@ -25,14 +25,14 @@ static const struct argp_option OPTIONS[] = {
      0},
     {"axis", KEY_AXIS, "NAME", 0,
      "taken (default), left or target: the cache that was taken, is nominally left, or that the "
-     "target held; or bandwidth, or neighbours",
+     "target held; or bandwidth, or neighbours; or size, for the miss curve",
      0},
     {0},
 };
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const axes[] = {"taken", "left", "target", "bandwidth", "neighbours", NULL};
+    static const char *const axes[] = {"taken", "left", "target", "bandwidth", "neighbours", "size", NULL};
     struct arguments *arguments = state->input;
     int axis;
     share_inputs(key, state);

@@ -3,6 +3,7 @@
 #include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/functions_report.h"
+#include "analysis/show/report/misses_report.h"
 #include "analysis/show/report/suite.h"
 #include "pirate/cli/command.h"
 
@@ -49,6 +50,8 @@ static bool report_one(const struct arguments *arguments, const Assessment *asse
         g_autoptr(DataRanking) data = arguments->data ? rank_data(assessment->curve) : NULL;
         if (data)
             data_print(data, stdout, style_in(arguments->form));
+        if (arguments->data)
+            miss_curve_print(assessment, true, stdout, style_in(arguments->form));
         if (arguments->causes)
             causes_print(assessment->curve, stdout, style_in(arguments->form));
         return true;

@@ -9,11 +9,16 @@ struct weighed {
     double weight;
 };
 
+enum { MOST_TOUCHED_PARTS = 32 }; /* in one span of one sample */
+
 struct revisit {
     struct weighed sum;
     double exposure_ns;
     struct histogram of_held, of_absent, of_absent_in_files;
     bool has_files;
+    size_t parts;
+    uint32_t ids[MOST_TOUCHED_PARTS];
+    double hit_bytes[MOST_TOUCHED_PARTS];
 };
 
 struct part_sums {
@@ -38,6 +43,8 @@ struct evidence {
     struct stored_revisit {
         Probes__Revisit message;
         struct stored_times of_held, of_absent, of_absent_in_files;
+        uint32_t ids[MOST_TOUCHED_PARTS];
+        uint64_t hit_bytes[MOST_TOUCHED_PARTS];
     } stored[AGE_SPANS];
     Probes__Revisit *stored_list[AGE_SPANS];
     uint32_t stored_ids[MAX_DATA_NAMES];
@@ -99,6 +106,18 @@ void evidence_add_first(Evidence *evidence, const struct probed_round *round,
     window->memory.unseen_bytes += round->weight * memory.unseen_bytes;
 }
 
+static void add_touch(struct revisit *revisit, uint32_t id, double bytes)
+{
+    size_t part = 0;
+    while (part < revisit->parts && revisit->ids[part] != id)
+        part++;
+    if (part == MOST_TOUCHED_PARTS)
+        return;
+    revisit->parts = MAX(revisit->parts, part + 1);
+    revisit->ids[part] = id;
+    revisit->hit_bytes[part] += bytes;
+}
+
 void evidence_add_revisit(Evidence *evidence, const struct probed_round *round, int span,
                           double exposure_ns)
 {
@@ -112,6 +131,8 @@ void evidence_add_revisit(Evidence *evidence, const struct probed_round *round, 
                       : of_a_file        ? &revisit->of_absent_in_files
                                          : &revisit->of_absent,
                       hit ? round->steps[i] : TIME_STEPS - 1, bytes);
+        if (hit && round->began_at_baseline)
+            add_touch(revisit, round->draws[i].data_id, bytes);
         if (hit && span == 0 && !round->was_held[i])
             sums_of_part(evidence, round->draws[i].data_id)->fetched_bytes += bytes;
     }
@@ -137,6 +158,13 @@ static Probes__Revisit *store_revisit(const struct revisit *revisit, int span,
     if (revisit->has_files)
         stored->message.of_absent_in_files =
             histogram_store(&revisit->of_absent_in_files, scale, &stored->of_absent_in_files);
+    for (size_t part = 0; part < revisit->parts; part++) {
+        stored->ids[part] = revisit->ids[part];
+        stored->hit_bytes[part] = llround(scale * revisit->hit_bytes[part]);
+    }
+    stored->message.data_ids = stored->ids;
+    stored->message.data_hit_bytes = stored->hit_bytes;
+    stored->message.n_data_ids = stored->message.n_data_hit_bytes = revisit->parts;
     return &stored->message;
 }
 

@@ -14,6 +14,7 @@ struct probed_round {
     size_t count;
     unsigned miss_step;
     double weight;
+    bool began_at_baseline;
 };
 
 struct seen_memory {

@@ -10,12 +10,12 @@
 #include <strings.h>
 #include <time.h>
 
-enum workload { RANDOM, SCAN, CHASE, COMPUTE, PHASES, MIXED };
+enum workload { RANDOM, SCAN, CHASE, COMPUTE, PHASES, MIXED, SKEWED };
 enum signal { PROGRESS, IO, REGIONS, NONE };
 enum { MAX_THREADS = 256, UNITS_IN_PHASE = 10000 };
 
 static const char *const WORKLOADS[] = {"random", "scan",  "chase", "compute",
-                                        "phases", "mixed", NULL};
+                                        "phases", "mixed", "skewed", NULL};
 static const char *const SIGNALS[] = {"progress", "io", "regions", "none", NULL};
 
 struct settings {
@@ -46,6 +46,7 @@ static const struct argp_option OPTIONS[] = {
 static const char HELP[] = "Sample targets with known behaviour, for pirate.\v"
                            "Workloads:\n"
                            "  random   independent random reads: the most sensitive\n"
+                           "  skewed   the same, with half of them in an eighth of the data\n"
                            "  scan     a sequential scan, which prefetchers help\n"
                            "  chase    a pointer chase, slow to refill the cache\n"
                            "  compute  arithmetic only: insensitive\n"
@@ -121,6 +122,8 @@ static void use_memory(struct task *task)
         sequential_scan(&task->worker);
     else if (task->settings->workload == CHASE)
         pointer_chase(&task->worker);
+    else if (task->settings->workload == SKEWED)
+        skewed_reads(&task->worker);
     else
         random_reads(&task->worker);
     if (region)

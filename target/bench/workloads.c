@@ -48,6 +48,18 @@ void random_reads(struct worker *worker)
     worker->sum += sum;
 }
 
+/* At the cube of a random share of the way through the data. */
+void skewed_reads(struct worker *worker)
+{
+    uint64_t state = worker->state, sum = 0;
+    for (int i = 0; i < RANDOM_READS; i++) {
+        state = next_state(state);
+        sum += worker->data[below(state, below(state, below(state, worker->lines))) * LINE_WORDS];
+    }
+    worker->state = state;
+    worker->sum += sum;
+}
+
 void sequential_scan(struct worker *worker)
 {
     uint64_t line = worker->position, sum = 0;

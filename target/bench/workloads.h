@@ -17,6 +17,7 @@ uint64_t *make_data(size_t lines, int linked);
 
 /* Their names are what --functions and --work=function see. */
 void random_reads(struct worker *worker);
+void skewed_reads(struct worker *worker);
 void sequential_scan(struct worker *worker);
 void pointer_chase(struct worker *worker);
 void compute_only(struct worker *worker);

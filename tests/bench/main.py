@@ -10,6 +10,7 @@ import costs
 import curves
 import first_tries
 import paces
+import miss_curves
 import real_programs
 import services
 import sharing
@@ -29,7 +30,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     curves.known, curves.sources, curves.programs, curves.functions, curves.alarms, costs.hold,
     costs.overhead, costs.interference, costs.cachegrind, costs.scanning,
     costs.reading, costs.recorder,
-    sites.mixed_heap, sites.allocation_cost)}
+    sites.mixed_heap, sites.allocation_cost,
+    miss_curves.known_misses, miss_curves.simulated_misses)}
 
 
 def main() -> None:

@@ -25,7 +25,7 @@ static bool set(struct simulation *is, const char *setting)
                  MEMBER(regions),      MEMBER(whole_runs),    MEMBER(failed),
                  MEMBER(untimed),      MEMBER(no_clock_test), MEMBER(allocations),
                  MEMBER(no_sizes),     MEMBER(bandit_evicts), MEMBER(neighbour_idles),
-                 MEMBER(size_in_doubt)};
+                 MEMBER(size_in_doubt), MEMBER(followed)};
     const struct {
         const char *prefix;
         unsigned *member;

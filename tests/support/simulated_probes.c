@@ -3,6 +3,7 @@
 #include <math.h>
 
 enum { HIT_STEP = 54, MISS_STEP = 69, LIMIT_STEP = 63, SPREAD_STEPS = 4, HOT_LINES = 48 };
+enum { FOLLOWED_SPANS = 24 }; /* to 0.1 s */
 
 static uint8_t load_step(GRand *random, bool cached, double false_hits)
 {
@@ -20,13 +21,14 @@ static void add_references(Evidence *evidence, GRand *random, double false_hits)
     evidence_add_references(evidence, found);
 }
 
-static void add_round(Evidence *evidence, GRand *random, const struct simulated_memory *memory)
+static void add_round(Evidence *evidence, GRand *random, const struct simulated_memory *memory,
+                      int spans)
 {
     struct draw draws[ROUND_LINES];
     bool was_held[ROUND_LINES];
     uint8_t steps[ROUND_LINES];
     struct probed_round round = {
-        draws, was_held, steps, memory->cold_bytes > 0 ? ROUND_LINES : HOT_LINES, LIMIT_STEP, 1};
+        draws, was_held, steps, memory->cold_bytes > 0 ? ROUND_LINES : HOT_LINES, LIMIT_STEP, 1, memory->followed};
     for (size_t i = 0; i < round.count; i++) {
         bool hot = i < HOT_LINES;
         draws[i] = (struct draw){.pid = 1,
@@ -40,9 +42,10 @@ static void add_round(Evidence *evidence, GRand *random, const struct simulated_
     }
     evidence_add_first(evidence, &round,
                        (struct seen_memory){memory->hot_bytes + memory->cold_bytes});
-    for (int span = 0; span < SHORT_SPANS; span++) {
+    for (int span = 0; span < spans && (span < SHORT_SPANS || round.count); span++) {
         double gap_ns = span_end_ns(span) - span_end_ns(span - 1),
-               touched = 1 - exp(-gap_ns / memory->touch_gap_ns);
+               touched = memory->cyclic ? gap_ns / fdim(memory->touch_gap_ns, span_end_ns(span - 1))
+ : 1 - exp(-gap_ns / memory->touch_gap_ns);
         for (size_t i = 0; i < round.count; i++)
             steps[i] = load_step(
                 random, draws[i].data_id == SIMULATED_TABLE_ID && g_rand_double(random) < touched,
@@ -63,7 +66,7 @@ Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memo
     evidence_begin(evidence, false);
     add_references(evidence, random, memory.false_hits);
     for (int round = 0; round < memory.rounds; round++)
-        add_round(evidence, random, &memory);
+        add_round(evidence, random, &memory, memory.followed && round == 0 ? FOLLOWED_SPANS : SHORT_SPANS);
     return evidence_store(evidence, (struct seen_memory){0});
 }
 

@@ -13,6 +13,8 @@ struct simulated_memory {
     double touch_gap_ns; /* between touches of one hot line, on average; they come at random */
     double false_hits;   /* the share of the loads from memory that are as fast as a hit */
     double rounds;
+    bool followed; /* the first round goes on through the long spans */
+    bool cyclic;   /* touches come in turn, and not at random */
 };
 
 /* One sample's. They last until the evidence is used again. */

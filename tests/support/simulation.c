@@ -202,7 +202,9 @@ static struct simulated_memory memory_under(const struct world *world, struct co
         part * simulated_held_bytes(is, is->keeps_cache ? 1 : squeeze_of(is, condition, slowdown)),
         is->touch_gap_ns * slowdown / (1 - away),
         is->false_hits,
-        ROUNDS};
+        ROUNDS,
+        .followed = is->followed,
+        .cyclic = is->cyclic};
 }
 
 static void visit(struct world *world, struct condition condition)

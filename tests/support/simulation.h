@@ -50,6 +50,7 @@ struct simulation {
     double uncached_share;         /* of the working set, at the baseline */
     double false_hits, prefetched; /* see simulated_probes.h */
     double touch_gap_ns;           /* between touches of one line, at the baseline */
+    bool followed, cyclic;         /* see simulated_probes.h */
     bool keeps_cache;              /* though it slows */
     unsigned hungry_from;          /* the sweep before which it holds a tenth of its working set */
 

@@ -37,6 +37,7 @@ struct axis {
     char *title;
     double least, most; /* a range to show whatever the data; NAN for none */
     bool binary;        /* ticks at powers of two */
+    bool doubles;       /* for x: values are base-2 logarithms of what the ticks say */
 };
 
 /* A heat map of slowdowns. */

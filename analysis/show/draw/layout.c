@@ -38,8 +38,9 @@ static void find_ranges(struct layout *layout)
         layout->y_ticks.count--;
     }
     layout->y_high = tick_at(&layout->y_ticks, layout->y_ticks.count - 1);
-    layout->x_ticks = round_ticks(
-        x_low, x_high, (size_t)(layout->canvas->width / layout->line / 3.6), chart->x.binary);
+    size_t across = (size_t)(layout->canvas->width / layout->line / 3.6);
+    layout->x_ticks = chart->x.doubles ? doubling_ticks(x_low, x_high, across)
+                                       : round_ticks(x_low, x_high, across, chart->x.binary);
     layout->x_low = layout->x_ticks.first;
     layout->x_high = tick_at(&layout->x_ticks, layout->x_ticks.count - 1);
 }

@@ -26,6 +26,13 @@ struct ticks round_ticks(double low, double high, size_t most, bool binary)
     return (struct ticks){first * step, step, (size_t)fmax(last - first, 1) + 1};
 }
 
+struct ticks doubling_ticks(double low, double high, size_t most)
+{
+    double first = floor(low + ROUNDING), span = fmax(ceil(high - ROUNDING) - first, 1),
+           step = ceil(span / (double)MAX(most, 1));
+    return (struct ticks){first, step, (size_t)ceil(span / step) + 1, true};
+}
+
 struct short_text tick_label(const struct ticks *ticks, size_t index)
 {
     static const char *const suffixes[] = {"", "k", "M", "G", "T", "P"};
@@ -42,6 +49,10 @@ struct short_text tick_label(const struct ticks *ticks, size_t index)
            fabs(remainder(step * pow(10, decimals), 1)) > ROUNDING * step * pow(10, decimals))
         decimals++;
     struct short_text label = {"0"};
+    if (ticks->doubles) {
+        snprintf(label.text, sizeof label.text, "%g", exp2(tick_at(ticks, index)));
+        return label;
+    }
     if (fabs(value) < step / 2)
         return label;
     if (decimals == 7 || largest > 1e6)

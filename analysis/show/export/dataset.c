@@ -8,7 +8,7 @@ enum { ID_DIGITS = 16 };
 
 const struct dataset *const DATASETS[DATASET_COUNT] = {
     &CURVE_DATASET,      &SAMPLES_DATASET,   &MARKS_DATASET,
-    &RECORDINGS_DATASET, &PRESSURES_DATASET, &PRESSURE_SAMPLES_DATASET};
+    &RECORDINGS_DATASET, &PRESSURES_DATASET, &PRESSURE_SAMPLES_DATASET, &MISS_CURVE_DATASET};
 
 static void digest_message(GChecksum *checksum, const ProtobufCMessage *message)
 {

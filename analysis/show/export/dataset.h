@@ -46,12 +46,13 @@ enum dataset_id {
     DATASET_RECORDINGS,
     DATASET_PRESSURES,
     DATASET_PRESSURE_SAMPLES,
+    DATASET_MISS_CURVE,
     DATASET_COUNT
 };
 
 extern const struct dataset *const DATASETS[DATASET_COUNT];
 extern const struct dataset CURVE_DATASET, SAMPLES_DATASET, MARKS_DATASET, RECORDINGS_DATASET,
-    PRESSURES_DATASET, PRESSURE_SAMPLES_DATASET;
+    PRESSURES_DATASET, PRESSURE_SAMPLES_DATASET, MISS_CURVE_DATASET;
 
 /* The names of a source's counters in this table; empty where it has none. */
 GPtrArray *dataset_counter_names(const struct dataset *dataset, const Curve *curve);

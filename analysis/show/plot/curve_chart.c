@@ -2,6 +2,7 @@
 
 #include "analysis/assess/verdict.h"
 #include "analysis/show/metrics.h"
+#include "analysis/show/plot/miss_chart.h"
 #include "analysis/show/plot/neighbour_chart.h"
 #include "analysis/show/plot/scan_chart.h"
 #include "analysis/show/plot/titles.h"
@@ -341,6 +342,12 @@ Chart *curve_chart(const GPtrArray *assessments, const struct chart_request *req
     struct plan plan = {request->metric, request->axis, 1024, 1e3};
     if (assessments->len > MAX_TRACES) {
         fail(error, "one plot holds %d curves at most; `pirate report` ranks more", MAX_TRACES);
+        return NULL;
+    }
+    if (plan.axis == AXIS_SIZE && (!plan.metric || strcmp(plan.metric, "misses") == 0))
+        return miss_chart(assessments, error);
+    if (plan.axis == AXIS_SIZE) {
+        fail(error, "--axis=size draws misses only; leave out --metric");
         return NULL;
     }
     if (plan.metric && !has_metric(assessments, plan.metric) &&

@@ -11,6 +11,7 @@ enum axis_subject {
     AXIS_TARGET, /* what the target held */
     AXIS_BANDWIDTH,
     AXIS_NEIGHBOURS,
+    AXIS_SIZE, /* of an imagined cache, for the miss curve */
 };
 
 struct chart_request {

@@ -3,6 +3,7 @@
 #include "analysis/findings/wording.h"
 #include "analysis/show/draw/canvas.h"
 #include "analysis/show/plot/flame_graph.h"
+#include "analysis/show/plot/miss_chart.h"
 #include "analysis/show/plot/timeline.h"
 #include "analysis/show/plot/titles.h"
 #include "analysis/show/profile/subjects.h"
@@ -10,6 +11,7 @@
 #include "analysis/show/report/data_report.h"
 #include "analysis/show/report/explanations.h"
 #include "analysis/show/report/functions_report.h"
+#include "analysis/show/report/misses_report.h"
 #include "analysis/show/report/points_table.h"
 #include "analysis/show/report/report.h"
 #include "analysis/show/report/scan_report.h"
@@ -186,6 +188,21 @@ static void print_causes(FILE *out, const Assessment *assessment)
     table_print_html(table, out);
 }
 
+static void print_miss_curve(FILE *out, const GPtrArray *alone)
+{
+    g_autofree char *caption = miss_curve_caption(alone->pdata[0]);
+    g_autoptr(Table) table = miss_curve_table(alone->pdata[0], false);
+    if (!table)
+        return;
+    fputs("<h2>Any size of cache</h2>\n", out);
+    print_figure(out, miss_chart(alone, NULL),
+                 "How often the program would go to memory with a cache of each size to itself, "
+                 "worked out from how soon it comes back to its data. Real caches keep lines less "
+                 "well, so measured misses may lie above the curve.");
+    print_element(out, "p", NULL, caption);
+    table_print_html(table, out);
+}
+
 static void print_evidence(FILE *out, const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
@@ -312,6 +329,7 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     print_findings(out, assessment->findings, finding_is_mere_warning);
     print_tables(out, curve);
     print_causes(out, assessment);
+    print_miss_curve(out, alone);
     bool has_occupancy = has_metric(alone, "occupancy");
     if (has_occupancy) {
         print_data(out, curve);

@@ -3,6 +3,7 @@
 #include "analysis/findings/wording.h"
 #include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/explanations.h"
+#include "analysis/show/report/misses_report.h"
 #include "analysis/show/report/points_table.h"
 #include "base/cpus.h"
 #include "base/text.h"
@@ -277,5 +278,6 @@ void report_print(const Assessment *assessment, FILE *out, enum style style)
         print_explanation(kind < PRESSURE_KINDS ? explain_points(curve, kind) : explain_response(),
                           out, style);
     }
+    miss_curve_print(assessment, false, out, style);
     print_details(assessment, out, style);
 }

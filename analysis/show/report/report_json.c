@@ -3,6 +3,7 @@
 #include "analysis/show/metrics.h"
 #include "analysis/show/report/causes_report.h"
 #include "analysis/show/report/data_report.h"
+#include "analysis/show/report/misses_report.h"
 #include "analysis/show/report/report.h"
 #include "base/text.h"
 
@@ -281,5 +282,6 @@ json_t *report_json(const Assessment *assessment)
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         json_object_set_new(json, members[i].key, members[i].value);
     add_lists(json, assessment);
+    json_object_update_new(json, miss_curve_json(assessment));
     return json;
 }

@@ -1,0 +1,18 @@
+/* The miss curve, for people and as JSON. */
+#pragma once
+
+#include "analysis/assess/assessment.h"
+#include "analysis/show/table.h"
+#include "analysis/show/value.h"
+
+#define PARTS_CAPTION "What each part of its memory would miss in those caches, in millions a second:"
+
+/* Both are NULL without a curve. The caption is to be freed. */
+char *miss_curve_caption(const Assessment *assessment);
+Table *miss_curve_table(const Assessment *assessment, bool by_data);
+
+/* Prints nothing without a curve. */
+void miss_curve_print(const Assessment *assessment, bool by_data, FILE *out, enum style style);
+
+/* The members that it adds to a report. */
+json_t *miss_curve_json(const Assessment *assessment);

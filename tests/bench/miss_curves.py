@@ -1,0 +1,95 @@
+"""Is the miss curve right, and how soon does it come?"""
+import math
+import random
+import re
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from real_programs import text
+from tools import MIB, Json, plan, record, show, timed
+
+LINE = 64
+
+
+def skewed_ratio(share: float) -> float:
+    """Of `pirate-bench skewed` in an LRU cache of that share of its data, by Che's method."""
+    parts = 4000
+    chances = [((i + 1) / parts) ** (1 / 3) - (i / parts) ** (1 / 3) for i in range(parts)]
+    low, high = 0.0, 1e7
+    for _ in range(50):
+        reads = (low + high) / 2
+        held = sum(1 - math.exp(-chance * reads) for chance in chances) / parts
+        low, high = (reads, high) if held < share else (low, reads)
+    return sum(chance * math.exp(-chance * low) for chance in chances)
+
+
+def at_doublings(found: Json, most_bytes: float) -> list[Json]:
+    return [at for at in found["miss_curve"] or []
+            if at["cache_bytes"].bit_count() == 1 and at["cache_bytes"] <= most_bytes]
+
+
+def known_misses() -> None:
+    cache = plan()["cache"]["size_bytes"]
+    kinds: dict[str, tuple[int, Callable[[float], float]]] = {
+        "random": (16384, lambda share: max(1 - share, 0)), "skewed": (16384, skewed_ratio),
+        "scan": (65536, lambda share: share < 1), "chase": (2048, lambda share: share < 1)}
+    for name, (reads_in_unit, true_ratio) in kinds.items():
+        for size in (cache * 3 // 16, cache * 3 // 4, cache * 3):
+            found = record("--runs=1", "pirate-bench", name, f"-s{size}", "-t8")
+            reads_per_s = reads_in_unit * 1e9 / (found["baseline_cost_per_work"] or math.nan)
+            ratios = [(at["misses_per_s"] / reads_per_s, true_ratio(at["cache_bytes"] / size))
+                      for at in at_doublings(found, 4 * cache)]
+            worst = max((abs(ratio - truth) for ratio, truth in ratios), default=math.inf)
+            show(f"miss ratio of {name} over {size / MIB:g} MiB", f"within {worst:.2f}: "
+                 + " ".join(f"{ratio:.2f}/{truth:.2f}" for ratio, truth in ratios), worst <= 0.15)
+
+
+def jobs() -> dict[str, list[str]]:
+    chance = random.Random(1)
+    Path("keys").write_text("".join(f"{chance.randrange(100_000)}\n" for _ in range(2_000_000)))
+    return {"xz -6": ["xz", "-6", "-c", text(700_000)],
+            "bzip2 -9": ["bzip2", "-9", "-c", text(2_000_000)],
+            "zstd -15": ["zstd", "--single-thread", "-15", "-c", text(2_000_000)],
+            "awk": ["awk", "{seen[$1]++}", *["keys"] * 4],
+            "perl": ["perl", "-ne", "$seen{$_}++", *["keys"] * 4]}
+
+
+def cachegrind_misses(job: list[str], cache_bytes: int) -> int:
+    said = subprocess.run(["valgrind", "--tool=cachegrind", "--cache-sim=yes",
+                           "--cachegrind-out-file=/dev/null", f"--LL={cache_bytes},16,{LINE}", *job],
+                          stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    return int(re.findall(r"LL misses: +([\d,]+)", said.stderr)[0].replace(",", ""))
+
+
+def halving_size(sizes: list[int], misses: list[float]) -> float:
+    """Where they are half of those at the first size, in doublings."""
+    for i in range(1, len(sizes)):
+        if misses[i] <= misses[0] / 2:
+            return i - (misses[0] / 2 - misses[i]) / (misses[i - 1] - misses[i])
+    return len(sizes) - 1
+
+
+def simulated_misses() -> None:
+    for name, job in jobs().items():
+        seconds = min(timed(*job) for _ in range(2))
+        began = time.monotonic()
+        found = record("--runs=1", "--", *job)
+        ours_s = time.monotonic() - began
+        curve = at_doublings(found, math.inf)[:4]
+        if not curve:
+            show(name, "no miss curve", False)
+            continue
+        sizes, began = [at["cache_bytes"] for at in curve], time.monotonic()
+        theirs = [float(cachegrind_misses(job, size)) for size in sizes]
+        sooner = (time.monotonic() - began) / len(sizes) * len(found["miss_curve"]) / ours_s
+        ours = [at["misses_per_s"] * seconds for at in curve]
+        ratios = [own / other for own, other in zip(ours, theirs)]
+        apart = halving_size(sizes, ours) - halving_size(sizes, theirs)
+        show(f"{name} over Cachegrind, from {sizes[0] / MIB:g} MiB",
+             " ".join(f"{ratio:.2f}" for ratio in ratios), all(0.5 <= r <= 2 for r in ratios))
+        show(f"{name}, where misses halve", f"{apart:+.1f} doublings from Cachegrind's",
+             abs(apart) <= 1)
+        show(f"{name}, time to {len(found['miss_curve'])} sizes", f"{sooner:.0f} times sooner",
+             sooner >= 30)
