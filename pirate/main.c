@@ -14,7 +14,7 @@ static const struct command {
     {"record", record_main}, {"report", report_main}, {"plot", plot_main},
     {"export", export_main}, {"dump", dump_main},     {"compare", compare_main},
     {"check", check_main},   {"doctor", doctor_main}, {"pairs", pairs_main},
-    {"scan", scan_main},
+    {"scan", scan_main},     {"stat", stat_main},
 };
 
 int main(int argc, char **argv)

@@ -134,6 +134,7 @@ live = [
   'scan',
   'services',
   'sharing',
+  'stat',
   'work',
 ]
 foreach name : offline + live

@@ -53,8 +53,8 @@ static void find_knees(const MissCurve *misses, double least_bytes, double most_
             (struct knee){rough_bytes(bytes), 1 - value_at(misses, bytes) / level};
         level = value_at(misses, bytes);
         /* The last of this fall is no new one. */
-        while (bytes < most_bytes &&
-               value_at(misses, finer(bytes, 1)) < pow(STEEP, 1.0 / FINE_STEPS) * value_at(misses, bytes))
+        while (bytes < most_bytes && value_at(misses, finer(bytes, 1)) <
+                                         pow(STEEP, 1.0 / FINE_STEPS) * value_at(misses, bytes))
             bytes = finer(bytes, 1);
     }
 }
@@ -79,7 +79,7 @@ static double dearest_miss_s(const Curve *curve)
 static void find_appetite(const Curve *curve, const MissCurve *misses, double least_bytes,
                           struct miss_shape *shape)
 {
-    const double PLAINLY_FEWER = 0.75, NEARLY_ALL = 0.9;
+    const double PLAINLY_FEWER = 0.75, NEARLY_ALL = 0.9, FAR_MORE = 2;
     const struct point *baseline = curve_point_at(curve, 0);
     double cache_bytes = curve->header->p_setup->cache_size, miss_s = dearest_miss_s(curve);
     shape->held_bytes = baseline->target.bytes;
@@ -95,6 +95,8 @@ static void find_appetite(const Curve *curve, const MissCurve *misses, double le
     } else if (spared * miss_s >= NOTICEABLE_SHARE && surely_falls(now, with_all, PLAINLY_FEWER)) {
         while (now.value - value_at(misses, bytes) < NEARLY_ALL * (now.value - with_all.value))
             bytes = finer(bytes, 1);
+        if (bytes < FAR_MORE * shape->held_bytes)
+            return;
         shape->appetite = APPETITE_STARVED;
         shape->wanted_bytes = rough_bytes(fmin(bytes, cache_bytes));
         shape->spared_share = 1 - value_at(misses, shape->wanted_bytes) / now.value;
@@ -112,7 +114,8 @@ struct miss_shape find_miss_shape(const Curve *curve, const MissCurve *misses)
     size_t count = miss_curve_sizes(misses, sizes);
     if (count == 0)
         return shape;
-    shape.hardly_misses = misses_in_cache(misses, sizes[0]).per_s.high * SLOW_MISS_S < NEGLIGIBLE_TIME;
+    shape.hardly_misses =
+        misses_in_cache(misses, sizes[0]).per_s.high * SLOW_MISS_S < NEGLIGIBLE_TIME;
     if (!shape.hardly_misses)
         find_knees(misses, sizes[0], sizes[count - 1], &shape);
     if (curve_point_at(curve, 0))
@@ -147,11 +150,10 @@ char *word_miss_shape(const MissCurve *misses, const struct miss_shape *shape)
     if (shape->appetite == APPETITE_STREAMING)
         g_string_append(text, " It streams: even all of this cache would spare it few of them.");
     if (shape->appetite == APPETITE_STARVED)
-        g_string_append_printf(text,
-                               " It is starved: it held %s, and with %s would miss %.0f%% less.",
-                               text_bytes(shape->held_bytes).text,
-                               text_bytes(shape->wanted_bytes).text,
-                               rough_percent(shape->spared_share));
+        g_string_append_printf(
+            text, " It is starved: it held %s, and with %s would miss %.0f%% less.",
+            text_bytes(shape->held_bytes).text, text_bytes(shape->wanted_bytes).text,
+            rough_percent(shape->spared_share));
     return g_string_free(text, false);
 }
 

@@ -8,7 +8,7 @@ enum appetite {
     APPETITE_UNKNOWN,
     APPETITE_MET,       /* what it still misses cannot cost it 5% */
     APPETITE_STREAMING, /* it misses much, and this whole cache would spare it little of that */
-    APPETITE_STARVED,   /* this cache would spare it enough to matter, if it could keep more */
+    APPETITE_STARVED,   /* it held under half of what it wants, and this cache has room for that */
 };
 
 struct miss_shape {

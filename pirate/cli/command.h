@@ -19,6 +19,7 @@ int dump_main(int argc, char **argv);
 int compare_main(int argc, char **argv);
 int pairs_main(int argc, char **argv);
 int scan_main(int argc, char **argv);
+int stat_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int doctor_main(int argc, char **argv);
 

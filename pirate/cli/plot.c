@@ -32,7 +32,8 @@ static const struct argp_option OPTIONS[] = {
 
 static error_t parse(int key, char *text, struct argp_state *state)
 {
-    static const char *const axes[] = {"taken", "left", "target", "bandwidth", "neighbours", "size", NULL};
+    static const char *const axes[] = {"taken",      "left", "target", "bandwidth",
+                                       "neighbours", "size", NULL};
     struct arguments *arguments = state->input;
     int axis;
     share_inputs(key, state);

@@ -40,6 +40,7 @@ static const char HELP[] =
     "  pirate compare A B        did a change make it more dependent on cache?\n"
     "  pirate pairs A B...       which programs can share a cache?\n"
     "  pirate scan -L N A,B CMD  which value of a parameter is best, alone and crowded?\n"
+    "  pirate stat COMMAND       the cache that it holds and its misses, as it runs\n"
     "  pirate check FILE...      hold recordings to budgets\n"
     "  pirate doctor             what this machine can measure\n\n"
     "Try: pirate -w 4 -- pirate-bench random";

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 _pirate() {
-    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare pairs scan check doctor'
+    local word=${COMP_WORDS[COMP_CWORD]} commands='record report plot export dump compare pairs scan stat check doctor'
     local logs='--requests --request-fields --request-unit --request-time --request-clock'
     local analysis="--work --region $logs" options i
     local recording='--ways --sizes --pirate-size --target-cpu --pirate-cpu --pirates
@@ -10,7 +10,7 @@ _pirate() {
         --detach --runs --budget --warmup --setup --prepare --cleanup --input --ignore-failure
         --log-dir --control --output --label --quiet --no-occupancy --probe --pressure --with --client '$logs
     case ${COMP_WORDS[1]} in
-    report) options="$analysis --json --markdown --functions --data --causes" ;;
+    report) options="$analysis --json --markdown --functions --data --causes --what-if" ;;
     plot) options="$analysis --output --metric --axis" ;;
     export) options="$analysis --format --table --metric --output --columns --fs --no-header --no-aggregate" ;;
     dump) options= ;;
@@ -18,6 +18,7 @@ _pirate() {
     pairs) options="$recording --json --markdown --plot" ;;
     scan) options="$recording --json --markdown --plot --parameter-list --parameter-scan --parameter-step-size" ;;
     check) options="$analysis --max-p99 --max-slowdown --at --max-working-set --max-misses --max-rss --strict --allow-untrusted --json" ;;
+    stat) options='--pid --interval --probe --json --output' ;;
     doctor) options='--json --cache-size' ;;
     *) options="$recording --dry-run --json" ;;
     esac

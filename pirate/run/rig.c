@@ -14,17 +14,9 @@
 
 static bool attached_cpus(pid_t pid, cpu_set_t *cpus, GError **error)
 {
-    struct process_status status;
-    char text[2048];
-    if (!process_status(pid, &status) || process_has_ended(&status) || pid == getpid() ||
-        sched_getaffinity(pid, sizeof *cpus, cpus) != 0)
-        return fail(error, "there is no running process %d; find its number with pgrep", pid);
-    read_small_file(text, sizeof text, "/proc/%d/status", pid);
-    pid_t leader = (pid_t)number_after(text, "Tgid:");
-    if (leader != pid)
-        return fail(error, "%d is a thread of process %d; use -p %d", pid, leader, leader);
-    return kill(pid, 0) == 0 ||
-           fail(error, "process %d belongs to another user; run pirate as that user", pid);
+    return check_attachable(pid, error) &&
+           (sched_getaffinity(pid, sizeof *cpus, cpus) == 0 ||
+            system_error(error, "cannot attach to process %d", pid));
 }
 
 static bool check_not_squeezed(const Rig *rig, GError **error)

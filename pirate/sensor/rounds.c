@@ -125,10 +125,10 @@ static struct round_report report_of(Rounds *rounds, const struct round_setting 
 {
     struct round *copy = &rounds->reported;
     *copy = *round;
-    return (struct round_report){
-        {copy->draws, copy->was_held, rounds->steps, copy->count, setting->miss_step,
-         span < SHORT_SPANS ? copy->weight : 1, span >= SHORT_SPANS || setting->at_baseline},
-        span};
+    return (struct round_report){{copy->draws, copy->was_held, rounds->steps, copy->count,
+                                  setting->miss_step, span < SHORT_SPANS ? copy->weight : 1,
+                                  span >= SHORT_SPANS || setting->at_baseline},
+                                 span};
 }
 
 static void blend(double *mean, double value, double values)

@@ -14,7 +14,7 @@ enum workload { RANDOM, SCAN, CHASE, COMPUTE, PHASES, MIXED, SKEWED };
 enum signal { PROGRESS, IO, REGIONS, NONE };
 enum { MAX_THREADS = 256, UNITS_IN_PHASE = 10000 };
 
-static const char *const WORKLOADS[] = {"random", "scan",  "chase", "compute",
+static const char *const WORKLOADS[] = {"random", "scan",  "chase",  "compute",
                                         "phases", "mixed", "skewed", NULL};
 static const char *const SIGNALS[] = {"progress", "io", "regions", "none", NULL};
 

@@ -89,6 +89,20 @@ int target_release(Target *target)
     return cause;
 }
 
+bool check_attachable(pid_t pid, GError **error)
+{
+    struct process_status status;
+    char text[2048];
+    if (!process_status(pid, &status) || process_has_ended(&status) || pid == getpid())
+        return fail(error, "there is no running process %d; find its number with pgrep", pid);
+    read_small_file(text, sizeof text, "/proc/%d/status", pid);
+    pid_t leader = (pid_t)number_after(text, "Tgid:");
+    if (leader != pid)
+        return fail(error, "%d is a thread of process %d; use -p %d", pid, leader, leader);
+    return kill(pid, 0) == 0 ||
+           fail(error, "process %d belongs to another user; run pirate as that user", pid);
+}
+
 Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GError **error)
 {
     g_autoptr(Target) target = target_new(guardian, false);

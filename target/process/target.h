@@ -37,6 +37,9 @@ Target *target_launch(const struct launch *launch, Guardian *guardian, GError **
 /* Lets it run. Returns 0, or exec's errno. */
 int target_release(Target *target);
 
+/* Whether it is a running process of this user. */
+bool check_attachable(pid_t pid, GError **error);
+
 Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GError **error);
 
 /* Follows new threads and children, keeps them pinned, and brings tree->usage up to date. */

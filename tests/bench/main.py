@@ -31,7 +31,8 @@ BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (
     costs.overhead, costs.interference, costs.cachegrind, costs.scanning,
     costs.reading, costs.recorder,
     sites.mixed_heap, sites.allocation_cost,
-    miss_curves.known_misses, miss_curves.simulated_misses)}
+    miss_curves.known_misses, miss_curves.simulated_misses, miss_curves.what_if,
+    miss_curves.stat_cost)}
 
 
 def main() -> None:

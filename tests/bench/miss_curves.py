@@ -2,15 +2,16 @@
 import math
 import random
 import re
+import statistics
 import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 from real_programs import text
-from tools import MIB, Json, plan, record, show, timed
+from tools import MIB, Json, plan, record, report, run, show, timed, trusted
 
-LINE = 64
+LINE, TURNS = 64, 20
 
 
 def skewed_ratio(share: float) -> float:
@@ -51,9 +52,9 @@ def jobs() -> dict[str, list[str]]:
     Path("keys").write_text("".join(f"{chance.randrange(100_000)}\n" for _ in range(2_000_000)))
     return {"xz -6": ["xz", "-6", "-c", text(700_000)],
             "bzip2 -9": ["bzip2", "-9", "-c", text(2_000_000)],
-            "zstd -15": ["zstd", "--single-thread", "-15", "-c", text(2_000_000)],
-            "awk": ["awk", "{seen[$1]++}", *["keys"] * 4],
-            "perl": ["perl", "-ne", "$seen{$_}++", *["keys"] * 4]}
+            "zstd -15": ["zstd", "--single-thread", "-15", "-c", text(500_000)],
+            "awk": ["awk", "{seen[$1]++}", "keys"],
+            "perl": ["perl", "-ne", "$seen{$_}++", "keys"]}
 
 
 def cachegrind_misses(job: list[str], cache_bytes: int) -> int:
@@ -75,7 +76,7 @@ def simulated_misses() -> None:
     for name, job in jobs().items():
         seconds = min(timed(*job) for _ in range(2))
         began = time.monotonic()
-        found = record("--runs=1", "--", *job)
+        found = record("--runs=2", "--", *job)
         ours_s = time.monotonic() - began
         curve = at_doublings(found, math.inf)[:4]
         if not curve:
@@ -93,3 +94,44 @@ def simulated_misses() -> None:
              abs(apart) <= 1)
         show(f"{name}, time to {len(found['miss_curve'])} sizes", f"{sooner:.0f} times sooner",
              sooner >= 30)
+
+
+def misses_at(cache_bytes: float) -> float:
+    what_if = report(f"--what-if={max(round(cache_bytes), 64 << 10)}")["what_if"]
+    return float(what_if[0]["misses_per_s"])
+
+
+def held_out_error(found: Json) -> float:
+    """Of a line through the squeezed points' slowdowns and misses, at the baseline's occupancy."""
+    points = [point for point in trusted(found) if point["target_bytes"]]
+    squeezed = points[len(points) // 2:]
+    if len(squeezed) < 2 or not found["miss_curve"] or not found["points"][0]["target_bytes"]:
+        return math.nan
+    slope, start = statistics.linear_regression(
+        [point["misses_per_s"] * point["slowdown"] for point in squeezed],
+        [point["slowdown"] for point in squeezed])
+    return start + slope * misses_at(found["points"][0]["target_bytes"]) - 1
+
+
+def what_if() -> None:
+    """Whether time could be foretold from misses. Until it can, --what-if gives none."""
+    errors = {name: held_out_error(record("--runs=auto", "--budget=10s", "--", *job))
+              for name, job in {**jobs(), "random": ["pirate-bench", "random"]}.items()}
+    show("the baseline's time, from the squeezed points and the miss curve",
+         ", ".join(f"{name} {error:+.0%}" for name, error in errors.items()),
+         sum(abs(error) <= 0.15 for error in errors.values()) >= 5)
+
+
+def stat_cost() -> None:
+    for name, job in (("random reads", ["pirate-bench", "random", "-s2M", "-n30000"]),
+                      ("xz", ["xz", "-c", text(300_000)])):
+        clocked = ["bash", "-c", 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>took', "-", *job]
+        logs = []
+        for turn in range(TURNS):
+            took = {}
+            for watched in (turn % 2, 1 - turn % 2):
+                run(*["pirate", "stat", "-o", "lines", "--"] * watched, *clocked)
+                took[watched] = float(Path("took").read_text())
+            logs.append(math.log(took[1] / took[0]))
+        cost, margin = statistics.mean(logs), 2 * statistics.stdev(logs) / math.sqrt(TURNS)
+        show(f"cost of stat to {name}", f"{cost:+.1%} ± {margin:.1%}", cost <= 0.01)

@@ -6,7 +6,7 @@ import unittest
 from harness import ROOT, Case
 
 COMMANDS = ["record", "report", "plot", "export", "dump", "compare", "pairs", "check",
-            "scan", "doctor"]
+            "scan", "stat", "doctor"]
 
 
 def long_options(text):

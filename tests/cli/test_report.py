@@ -167,4 +167,35 @@ class Report(Case):
                           for entry in suite], [["slowdown"], ["memory"], [], []])
 
 
+class MissCurve(Case):
+    def setUp(self):
+        super().setUp()
+        self.simulate("pirate.pb", working_set=6 << 20, slowdown=2, followed=1)
+
+    def test_every_form_has_the_same_curve(self):
+        found = self.report("--what-if=2M,1G")
+        curve = {at["cache_bytes"]: at["misses_per_s"] for at in found["miss_curve"]}
+        self.assertGreaterEqual(max(curve), 4 * found["cache"]["size_bytes"])
+        self.assertEqual([(at["misses_per_s"], at["slowdown"]) for at in found["what_if"]],
+                         [(curve[2 << 20], None), (0, None)])
+        for row in self.rows("miss_curve")[:len(curve)]:
+            self.assertAlmostEqual(float(row["misses_per_s"]), curve[int(row["cache_bytes"])],
+                                   delta=1000)
+        self.assertEqual(len(found["miss_curve_by_data"]), 1)
+        self.assertRegex(self.pirate("report", "pirate.pb").stdout, r"fall by 9\d% at [56]")
+        self.assertIn("knee at", self.pirate("plot", "pirate.pb", "--axis=size").stdout)
+        self.pirate("plot", "pirate.pb", "-o", "page.html")
+        self.assertIn("a cache to itself", Path("page.html").read_text())
+
+    def test_what_cannot_be_told_is_said(self):
+        for sizes in ("", "4", "4M,,8M", "lots"):
+            self.refused("--what-if", "report", "pirate.pb", f"--what-if={sizes}")
+        self.refused("misses only", "plot", "pirate.pb", "--axis=size", "--metric=p99")
+        self.simulate("pirate.pb")
+        self.assertIsNone(self.report("--what-if=4M")["what_if"][0]["misses_per_s"])
+        self.assertIn("needs a miss curve",
+                      self.pirate("report", "pirate.pb", "--what-if=4M").stdout)
+        self.refused("no miss curve", "plot", "pirate.pb", "--axis=size")
+
+
 unittest.main()

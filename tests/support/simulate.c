@@ -21,10 +21,10 @@ static bool set(struct simulation *is, const char *setting)
     const struct {
         const char *prefix;
         bool *member;
-    } flags[] = {MEMBER(by_io),        MEMBER(hardware),      MEMBER(functions),
-                 MEMBER(regions),      MEMBER(whole_runs),    MEMBER(failed),
-                 MEMBER(untimed),      MEMBER(no_clock_test), MEMBER(allocations),
-                 MEMBER(no_sizes),     MEMBER(bandit_evicts), MEMBER(neighbour_idles),
+    } flags[] = {MEMBER(by_io),         MEMBER(hardware),      MEMBER(functions),
+                 MEMBER(regions),       MEMBER(whole_runs),    MEMBER(failed),
+                 MEMBER(untimed),       MEMBER(no_clock_test), MEMBER(allocations),
+                 MEMBER(no_sizes),      MEMBER(bandit_evicts), MEMBER(neighbour_idles),
                  MEMBER(size_in_doubt), MEMBER(followed)};
     const struct {
         const char *prefix;

@@ -28,7 +28,8 @@ static void add_round(Evidence *evidence, GRand *random, const struct simulated_
     bool was_held[ROUND_LINES];
     uint8_t steps[ROUND_LINES];
     struct probed_round round = {
-        draws, was_held, steps, memory->cold_bytes > 0 ? ROUND_LINES : HOT_LINES, LIMIT_STEP, 1, memory->followed};
+        draws,      was_held, steps,           memory->cold_bytes > 0 ? ROUND_LINES : HOT_LINES,
+        LIMIT_STEP, 1,        memory->followed};
     for (size_t i = 0; i < round.count; i++) {
         bool hot = i < HOT_LINES;
         draws[i] = (struct draw){.pid = 1,
@@ -45,7 +46,7 @@ static void add_round(Evidence *evidence, GRand *random, const struct simulated_
     for (int span = 0; span < spans && (span < SHORT_SPANS || round.count); span++) {
         double gap_ns = span_end_ns(span) - span_end_ns(span - 1),
                touched = memory->cyclic ? gap_ns / fdim(memory->touch_gap_ns, span_end_ns(span - 1))
- : 1 - exp(-gap_ns / memory->touch_gap_ns);
+                                        : 1 - exp(-gap_ns / memory->touch_gap_ns);
         for (size_t i = 0; i < round.count; i++)
             steps[i] = load_step(
                 random, draws[i].data_id == SIMULATED_TABLE_ID && g_rand_double(random) < touched,
@@ -66,7 +67,8 @@ Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memo
     evidence_begin(evidence, false);
     add_references(evidence, random, memory.false_hits);
     for (int round = 0; round < memory.rounds; round++)
-        add_round(evidence, random, &memory, memory.followed && round == 0 ? FOLLOWED_SPANS : SHORT_SPANS);
+        add_round(evidence, random, &memory,
+                  memory.followed && round == 0 ? FOLLOWED_SPANS : SHORT_SPANS);
     return evidence_store(evidence, (struct seen_memory){0});
 }
 

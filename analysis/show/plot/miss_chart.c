@@ -30,11 +30,10 @@ static void add_dot(struct trace *trace, struct sized_misses at, bool with_inter
     if (!isfinite(dot.x) || !isfinite(dot.y))
         return;
     g_autofree char *name = text_shortened(trace->label, NAME_CHARACTERS);
-    dot.tip = g_strdup_printf("%s\nwith %s%s\n%s million a second (%s to %s)", name,
-                              text_bytes(at.cache_bytes).text,
-                              at.extrapolated ? ", extrapolated" : "",
-                              text_number(millions.value).text, text_number(millions.low).text,
-                              text_number(millions.high).text);
+    dot.tip = g_strdup_printf(
+        "%s\nwith %s%s\n%s million a second (%s to %s)", name, text_bytes(at.cache_bytes).text,
+        at.extrapolated ? ", extrapolated" : "", text_number(millions.value).text,
+        text_number(millions.low).text, text_number(millions.high).text);
     g_array_append_val(trace->dots, dot);
 }
 
@@ -55,10 +54,10 @@ static void add_measured(Chart *chart, const Curve *curve)
     double least = g_array_index(chart->traces[0].dots, struct dot, 0).x - 1;
     EACH_POINT (point, curve)
         if (point_is_trusted(point) && place_of(point->target.bytes) >= least)
-            add_dot(trace,
-                    (struct sized_misses){point->target.bytes,
-                                          misses_at_baseline_speed(curve, point)},
-                    true);
+            add_dot(
+                trace,
+                (struct sized_misses){point->target.bytes, misses_at_baseline_speed(curve, point)},
+                true);
     trace->remark = trace->dots->len ? NULL : g_strdup("no values");
 }
 

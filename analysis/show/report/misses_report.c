@@ -134,9 +134,65 @@ json_t *miss_curve_json(const Assessment *assessment)
         json_array_append_new(knees,
                               json_pack("{so so}", "cache_bytes", json_whole(shape->knees[i].bytes),
                                         "fall", json_measure(shape->knees[i].fall)));
-    return json_pack("{so so so ss? so}", "miss_curve", curve, "miss_knees", knees,
-                     "miss_curve_by_data",
-                     count ? parts_json(assessment, sizes, count) : json_null(), "appetite",
-                     appetite_name(shape->appetite), "wanted_bytes",
-                     json_whole(shape->wanted_bytes));
+    return json_pack(
+        "{so so so ss? so}", "miss_curve", curve, "miss_knees", knees, "miss_curve_by_data",
+        count ? parts_json(assessment, sizes, count) : json_null(), "appetite",
+        appetite_name(shape->appetite), "wanted_bytes", json_whole(shape->wanted_bytes));
+}
+
+static struct sized_misses misses_if_known(const Assessment *assessment, double cache_bytes)
+{
+    return assessment->misses ? misses_in_cache(assessment->misses, cache_bytes)
+                              : (struct sized_misses){cache_bytes, {NAN, NAN, NAN}};
+}
+
+static struct misses per_work(const Curve *curve, struct misses per_s)
+{
+    const struct point *baseline = curve_point_at(curve, 0);
+    /* Their upper ends are in the same ratio, and never zero. */
+    return misses_times(
+        per_s, baseline ? baseline->misses_per_work.high / baseline->misses_per_s.high : NAN);
+}
+
+void what_if_print(const Assessment *assessment, const uint64_t *sizes, size_t count, FILE *out,
+                   enum style style)
+{
+    const struct point *baseline = curve_point_at(assessment->curve, 0);
+    if (!assessment->misses || !baseline) {
+        fputc('\n', out);
+        print_styled(out, style, TONE_DOUBT, "",
+                     "--what-if needs a miss curve: record for a few seconds with --probe=inside.");
+        return;
+    }
+    g_autoptr(Table) table = table_new();
+    for (size_t i = 0; i < count; i++) {
+        struct sized_misses at = misses_in_cache(assessment->misses, (double)sizes[i]);
+        struct misses millions = misses_times(at.per_s, 1e-6);
+        table_row(table, TONE_PLAIN);
+        table_cell(table, "cache", ALIGN_RIGHT, "%s", text_bytes(at.cache_bytes).text);
+        table_number(table, "M misses/s", 2, millions.value);
+        table_interval(table, "95% interval", false, millions.low, millions.high);
+        table_cell(table, "extrapolated", ALIGN_LEFT, "%s", at.extrapolated ? "yes" : "no");
+    }
+    g_autofree char *caption = g_strdup_printf(
+        "Here it held %s and missed %.2f million times a second. With a cache to itself, the same "
+        "work would miss as follows. Misses do not foretell time, so none is given.",
+        text_bytes(baseline->target.bytes).text, baseline->misses_per_s.value / 1e6);
+    table_print_captioned(table, caption, out, style);
+}
+
+json_t *what_if_json(const Assessment *assessment, const uint64_t *sizes, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        struct sized_misses at = misses_if_known(assessment, (double)sizes[i]);
+        struct misses each = per_work(assessment->curve, at.per_s);
+        json_t *json = sized_json(at);
+        json_object_update_new(json, json_pack("{so so so sn}", "misses_per_work",
+                                               json_measure(each.value), "misses_per_work_low",
+                                               json_measure(each.low), "misses_per_work_high",
+                                               json_measure(each.high), "slowdown"));
+        json_array_append_new(list, json);
+    }
+    return list;
 }
