@@ -56,7 +56,8 @@ static bool bound_by_misses(Curve *curve)
     }
     if (curve->series != visits || !curve->work_steady || curve->all_count > curve->count ||
         curve->tally->scope.region != WHOLE_PROGRAM || slowed || !largest ||
-        is_baseline(largest->condition) || !curve_point_at(curve, 0))
+        curve->settling == SETTLING_FAILS || is_baseline(largest->condition) ||
+        !curve_point_at(curve, 0))
         return false;
     double most = most_slowdown_by_misses(curve->tally, series_at(visits, largest->condition),
                                           curve->settling == SETTLING_HOLDS);
@@ -113,6 +114,14 @@ bool curve_misses_part_of_the_job(const Curve *curve)
         work_is_io(curve->work) && curve->estimate.cleaning.trimmed > 1 - NEARLY_ALL_OF_THE_JOB;
     return MIN(curve->coverage.at_work, curve->coverage.past_start_up) < NEARLY_ALL_OF_THE_JOB ||
            curve->coverage.measured < MOST || bulk_left_out;
+}
+
+bool curve_work_is_comparable(const Curve *curve)
+{
+    /* Few misses clear a program in spite of such work, but say nothing of its cost. */
+    return curve->work != WORK_PACE &&
+           !(curve->cleared_by_misses &&
+             (curve->clock == CLOCK_TIED || curve_misses_part_of_the_job(curve)));
 }
 
 bool curve_hides_slow_samples(const Curve *curve)

@@ -109,7 +109,8 @@ struct sized_misses misses_in_cache(const MissCurve *misses, double cache_bytes)
                  smaller = slope_at(whole, fmin(cache_bytes / BLUR, last_bytes));
     double below = hypot(margin, slope.misses - larger.misses),
            above = hypot(hypot(margin, UNSEEN_HITS * slope.one_hit), smaller.misses - slope.misses);
-    bool before = cache_bytes<first_bytes, beyond = cache_bytes> whole->reached_bytes;
+    bool before = cache_bytes < first_bytes;
+    bool beyond = cache_bytes > whole->reached_bytes;
     return (struct sized_misses){cache_bytes,
                                  {slope.misses, beyond ? 0 : fdim(slope.misses, below),
                                   slope.misses + (before ? fmax(above, below) : above)},

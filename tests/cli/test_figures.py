@@ -15,10 +15,10 @@ class Figures(Live):
 
     def test_each_run_gives_its_figure_and_the_first_its_output(self):
         script = (f'{COUNTED}; echo "took 9 s"; '
-                  '[ $n = 3 ] && echo "took 1.1 ms" || echo "took 12 us"')
+                  '[ $n = 3 ] && echo "took 0.11 ms" || echo "took 12 us"')
         done = self.record("--work=time:took ([0-9.]+)", "--runs=4", "sh", "-c", script)
         self.assertEqual(done.stdout, "took 9 s\ntook 12 us\n")
-        self.assertEqual(self.figures(), [12e3, 1.1e6, 12e3])
+        self.assertEqual(self.figures(), [12e3, 110e3, 12e3])
         self.assertEqual(self.report()["work"], "time")
         self.assertEqual(self.report("--work=run")["work"], "run")
         self.refused("record again", "report", "pirate.pb", "--work=rate:other")

@@ -64,11 +64,13 @@ static void add_round(Evidence *evidence, GRand *random, const struct simulated_
 
 Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memory memory)
 {
-    evidence_begin(evidence, false);
+    evidence_begin(evidence, memory.outside);
     add_references(evidence, random, memory.false_hits);
     for (int round = 0; round < memory.rounds; round++)
         add_round(evidence, random, &memory,
-                  memory.followed && round == 0 ? FOLLOWED_SPANS : SHORT_SPANS);
+                  memory.outside                  ? 0
+                  : memory.followed && round == 0 ? FOLLOWED_SPANS
+                                                  : SHORT_SPANS);
     return evidence_store(evidence, (struct seen_memory){0});
 }
 

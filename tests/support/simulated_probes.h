@@ -14,6 +14,7 @@ struct simulated_memory {
     double false_hits;   /* the share of the loads from memory that are as fast as a hit */
     double rounds;
     bool followed; /* the first round goes on through the long spans */
+    bool outside;  /* no line is probed twice */
     bool cyclic;   /* touches come in turn, and not at random */
 };
 

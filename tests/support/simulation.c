@@ -204,6 +204,7 @@ static struct simulated_memory memory_under(const struct world *world, struct co
         is->false_hits,
         ROUNDS,
         .followed = is->followed,
+        .outside = is->outside,
         .cyclic = is->cyclic};
 }
 

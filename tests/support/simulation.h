@@ -51,6 +51,7 @@ struct simulation {
     double false_hits, prefetched; /* see simulated_probes.h */
     double touch_gap_ns;           /* between touches of one line, at the baseline */
     bool followed, cyclic;         /* see simulated_probes.h */
+    bool outside;                  /* no line is probed twice, so there are no misses or pace */
     bool keeps_cache;              /* though it slows */
     unsigned hungry_from;          /* the sweep before which it holds a tenth of its working set */
 

@@ -57,10 +57,11 @@ static void check_gates(struct simulation flawed, double share_kept, const char 
     for (enum gate gate = 0; gate < GATE_P99; gate++) /* that one needs a log */
         CHECK_EQUAL(passes(assess_part(&sound, 1), assess_part(&flawed, share_kept), 1U << gate),
                     !code);
-    if (!code || first_doubt(found)->withholds != WITHHOLDS_ALL_CLEAR)
+    if (!first_doubt(found) || first_doubt(found)->withholds != WITHHOLDS_ALL_CLEAR)
         CHECK_EQUAL(passes(assess_part(&flawed, share_kept), assess_part(&sound, 1), 0), !code);
 }
 
+/* Some flaws count only from outside: few misses, or pace, answer in spite of them. */
 static void no_gate_passes_any_flaw_flat_or_sensitive(void)
 {
     static const struct {
@@ -82,21 +83,23 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
         {"sharing-unproven", {.untimed = true}},
         {"sharing-unproven", {.cpus = 4, .last_cpu_apart = 0.8}},
         {"sharing-unproven", {.cpus = 200}, .flat_only = true},
-        {"tied-to-clock", {.tied_to_clock = 1}},
-        {"tied-to-clock", {.tied_to_clock = 0.5, .by_io = true}},
+        {"tied-to-clock", {.tied_to_clock = 1, .outside = true}},
+        {"tied-to-clock", {.tied_to_clock = 0.5, .by_io = true, .outside = true}},
         {"tied-to-clock", {.tied_to_clock = 0.8, .whole_runs = true, .sweeps = 12}},
-        {"partial-work", {.silent_after = 30}},
-        {"partial-work", {.silent_after = 40, .by_io = true}},
+        {"partial-work", {.silent_after = 30, .outside = true}},
+        {"partial-work", {.silent_after = 40, .by_io = true, .outside = true}},
         {"regions-only", {.regions = true, .outside_regions = 0.5}},
         {"figure-missing", {.whole_runs = true, .sweeps = 20, .figure = 5, .figures_lost = 0.15}},
         {"figure-unmoved", {.whole_runs = true, .sweeps = 12, .figure = 5, .tied_to_clock = 1}},
-        {"other-threads", {.silent_thread = true}, .flat_only = true},
-        {"other-threads", {.silent_thread = true, .regions = true}, .flat_only = true},
+        {"other-threads", {.silent_thread = true, .outside = true}, .flat_only = true},
+        {"other-threads",
+         {.silent_thread = true, .regions = true, .outside = true},
+         .flat_only = true},
         {"slow-stretch",
          {.burst_at = 0.5, .burst_share = 0.04, .burst_slowdown = 4},
          .flat_only = true},
         {"unvisited-stretch", {.unwatched = true, .sizes = 12, .sweeps = 12}, .flat_only = true},
-        {"clock-untested", {.no_clock_test = true}, .flat_only = true},
+        {"clock-untested", {.no_clock_test = true, .outside = true}, .flat_only = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)
         for (int seed = 0; seed < SEEDS; seed++) {
@@ -107,6 +110,20 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
             simulation.slowdown = seed % 2 && !flaws[i].flat_only ? 2 : 1;
             check_gates(simulation, 1 - flaws[i].share_lost, flaws[i].code);
         }
+}
+
+static void few_misses_clear_flawed_work_but_give_it_no_cost(void)
+{
+    const struct simulation flaws[] = {{.tied_to_clock = 1}, {.silent_after = 30}};
+    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++) {
+        struct simulation flawed = flaws[i], sound = {.seed = 99, .working_set = 2 * MIB};
+        flawed.working_set = sound.working_set;
+        g_autoptr(Assessment) found = simulate_assessment(&flawed);
+        CHECK_EQUAL(found->verdict, VERDICT_INSENSITIVE);
+        CU_ASSERT(passes(assess_part(&sound, 1), assess_part(&flawed, 1), 1U << GATE_SENSITIVITY));
+        CU_ASSERT(!passes(assess_part(&sound, 1), assess_part(&flawed, 1), 1U << GATE_COST));
+        CU_ASSERT(!passes(assess_part(&flawed, 1), assess_part(&sound, 1), 1U << GATE_COST));
+    }
 }
 
 static void no_short_phase_gets_an_all_clear(void)
@@ -239,6 +256,7 @@ static void changes_get_their_outcomes(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(no_gate_passes_any_flaw_flat_or_sensitive),
+                       TEST(few_misses_clear_flawed_work_but_give_it_no_cost),
                        TEST(no_short_phase_gets_an_all_clear),
                        TEST(strict_budgets_go_by_the_upper_bound),
                        TEST(a_working_set_that_may_be_larger_meets_no_budget),

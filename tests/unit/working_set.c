@@ -101,7 +101,7 @@ static void a_wide_interval_gives_a_sensitive_program_a_bound_and_no_figure(void
                                                      .sweeps = sweeps,
                                                      .working_set = 4 * MIB,
                                                      .cold_bytes = 64 * MIB,
-                                                     .false_hits = 0.025});
+                                                     .false_hits = 0.035});
         struct occupancy need = found->working_set.held;
         if (found->working_set.bound == BOUND_UNKNOWN)
             continue;

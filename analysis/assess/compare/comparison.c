@@ -105,7 +105,7 @@ static bool find_changes(Comparison *comparison, GError **error)
     enum side later =
         b->header->wall_clock_ns >= a->header->wall_clock_ns ? CANDIDATE_SIDE : BASELINE_SIDE;
     struct point costs[] = {{.slowdown = baseline_cost_of(a)}, {.slowdown = baseline_cost_of(b)}};
-    if (a->work == b->work && a->work != WORK_PACE)
+    if (a->work == b->work && curve_work_is_comparable(a) && curve_work_is_comparable(b))
         comparison->cost = estimate_change(
             (struct runs_at_size[]){
                 {&costs[0], of_a->count, of_a->log_baseline_cost, of_a->began_ns},

@@ -138,7 +138,7 @@ static void gate_cost(Comparison *comparison, double threshold)
 {
     if (isnan(comparison->cost.ratio.value)) {
         find(comparison, COMPARED_UNDECIDED,
-             "their costs are of different units of work; choose one with --work");
+             "they have no unit of work in common that covers the job; choose one with --work");
         return;
     }
     g_autofree char *move = describe_cost(&comparison->cost);
