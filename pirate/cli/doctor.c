@@ -134,7 +134,7 @@ static void about_pirates(json_t *document, Rig *rig)
         json_pack("{sb so so so ss so so so}", "huge_pages", rig->huge_pages, "hit_ns",
                   json_measure(found.hit_ns), "memory_ns", json_measure(found.miss_ns),
                   "capacity_bytes", json_whole(found.capacity_bytes), "kernel",
-                  crew_kernel(rig->crew)->name, "shared", json_measure(found.shared_share),
+                  pool_kernel(rig->pool)->name, "shared", json_measure(found.shared_share),
                   "shared_with_retry", json_measure(found.reunited_share), "noise",
                   json_measure(found.noise)));
     find(document, "huge pages",
@@ -150,13 +150,13 @@ static void about_pirates(json_t *document, Rig *rig)
         find(document, "latency", NULL,
              "%s from the cache, %s from memory, with the timer's own cost%s",
              text_duration(found.hit_ns).text, text_duration(found.miss_ns).text,
-             crew_latency(rig->crew)->batch > 1 ? ", timed in batches" : "");
+             pool_latency(rig->pool)->batch > 1 ? ", timed in batches" : "");
         find(document, "hold",
              found.capacity_bytes >= cache_bytes / 4
                  ? NULL
                  : "Add pirates with -j, or use a host with fewer tenants.",
              "the pirates hold %s of %s (%s kernel)", text_bytes(found.capacity_bytes).text,
-             text_bytes(cache_bytes).text, crew_kernel(rig->crew)->name);
+             text_bytes(cache_bytes).text, pool_kernel(rig->pool)->name);
         find(document, "sharing",
              found.reunited_share >= 0.5
                  ? NULL

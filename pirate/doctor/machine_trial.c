@@ -25,32 +25,32 @@ static double share_together(Rig *rig, bool retry, double times[CHECKS])
     double together = 0;
     for (size_t i = 0; i < CHECKS && !signals_interrupted(&rig->signals); i++) {
         times[i] = time_computation();
-        struct inspection found = crew_inspect(rig->crew);
+        struct inspection found = pool_inspect(rig->pool);
         if (!found.checked)
             together = NAN;
-        if (retry && !crew_in_place(rig->crew, &found))
-            found = crew_reunite(rig->crew, REUNITE_NS);
-        together += crew_in_place(rig->crew, &found);
+        if (retry && !pool_in_place(rig->pool, &found))
+            found = pool_reunite(rig->pool, REUNITE_NS);
+        together += pool_in_place(rig->pool, &found);
     }
     return together / CHECKS;
 }
 
 struct machine_trial try_machine(Rig *rig)
 {
-    const struct latency *latency = crew_latency(rig->crew);
+    const struct latency *latency = pool_latency(rig->pool);
     struct machine_trial found = {latency_ns(latency, latency->hit_ticks),
                                   latency_ns(latency, latency->miss_ticks)};
     double times[CHECKS] = {0}, capacities[CAPACITY_TRIALS];
     for (size_t i = 0; i < CAPACITY_TRIALS; i++)
-        capacities[i] = (double)measure_capacity(rig->crew, &rig->placement,
+        capacities[i] = (double)measure_capacity(rig->pool, &rig->placement,
                                                  rig->placement.cache.size_bytes / 16 * 15);
     found.capacity_bytes = latency->batch ? quantile(capacities, CAPACITY_TRIALS, 0.5) : NAN;
 
-    crew_take(rig->crew, 0);
-    struct pirate_effort before = crew_effort(rig->crew, 0);
+    pool_take(rig->pool, 0);
+    struct pirate_effort before = pool_effort(rig->pool, 0);
     uint64_t began_ns = monotonic_ns();
     found.shared_share = share_together(rig, false, times);
-    struct pirate_effort after = crew_effort(rig->crew, 0);
+    struct pirate_effort after = pool_effort(rig->pool, 0);
     double elapsed_ns = (double)(monotonic_ns() - began_ns);
     found.pirate_lost_share = fmax(elapsed_ns - (double)(after.cpu_ns - before.cpu_ns),
                                    (double)(after.stalled_ns - before.stalled_ns)) /
@@ -58,6 +58,6 @@ struct machine_trial try_machine(Rig *rig)
     found.noise = (quantile(times, CHECKS, 0.9) - quantile(times, CHECKS, 0.1)) /
                   (2 * quantile(times, CHECKS, 0.5));
     found.reunited_share = share_together(rig, true, times);
-    crew_park(rig->crew);
+    pool_park(rig->pool);
     return found;
 }

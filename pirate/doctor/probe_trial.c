@@ -71,11 +71,11 @@ static void probe_window(Rig *rig, Sensor *sensor, const struct reader *reader, 
     PerfCtrDump frame = {.probes = sensor_probes(sensor), .elapsed_ns = monotonic_ns() - began_ns};
     struct probed more = {occupancy_of(&frame), touches_of(&frame), (double)frame.elapsed_ns,
                           (double)(*reader->reads - reads), misses_so_far(rig, reader) - misses};
-    struct inspection found = crew_inspect(rig->crew);
-    if (crew_in_place(rig->crew, &found))
+    struct inspection found = pool_inspect(rig->pool);
+    if (pool_in_place(rig->pool, &found))
         add_doubles(sums, &more, sizeof more);
     else
-        crew_reunite(rig->crew, REUNITE_NS);
+        pool_reunite(rig->pool, REUNITE_NS);
 }
 
 static struct probed probe_reader(Rig *rig, Sensor *sensor, struct reader reader)
@@ -128,10 +128,10 @@ struct probe_trial try_probes(Rig *rig, GError **error)
     g_autoptr(Sensor) sensor = rig_new_sensor(rig, error);
     if (!sensor)
         return found;
-    crew_take(rig->crew, 0);
+    pool_take(rig->pool, 0);
     struct probed fitting = probe_reader(rig, sensor, (struct reader){small, large}),
                   missing = probe_reader(rig, sensor, (struct reader){large});
-    crew_park(rig->crew);
+    pool_park(rig->pool);
     found.measured_bytes = held_bytes(rig, &fitting);
     found.known_misses =
         1e9 * missing.reads / missing.elapsed_ns * (1 - held_bytes(rig, &missing) / (double)large);

@@ -99,7 +99,7 @@ static void describe_target(GPtrArray *pool, const Rig *rig, char *const *argv,
 static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__PirateSetup *pirates)
 {
     const struct geometry *cache = &rig->placement.cache;
-    const struct latency *latency = crew_latency(rig->crew);
+    const struct latency *latency = pool_latency(rig->pool);
     FIELD_SET(pirates, ways, cache->ways);
     FIELD_SET(pirates, cache_size, cache->size_bytes);
     FIELD_SET(pirates, stride, cache->line_bytes);
@@ -113,9 +113,9 @@ static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__Pirate
     pirates->sizes_bytes = keep(pool, g_new(uint64_t, rig->sizes.count));
     for (; pirates->n_sizes_bytes < rig->sizes.count; pirates->n_sizes_bytes++)
         pirates->sizes_bytes[pirates->n_sizes_bytes] = rig->sizes.bytes[pirates->n_sizes_bytes];
-    bool changes = crew_changes_kernel(rig->crew);
-    pirates->kernel = changes ? "auto" : (char *)crew_kernel(rig->crew)->name;
-    FIELD_SET(pirates, never_waits, !changes && crew_kernel(rig->crew)->never_waits);
+    bool changes = pool_changes_kernel(rig->pool);
+    pirates->kernel = changes ? "auto" : (char *)pool_kernel(rig->pool)->name;
+    FIELD_SET(pirates, never_waits, !changes && pool_kernel(rig->pool)->never_waits);
     FIELD_SET(pirates, private_bytes, rig->placement.extra_bytes);
     FIELD_SET(pirates, size_in_doubt, rig->size_in_doubt);
     FIELD_SET(pirates, huge_pages, rig->huge_pages);

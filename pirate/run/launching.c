@@ -78,7 +78,7 @@ static struct launch plain_launch(const Job *job, char *const *argv)
 
 static Target *launch_and_close(const Job *job, struct launch *launch, bool ready, GError **error)
 {
-    Target *target = ready ? target_launch(launch, job->rig->guardian, error) : NULL;
+    Target *target = ready ? target_launch(launch, job->rig->restorer, error) : NULL;
     close_streams(launch);
     return target;
 }
@@ -92,7 +92,7 @@ Target *attach_to_process(Job *job, GError **error)
     setrlimit(RLIMIT_NOFILE, &files);
     const Rig *rig = job->rig;
     progress_find_file(job->relay.progress, rig->settings->pid);
-    return target_attach(rig->settings->pid, &rig->placement.target, rig->guardian, error);
+    return target_attach(rig->settings->pid, &rig->placement.target, rig->restorer, error);
 }
 
 Target *launch_command(Job *job, bool sampled, GError **error)
@@ -118,7 +118,7 @@ Target *launch_service(Job *job, GError **error)
     return launch_and_close(job, &launch, ready, error);
 }
 
-Companion *launch_client(Job *job, bool sampled, GError **error)
+SideCommand *launch_client(Job *job, bool sampled, GError **error)
 {
     const Rig *rig = job->rig;
     struct launch launch = rig_launch(rig);
@@ -132,8 +132,9 @@ Companion *launch_client(Job *job, bool sampled, GError **error)
     bool ready = (rig->settings->input || open_stream(&launch, STDIN_FILENO, "/dev/null", error)) &&
                  open_streams(job, &launch, error) &&
                  (!sampled || !job->figure_pattern || capture_streams(job, &launch, error));
-    Companion *client =
-        ready ? companion_start(rig->settings->client, launch, false, rig->guardian, error) : NULL;
+    SideCommand *client =
+        ready ? side_command_start(rig->settings->client, launch, false, rig->restorer, error)
+              : NULL;
     close_streams(&launch);
     return client;
 }

@@ -9,7 +9,7 @@ Target *launch_command(Job *job, bool sampled, GError **error);
 
 /* The same for a command that serves all the runs, and for the client that each run is then of. */
 Target *launch_service(Job *job, GError **error);
-Companion *launch_client(Job *job, bool sampled, GError **error);
+SideCommand *launch_client(Job *job, bool sampled, GError **error);
 
 Target *attach_to_process(Job *job, GError **error);
 

@@ -4,7 +4,7 @@
 #include "pirate/machine/cpu.h"
 #include "pirate/pressure/cache/cache.h"
 #include "pirate/pressure/cache/tuning.h"
-#include "pirate/pressure/clock/thieves.h"
+#include "pirate/pressure/clock/cpu_takers.h"
 #include "pirate/pressure/neighbour/neighbours.h"
 #include "target/process/streams.h"
 #include "target/process/target.h"
@@ -110,8 +110,8 @@ static void tune(Rig *rig)
                        !settings->placement.geometry.size_bytes;
     uint64_t most_bytes = checks_size ? most_to_try(placement) : largest_bytes;
     if (settings->kernel)
-        crew_keep_to_kernel(rig->crew, settings->kernel);
-    uint64_t held_bytes = measure_capacity(rig->crew, placement, most_bytes);
+        pool_keep_to_kernel(rig->pool, settings->kernel);
+    uint64_t held_bytes = measure_capacity(rig->pool, placement, most_bytes);
     rig->size_in_doubt = placement->size_is_generic || held_bytes >= most_to_try(placement);
     if (settings->sizes.kind == SIZES_DEFAULT && held_bytes > 0) {
         rig->capacity_bytes = held_bytes;
@@ -122,12 +122,12 @@ static void tune(Rig *rig)
         while (settings->few_sizes && rig->sizes.count > FEW_SIZES)
             rig->sizes = every_other_size(&rig->sizes);
     }
-    crew_take(rig->crew, largest_size(&rig->sizes));
-    struct inspection found = crew_inspect(rig->crew);
-    rig->huge_pages = crew_has_huge_pages(rig->crew);
+    pool_take(rig->pool, largest_size(&rig->sizes));
+    struct inspection found = pool_inspect(rig->pool);
+    rig->huge_pages = pool_has_huge_pages(rig->pool);
     if (found.same_core && settings->placement.allow_sibling) {
         rig->placement.sibling = true;
-        crew_accept_sibling(rig->crew);
+        pool_accept_sibling(rig->pool);
     }
 }
 
@@ -158,7 +158,7 @@ static void choose_sampling(Rig *rig)
 static bool start_bandits(Rig *rig, GError **error)
 {
     rig->pressures.of[PRESSURE_BANDWIDTH] =
-        bandits_start(rig->crew, rig->placement.cache.line_bytes, &rig->bandit_reach, error);
+        bandits_start(rig->pool, rig->placement.cache.line_bytes, &rig->bandit_reach, error);
     return rig->pressures.of[PRESSURE_BANDWIDTH] != NULL;
 }
 
@@ -184,30 +184,31 @@ struct launch rig_launch(const Rig *rig)
                            .signal_mask = &rig->signals.original};
 }
 
-static Companion *start_neighbour(const Rig *rig, size_t index, GError **error)
+static SideCommand *start_neighbour(const Rig *rig, size_t index, GError **error)
 {
     g_autofree char *name = g_strdup_printf("neighbour-%zu", index + 1);
     struct launch launch = rig_launch(rig);
     launch.cpus = &rig->placement.pirates;
-    Companion *companion =
+    SideCommand *side_command =
         open_stream(&launch, STDIN_FILENO,
                     rig->settings->neighbour_input ? rig->settings->neighbour_input : "/dev/null",
                     error) &&
                 open_logs(&launch, rig->settings->log_folder, name, error)
-            ? companion_start(rig->settings->neighbours[index], launch, true, rig->guardian, error)
+            ? side_command_start(rig->settings->neighbours[index], launch, true, rig->restorer,
+                                 error)
             : NULL;
     close_streams(&launch);
-    return companion;
+    return side_command;
 }
 
 static bool start_neighbours(Rig *rig, GError **error)
 {
-    Pressure *street = rig->pressures.of[PRESSURE_NEIGHBOUR] = neighbours_new(rig->crew);
+    Pressure *street = rig->pressures.of[PRESSURE_NEIGHBOUR] = neighbours_new(rig->pool);
     for (size_t i = 0; i < rig->settings->neighbour_count; i++) {
-        Companion *companion = start_neighbour(rig, i, error);
-        if (!companion)
+        SideCommand *side_command = start_neighbour(rig, i, error);
+        if (!side_command)
             return false;
-        neighbours_add(street, companion);
+        neighbours_add(street, side_command);
         rig->conditions.at[rig->conditions.count++] = beside_neighbour(i);
     }
     return true;
@@ -222,26 +223,26 @@ bool rig_start(Rig *rig, GError **error)
     if (!topology_is_this_machine(rig->topology))
         return fail(error, "a saved topology serves only --dry-run; unset HWLOC_XMLFILE and "
                            "HWLOC_SYNTHETIC to measure");
-    if (!(rig->guardian =
-              guardian_start(TREES_BESIDE_NEIGHBOURS + settings->neighbour_count, error)))
+    if (!(rig->restorer =
+              restorer_start(TREES_BESIDE_NEIGHBOURS + settings->neighbour_count, error)))
         return false;
     rig->under_hypervisor = host_hypervisor("", cpu_says_hypervisor());
     signals_block(&rig->signals);
     if (!pin_to_cpu(cpu))
         return system_error(error, "cannot run on CPU %d", cpu);
-    rig->crew = crew_start(rig->topology, placement,
+    rig->pool = pool_start(rig->topology, placement,
                            first_trial_bytes(placement, largest_size(&rig->sizes)), &CPU_TIMER,
                            settings->timing, error);
-    if (!rig->crew ||
+    if (!rig->pool ||
         !plan_counters(rig->topology, &settings->counters, cpu, cpus_first(&placement->pirates),
                        &rig->plan, error) ||
         !check_needs(rig, error)) {
-        crew_stop(rig->crew);
+        pool_stop(rig->pool);
         return false;
     }
-    rig->pressures.of[PRESSURE_CACHE] = cache_pressure_start(rig->crew, &rig->plan.pirate, error);
+    rig->pressures.of[PRESSURE_CACHE] = cache_pressure_start(rig->pool, &rig->plan.pirate, error);
     if (!rig->pressures.of[PRESSURE_CACHE] ||
-        !(rig->pressures.of[PRESSURE_CLOCK_TEST] = thieves_start(&placement->target, error)))
+        !(rig->pressures.of[PRESSURE_CLOCK_TEST] = cpu_takers_start(&placement->target, error)))
         return false;
     if (rig->under_hypervisor != HYPERVISOR_ABSENT)
         cache_pressure_check_cpus(rig->pressures.of[PRESSURE_CACHE], &placement->target);
@@ -257,7 +258,7 @@ bool rig_start(Rig *rig, GError **error)
 
 Sensor *rig_new_sensor(const Rig *rig, GError **error)
 {
-    const struct latency *latency = crew_latency(rig->crew);
+    const struct latency *latency = pool_latency(rig->pool);
     int cpu = cpus_first(&rig->placement.target);
     return sensor_new((struct sensed_machine){topology_around(rig->topology, cpu).private_bytes,
                                               rig->placement.cache.size_bytes,
@@ -274,12 +275,12 @@ struct way_in rig_way_in(const Rig *rig)
 void rig_start_sensor(const Rig *rig, Sensor *sensor, struct way_in way, uint64_t largest_bytes)
 {
     sensor_begin_run(sensor, way);
-    crew_set_side_task(rig->crew, (struct side_task){sensor_step, sensor}, largest_bytes);
+    pool_set_side_task(rig->pool, (struct side_task){sensor_step, sensor}, largest_bytes);
 }
 
 void rig_stop_sensor(const Rig *rig, Sensor *sensor)
 {
-    crew_set_side_task(rig->crew, (struct side_task){0}, 0);
+    pool_set_side_task(rig->pool, (struct side_task){0}, 0);
     sensor_end_run(sensor);
 }
 
@@ -288,8 +289,8 @@ void rig_free(Rig *rig)
     if (!rig)
         return;
     pressures_stop(&rig->pressures);
-    if (rig->guardian) {
-        guardian_stop(rig->guardian);
+    if (rig->restorer) {
+        restorer_stop(rig->restorer);
         sched_setaffinity(0, sizeof(cpu_set_t), topology_available(rig->topology));
         signals_restore(&rig->signals);
     }

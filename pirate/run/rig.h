@@ -5,10 +5,10 @@
 #include "base/signals.h"
 #include "pirate/machine/host.h"
 #include "pirate/pressure/bandwidth/bandits.h"
-#include "pirate/pressure/cache/crew.h"
+#include "pirate/pressure/cache/pool.h"
 #include "pirate/run/settings.h"
 #include "pirate/sensor/sensor.h"
-#include "target/process/guardian.h"
+#include "target/process/restorer.h"
 #include "target/process/target.h"
 
 typedef struct rig {
@@ -20,10 +20,10 @@ typedef struct rig {
 
     /* From rig_start on. */
     struct signals signals;
-    Guardian *guardian;
+    Restorer *restorer;
     struct pressures pressures;
     struct conditions conditions;
-    Crew *crew;                       /* belongs to the pressure on the cache */
+    Pool *pool;                       /* belongs to the pressure on the cache */
     struct bandit_reach bandit_reach; /* with no loop, there are no bandits */
     struct counter_plan plan;
     struct sampling sampling; /* with nothing left to choose */

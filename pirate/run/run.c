@@ -286,7 +286,7 @@ static void observe(struct execution *run)
     FIELD_SET(&record, wall_clock_ns, clock_ns(CLOCK_REALTIME));
     FIELD_SET(&record, monotonic_ns, run->began_ns = monotonic_ns());
     if (job->service)
-        companion_resume(run->measurement.waiter.client);
+        side_command_resume(run->measurement.waiter.client);
     else if (!release_command(job, target))
         return;
     if (run->measurement.sampler)
@@ -409,7 +409,7 @@ struct behaviour run_once(Job *job, struct run_order order)
     g_autoptr(Target) own = serves      ? NULL
                             : job->argv ? launch_command(job, sampled, &error)
                                         : attach_to_process(job, &error);
-    g_autoptr(Companion) client = serves ? launch_client(job, sampled, &error) : NULL;
+    g_autoptr(SideCommand) client = serves ? launch_client(job, sampled, &error) : NULL;
     Target *target = serves ? job->service : own;
     run.measurement.waiter = job_waiter(job, target);
     run.measurement.waiter.client = client;

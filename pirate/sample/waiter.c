@@ -17,7 +17,7 @@ struct outcome waiter_outcome(const struct waiter *waiter)
 {
     if (!waiter->client || waiter->target->outcome.ended)
         return waiter->target->outcome;
-    int status = companion_status(waiter->client);
+    int status = side_command_status(waiter->client);
     return (struct outcome){status >= 0, status};
 }
 
@@ -56,7 +56,7 @@ bool waiter_next_overflow(const struct waiter *waiter, uint64_t most_ns)
 
 bool waiter_until_ended(const struct waiter *waiter, uint64_t deadline_ns)
 {
-    /* The guardian knows only the processes that we have seen. */
+    /* The restorer knows only the processes that we have seen. */
     const uint64_t LOOK_NS = 250000000;
     while (!target_poll(waiter->target) && !waiter_outcome(waiter).ended &&
            !is_called_off(waiter) && monotonic_ns() < deadline_ns)

@@ -3,7 +3,7 @@
 
 #include "base/signals.h"
 #include "pirate/recording/recording.h"
-#include "target/process/companion.h"
+#include "target/process/side_command.h"
 #include "target/process/target.h"
 
 struct waiter {
@@ -11,7 +11,7 @@ struct waiter {
     const Recording *recording;
     Target *target;
     uint64_t deadline_ns; /* of --duration; UINT64_MAX for none */
-    Companion *client;    /* of a service, whose run it is; else NULL */
+    SideCommand *client;  /* of a service, whose run it is; else NULL */
 };
 
 /* How the run stands: by the client where there is one, unless the target has ended. */

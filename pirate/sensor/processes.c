@@ -23,7 +23,7 @@ struct process {
     bool alive;
 
     Helper *helper;
-    struct peephole peephole;
+    struct memory_files memory_files;
     bool in_survey; /* the one that is under way has the memory that it has now */
     struct surveyed_process surveyed;
 };
@@ -56,14 +56,14 @@ Processes *processes_new(struct way_in way)
 
 static bool is_reached(const struct process *process)
 {
-    return process->helper || process->peephole.pid;
+    return process->helper || process->memory_files.pid;
 }
 
 static void leave(Processes *processes, struct process *process)
 {
     processes->reached -= is_reached(process);
     g_clear_pointer(&process->helper, helper_end);
-    peephole_close(&process->peephole);
+    memory_files_close(&process->memory_files);
     process->in_survey = false;
     process->surveyed = (struct surveyed_process){0};
 }
@@ -75,7 +75,7 @@ void processes_free(Processes *processes)
     EACH_PROCESS(process, processes)
     {
         helper_end_and_wait(process->helper);
-        peephole_close(&process->peephole);
+        memory_files_close(&process->memory_files);
     }
     g_hash_table_unref(processes->by_pid);
     tree_free(processes->tree);
@@ -119,7 +119,7 @@ static bool way_is_stale(const struct process *process)
     uint64_t entry;
     if (process->helper)
         return !helper_is_current(process->helper);
-    return process->peephole.pid && !peephole_pages(&process->peephole, 0, &entry, 1);
+    return process->memory_files.pid && !memory_files_pages(&process->memory_files, 0, &entry, 1);
 }
 
 static void reach(Processes *processes, struct process *process, uint64_t now_ns)
@@ -132,8 +132,9 @@ static void reach(Processes *processes, struct process *process, uint64_t now_ns
         allowance_spend(&processes->entering, (double)MIN(monotonic_ns() - now_ns, LONGEST_NS),
                         ENTERING_SHARE);
     } else {
-        process->refusal =
-            peephole_open(&process->peephole, process->pid) ? REFUSAL_NONE : REFUSAL_FORBIDDEN;
+        process->refusal = memory_files_open(&process->memory_files, process->pid)
+                               ? REFUSAL_NONE
+                               : REFUSAL_FORBIDDEN;
     }
     if (process->helper && way->entered)
         way->entered(way->context, processes->tree);
@@ -300,6 +301,6 @@ bool processes_time(Processes *processes, pid_t pid, struct timed_line *lines, s
         return false;
     if (process->helper)
         return helper_time(process->helper, lines, count);
-    time_from_outside(&process->peephole, lines, count);
+    time_from_outside(&process->memory_files, lines, count);
     return true;
 }

@@ -12,7 +12,7 @@ enum { FLUSHED_LINES = 64, PAGE_BYTES = 4096 };
 bool references_open(struct references *references, uint64_t private_bytes, uint64_t cache_bytes,
                      GError **error)
 {
-    if (!peephole_open(&references->own, getpid()))
+    if (!memory_files_open(&references->own, getpid()))
         return system_error(error, "this system does not let /proc/PID/mem and pagemap be read");
     if (!tokens_map(&references->tokens, private_bytes, cache_bytes, error) ||
         !memory_map(&references->flushed, (size_t)FLUSHED_LINES * PAGE_BYTES, error))
@@ -23,7 +23,7 @@ bool references_open(struct references *references, uint64_t private_bytes, uint
 
 void references_close(struct references *references)
 {
-    peephole_close(&references->own);
+    memory_files_close(&references->own);
     memory_unmap(&references->tokens.memory);
     memory_unmap(&references->flushed);
 }

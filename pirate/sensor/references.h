@@ -4,12 +4,12 @@
 
 #include "pirate/machine/tokens.h"
 #include "pirate/sensor/histogram.h"
-#include "target/memory/peephole.h"
+#include "target/memory/memory_files.h"
 
 struct references {
     struct tokens tokens; /* for a thread on the target's CPU to lay */
     struct memory flushed;
-    struct peephole own;
+    struct memory_files own;
     size_t turn;
 };
 

@@ -35,30 +35,31 @@ bool time_own_lines(struct timed_line *lines, size_t count)
     return whole;
 }
 
-static uint64_t time_read(const struct peephole *peephole, uint64_t line)
+static uint64_t time_read(const struct memory_files *memory_files, uint64_t line)
 {
     char scratch[sizeof(uint64_t)];
     uint64_t began = fenced_ticks();
-    return peephole_touch(peephole, line, scratch, sizeof scratch) ? fenced_ticks() - began
-                                                                   : UINT64_MAX;
+    return memory_files_touch(memory_files, line, scratch, sizeof scratch) ? fenced_ticks() - began
+                                                                           : UINT64_MAX;
 }
 
-static uint32_t added_ticks(const struct peephole *peephole, uint64_t line, uint64_t other)
+static uint32_t added_ticks(const struct memory_files *memory_files, uint64_t line, uint64_t other)
 {
     uint64_t entry;
     /* The other line brings in all that the kernel needs to reach the page. */
-    if (!peephole_pages(peephole, line, &entry, 1) || !(entry & PAGE_PRESENT) ||
-        time_read(peephole, other) == UINT64_MAX)
+    if (!memory_files_pages(memory_files, line, &entry, 1) || !(entry & PAGE_PRESENT) ||
+        time_read(memory_files, other) == UINT64_MAX)
         return NO_TICKS;
-    uint64_t before = time_read(peephole, other), first = time_read(peephole, line),
-             again = time_read(peephole, line);
+    uint64_t before = time_read(memory_files, other), first = time_read(memory_files, line),
+             again = time_read(memory_files, line);
     return MIN(excess(first, MIN(before, again)), NO_TICKS);
 }
 
-void time_from_outside(const struct peephole *peephole, struct timed_line *lines, size_t count)
+void time_from_outside(const struct memory_files *memory_files, struct timed_line *lines,
+                       size_t count)
 {
     for (struct timed_line *line = lines; line < lines + count; line++) {
-        line->ticks = added_ticks(peephole, line_asked_for(line), ~line->inverted_other);
+        line->ticks = added_ticks(memory_files, line_asked_for(line), ~line->inverted_other);
         line->began_ticks = 0;
     }
 }

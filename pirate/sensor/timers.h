@@ -2,10 +2,11 @@
 #pragma once
 
 #include "target/helper/timing_code.h"
-#include "target/memory/peephole.h"
+#include "target/memory/memory_files.h"
 
 /* For lines of mapped files, which may have been cut short. False when one could not be read. */
 bool time_own_lines(struct timed_line *lines, size_t count);
 
 /* The time that each line adds to a read of /proc/PID/mem. It is left in the cache. */
-void time_from_outside(const struct peephole *peephole, struct timed_line *lines, size_t count);
+void time_from_outside(const struct memory_files *memory_files, struct timed_line *lines,
+                       size_t count);

@@ -12,7 +12,7 @@
 struct session {
     Topology *topology;
     struct signals signals;
-    Guardian *guardian;
+    Restorer *restorer;
     Target *launched;
     size_t count;
     struct watched {
@@ -49,7 +49,7 @@ static int launch(struct session *session, char **command, bool keep_output_clea
                             .own_cpus = topology_available(session->topology),
                             .signal_mask = &session->signals.original,
                             .adopts = true};
-    if (!(session->launched = target_launch(&launch, session->guardian, error)))
+    if (!(session->launched = target_launch(&launch, session->restorer, error)))
         return EXIT_OWN_ERROR;
     int cause = target_release(session->launched);
     if (cause) {
@@ -181,7 +181,7 @@ int watch_and_show(const struct watch_request *request, struct display *display,
     g_autoptr(Topology) topology = topology_load(error);
     struct session session = {topology};
     if (!topology || !check_machine(topology, error) ||
-        (request->command && !(session.guardian = guardian_start(1, error))))
+        (request->command && !(session.restorer = restorer_start(1, error))))
         return EXIT_OWN_ERROR;
     signals_block(&session.signals);
     int status = request->command ? launch(&session, request->command,
@@ -196,8 +196,8 @@ int watch_and_show(const struct watch_request *request, struct display *display,
         tree_free(session.all[i].tree);
     }
     target_free(session.launched);
-    if (session.guardian)
-        guardian_stop(session.guardian);
+    if (session.restorer)
+        restorer_stop(session.restorer);
     signals_restore(&session.signals);
     return status;
 }

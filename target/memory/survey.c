@@ -46,7 +46,7 @@ void survey_free(Survey *survey)
 {
     if (!survey)
         return;
-    peephole_close(&survey->peephole);
+    memory_files_close(&survey->memory_files);
     g_array_unref(survey->pieces);
     g_array_unref(survey->spans);
     g_array_unref(survey->processes);
@@ -89,8 +89,8 @@ static void drop_zeros(const Survey *survey, struct span *span)
     for (uint64_t left = span->doubtful, entry; left; left &= left - 1) {
         uint64_t address = span->address + (uint64_t)__builtin_ctzll(left) * getpagesize();
         if (passed++ % PAGES_PER_CHECK == 0 &&
-            !(peephole_pages(&survey->peephole, address, &entry, 1) && entry & PAGE_PRESENT &&
-              peephole_is_all_zeros(&survey->peephole, address)))
+            !(memory_files_pages(&survey->memory_files, address, &entry, 1) &&
+              entry & PAGE_PRESENT && memory_files_is_all_zeros(&survey->memory_files, address)))
             return;
     }
     span->pages &= ~span->doubtful;
@@ -103,7 +103,7 @@ static void add_span(Survey *survey, const struct piece *piece, uint64_t first_p
 {
     const struct mapping *mapping = &piece->mapping;
     uint64_t page_bytes = getpagesize();
-    struct span span = {.pid = piece->is_open_file ? OWN_MEMORY : survey->peephole.pid,
+    struct span span = {.pid = piece->is_open_file ? OWN_MEMORY : survey->memory_files.pid,
                         .address = (first_page - first_page % SPAN_PAGES) * page_bytes,
                         .place = piece->place,
                         .name = piece->name,
@@ -160,7 +160,7 @@ static void begin_process(Survey *survey, pid_t pid)
     g_array_set_size(survey->pieces, 0);
     survey->next_piece = survey->address = 0;
     survey->next_span = survey->spans->len;
-    if (!peephole_open(&survey->peephole, pid)) {
+    if (!memory_files_open(&survey->memory_files, pid)) {
         int cause = errno;
         /* One that is ending refuses too, but has no memory by then. */
         read_resident_size(&process);
@@ -192,10 +192,11 @@ static void walk_piece(Survey *survey, const struct piece *piece)
     uint64_t end = MIN(piece->mapping.end / page_bytes, first - first % SPAN_PAGES + STEP_PAGES);
     uint64_t most_bytes =
         MAX(ALWAYS_WALKED_BYTES, MOST_HOLES_PER_PAGE * latest_process(survey)->resident_bytes);
-    bool walked = piece->mapping.end - piece->mapping.start <= most_bytes &&
-                  (piece->is_open_file ? read_file_entries(first * page_bytes, entries, end - first)
-                                       : peephole_pages(&survey->peephole, first * page_bytes,
-                                                        entries, end - first));
+    bool walked =
+        piece->mapping.end - piece->mapping.start <= most_bytes &&
+        (piece->is_open_file
+             ? read_file_entries(first * page_bytes, entries, end - first)
+             : memory_files_pages(&survey->memory_files, first * page_bytes, entries, end - first));
     for (uint64_t page = first, next; walked && page < end; page = next) {
         next = MIN(end, page - page % SPAN_PAGES + SPAN_PAGES);
         add_span(survey, piece, page, entries + (page - first), next - page);

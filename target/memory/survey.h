@@ -2,8 +2,8 @@
  * that they share is listed once. */
 #pragma once
 
+#include "target/memory/memory_files.h"
 #include "target/memory/open_files.h"
-#include "target/memory/peephole.h"
 
 enum { SPAN_PAGES = 64, OWN_MEMORY = 0 /* in place of a pid, for the pages of an open file */ };
 
@@ -40,7 +40,7 @@ typedef struct survey {
     GArray *pids, *named_ranges, *pieces;
     struct survey_stores stores;
     GHashTable *shared;
-    struct peephole peephole;
+    struct memory_files memory_files;
     size_t next_piece, next_span; /* of the latest process, to walk and to check for zeros */
     uint64_t address;             /* within the piece */
 } Survey;

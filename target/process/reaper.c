@@ -4,21 +4,21 @@
 
 enum { BLOCK_BYTES = 512 /* that getrusage counts in */ };
 
-static GSList *wards;
+static GSList *all_launched;
 
-void reaper_admit(struct ward ward)
+void reaper_admit(struct launched launched)
 {
-    for (GSList *link = wards; link; link = link->next)
-        tree_exclude(((struct ward *)link->data)->tree, ward.pid);
-    wards = g_slist_prepend(wards, g_memdup2(&ward, sizeof ward));
+    for (GSList *link = all_launched; link; link = link->next)
+        tree_exclude(((struct launched *)link->data)->tree, launched.pid);
+    all_launched = g_slist_prepend(all_launched, g_memdup2(&launched, sizeof launched));
 }
 
 void reaper_dismiss(const Tree *tree)
 {
-    for (GSList *link = wards; link; link = link->next)
-        if (((struct ward *)link->data)->tree == tree) {
+    for (GSList *link = all_launched; link; link = link->next)
+        if (((struct launched *)link->data)->tree == tree) {
             g_free(link->data);
-            wards = g_slist_delete_link(wards, link);
+            all_launched = g_slist_delete_link(all_launched, link);
             return;
         }
 }
@@ -28,12 +28,13 @@ int shell_status(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-static void credit(const struct ward *ward, pid_t pid, int status, const struct rusage *usage)
+static void credit(const struct launched *launched, pid_t pid, int status,
+                   const struct rusage *usage)
 {
-    struct outcome *outcome = ward->outcome;
+    struct outcome *outcome = launched->outcome;
     outcome->peak_rss_bytes = MAX(outcome->peak_rss_bytes, (uint64_t)usage->ru_maxrss * 1024);
     outcome->disk_bytes += (uint64_t)usage->ru_oublock * BLOCK_BYTES;
-    if (pid != ward->pid)
+    if (pid != launched->pid)
         return;
     outcome->ended = true;
     outcome->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
@@ -57,8 +58,8 @@ void reaper_collect(void)
         /* One that is being entered reports its stops here too. */
         if (wait4(pid, &status, WNOHANG, &usage) <= 0 || WIFSTOPPED(status) || process.is_helper)
             continue;
-        for (GSList *link = wards; link; link = link->next)
-            if (tree_reaped(((struct ward *)link->data)->tree, pid, &usage))
+        for (GSList *link = all_launched; link; link = link->next)
+            if (tree_reaped(((struct launched *)link->data)->tree, pid, &usage))
                 credit(link->data, pid, status, &usage);
     }
 }

@@ -14,7 +14,7 @@ struct outcome {
 int shell_status(int wait_status);
 
 /* One launched command. */
-struct ward {
+struct launched {
     pid_t pid;
     Tree *tree;
     struct outcome *outcome;
@@ -22,9 +22,10 @@ struct ward {
 
 /* A process has one set of children, so it has one reaper. The tree must stay until it is
  * dismissed. */
-void reaper_admit(struct ward ward);
+void reaper_admit(struct launched launched);
 void reaper_dismiss(const Tree *tree);
 
-/* Reaps what has ended, for every ward. An orphan that none has seen goes to the one that adopts.
+/* Reaps what has ended, for every command. An orphan that none has seen goes to the one that
+ * adopts.
  */
 void reaper_collect(void);

@@ -12,12 +12,12 @@
 
 enum { MOST_PINNING_PASSES = 20 };
 
-static Target *target_new(Guardian *guardian, bool launched)
+static Target *target_new(Restorer *restorer, bool launched)
 {
     Target *target = g_new(Target, 1);
     *target = (Target){.tree = tree_new(),
                        .outcome = {.status = -1},
-                       .ledger = guardian_spare_ledger(guardian),
+                       .undo_log = restorer_spare_undo_log(restorer),
                        .gate = -1,
                        .claim = -1,
                        .launched = launched};
@@ -38,8 +38,8 @@ static void become_target(const struct launch *launch, int gate)
     if (launch->inherited_fd > STDERR_FILENO)
         fcntl(launch->inherited_fd, F_SETFD, 0);
     sigprocmask(SIG_SETMASK, launch->signal_mask, NULL);
-    if (ready && launch->keeping)
-        become_keeper(launch->keeping, launch->argv, launch->environment);
+    if (ready && launch->supervision)
+        become_supervisor(launch->supervision, launch->argv, launch->environment);
     if (ready)
         execvpe(launch->argv[0], launch->argv, launch->environment);
     int cause = errno;
@@ -47,7 +47,7 @@ static void become_target(const struct launch *launch, int gate)
     _exit(cause == ENOENT ? 127 : 126);
 }
 
-Target *target_launch(const struct launch *launch, Guardian *guardian, GError **error)
+Target *target_launch(const struct launch *launch, Restorer *restorer, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -55,10 +55,10 @@ Target *target_launch(const struct launch *launch, Guardian *guardian, GError **
         return NULL;
     }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    g_autoptr(Target) target = target_new(guardian, true);
+    g_autoptr(Target) target = target_new(restorer, true);
     if (launch->adopts)
         tree_adopt_children(target->tree);
-    ledger_open(target->ledger, true, launch->cpus, launch->own_cpus);
+    undo_log_open(target->undo_log, true, launch->cpus, launch->own_cpus);
     target->gate = ends[0];
     target->pid = fork();
     if (target->pid == 0) {
@@ -71,11 +71,11 @@ Target *target_launch(const struct launch *launch, Guardian *guardian, GError **
     if (target->pid < 0)
         return NULL;
     tree_add(target->tree, target->pid);
-    if (launch->cpus && !launch->keeping)
+    if (launch->cpus && !launch->supervision)
         target->claim = claim_process(target->pid);
-    reaper_admit((struct ward){target->pid, target->tree, &target->outcome});
+    reaper_admit((struct launched){target->pid, target->tree, &target->outcome});
     tree_scan(target->tree, true);
-    ledger_note_processes(target->ledger, target->tree);
+    undo_log_note_processes(target->undo_log, target->tree);
     return g_steal_pointer(&target);
 }
 
@@ -103,9 +103,9 @@ bool check_attachable(pid_t pid, GError **error)
            fail(error, "process %d belongs to another user; run pirate as that user", pid);
 }
 
-Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GError **error)
+Target *target_attach(pid_t pid, const cpu_set_t *cpus, Restorer *restorer, GError **error)
 {
-    g_autoptr(Target) target = target_new(guardian, false);
+    g_autoptr(Target) target = target_new(restorer, false);
     cpu_set_t own;
     target->pid = pid;
     if (sched_getaffinity(pid, sizeof own, &own) != 0 || !tree_add(target->tree, pid)) {
@@ -121,12 +121,12 @@ Target *target_attach(pid_t pid, const cpu_set_t *cpus, Guardian *guardian, GErr
         fail(error, "another pirate is measuring process %d; wait until it has ended", rival);
         return NULL;
     }
-    ledger_open(target->ledger, false, cpus, &own);
+    undo_log_open(target->undo_log, false, cpus, &own);
     int moved = 1;
     for (int pass = 0; moved > 0 && pass < MOST_PINNING_PASSES; pass++) {
         tree_scan(target->tree, true);
-        ledger_note_processes(target->ledger, target->tree);
-        moved = ledger_pin(target->ledger, target->tree, pass == 0);
+        undo_log_note_processes(target->undo_log, target->tree);
+        moved = undo_log_pin(target->undo_log, target->tree, pass == 0);
     }
     if (moved < 0) {
         system_error(error,
@@ -164,10 +164,10 @@ static void note_peak_memory(Target *target)
 void target_update(Target *target)
 {
     if (tree_scan(target->tree, false))
-        ledger_note_processes(target->ledger, target->tree);
+        undo_log_note_processes(target->undo_log, target->tree);
     tree_account(target->tree);
     note_peak_memory(target);
-    target->strayed |= ledger_pin(target->ledger, target->tree, false) != 0;
+    target->strayed |= undo_log_pin(target->undo_log, target->tree, false) != 0;
 }
 
 bool target_poll(Target *target)
@@ -183,7 +183,7 @@ bool target_poll(Target *target)
 
 void target_unpin(Target *target)
 {
-    ledger_unpin(target->ledger, target->tree);
+    undo_log_unpin(target->undo_log, target->tree);
 }
 
 void target_free(Target *target)
@@ -197,9 +197,9 @@ void target_free(Target *target)
         if (target->pid > 0)
             waitpid(target->pid, NULL, 0);
     }
-    if (ledger_is_open(target->ledger))
+    if (undo_log_is_open(target->undo_log))
         target_unpin(target);
-    ledger_close(target->ledger);
+    undo_log_close(target->undo_log);
     close_kept_file(&target->claim);
     reaper_dismiss(target->tree);
     tree_free(target->tree);

@@ -1,4 +1,4 @@
-/* Several launched commands at once, under one reaper and one guardian. */
+/* Several launched commands at once, under one reaper and one restorer. */
 #include "target/process/target.h"
 #include "tests/support/check.h"
 
@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static Target *launch(Guardian *guardian, const char *script, bool adopts)
+static Target *launch(Restorer *restorer, const char *script, bool adopts)
 {
     cpu_set_t cpus;
     sigset_t no_signals;
@@ -19,17 +19,17 @@ static Target *launch(Guardian *guardian, const char *script, bool adopts)
                             &cpus,
                             &no_signals,
                             adopts};
-    Target *target = target_launch(&launch, guardian, NULL);
+    Target *target = target_launch(&launch, restorer, NULL);
     CHECK_EQUAL(target_release(target), 0);
     return target;
 }
 
 static void each_child_is_credited_to_its_own_tree(void)
 {
-    Guardian *guardian = guardian_start(2, NULL);
-    Target *waiting = launch(guardian, "exec sleep 600", true);
+    Restorer *restorer = restorer_start(2, NULL);
+    Target *waiting = launch(restorer, "exec sleep 600", true);
     Target *busy =
-        launch(guardian, "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; exit 7", false);
+        launch(restorer, "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done; exit 7", false);
     while (!busy->outcome.ended) {
         target_update(waiting);
         CHECK_EQUAL(waiting->tree->members->len, 1);
@@ -44,16 +44,16 @@ static void each_child_is_credited_to_its_own_tree(void)
     CHECK_EQUAL(waiting->outcome.signal, SIGKILL);
     target_free(busy);
     target_free(waiting);
-    guardian_stop(guardian);
+    restorer_stop(restorer);
 }
 
-static void the_guardian_ends_them_all_when_the_recorder_dies(void)
+static void the_restorer_ends_them_all_when_the_recorder_dies(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (fork() == 0) {
-        Guardian *guardian = guardian_start(2, NULL);
-        launch(guardian, "exec sleep 600", true);
-        kill(launch(guardian, "exec sleep 600", false)->pid, SIGSTOP);
+        Restorer *restorer = restorer_start(2, NULL);
+        launch(restorer, "exec sleep 600", true);
+        kill(launch(restorer, "exec sleep 600", false)->pid, SIGSTOP);
         raise(SIGKILL);
     }
     int killed = 0, status;
@@ -63,4 +63,4 @@ static void the_guardian_ends_them_all_when_the_recorder_dies(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(each_child_is_credited_to_its_own_tree),
-                       TEST(the_guardian_ends_them_all_when_the_recorder_dies), CU_TEST_INFO_NULL};
+                       TEST(the_restorer_ends_them_all_when_the_recorder_dies), CU_TEST_INFO_NULL};

@@ -12,7 +12,7 @@ enum { CACHE_BYTES = 1536 << 10, HUGE_PAGE_BYTES = 2 << 20, KIB = 1024 };
 static const double OWN_CORE = 10, SHARED = 50, MEMORY = 200, OTHER_CACHE = 500; /* ticks a load */
 
 static struct {
-    _Atomic(Crew *) crew;
+    _Atomic(Pool *) pool;
     atomic_size_t holds_bytes[KERNEL_COUNT];
     unsigned apart_for; /* inspections */
     unsigned lost_tokens, tokens_seen;
@@ -35,7 +35,7 @@ static double time_token(const char *line)
             world.flushed[i] = NULL;
             return MEMORY;
         }
-    if (!world.crew)
+    if (!world.pool)
         return pushed_out ? SHARED : OWN_CORE;
     if (!pushed_out)
         return world.same_core ? OWN_CORE : SHARED;
@@ -50,7 +50,7 @@ static double time_token(const char *line)
 
 static double time_own_line(const char *line)
 {
-    size_t holds_bytes = world.holds_bytes[crew_kernel(world.crew) - KERNELS];
+    size_t holds_bytes = world.holds_bytes[pool_kernel(world.pool) - KERNELS];
     return (uintptr_t)line % HUGE_PAGE_BYTES < holds_bytes ? SHARED : MEMORY;
 }
 
@@ -65,7 +65,7 @@ static double time_chain(char *const *lines, size_t count)
 static struct placement placement;
 static cpu_set_t target; /* empty in most tests, so that this thread stays where it is */
 
-static Crew *start(size_t holds_bytes, bool coarse)
+static Pool *start(size_t holds_bytes, bool coarse)
 {
     static const struct load_timer timer = {time_chain, flush};
     g_autoptr(Topology) topology = topology_load(NULL);
@@ -76,8 +76,8 @@ static Crew *start(size_t holds_bytes, bool coarse)
     placement = (struct placement){.cache = {CACHE_BYTES, 12, 64}, .private_bytes = 64 << 10};
     CPU_SET(cpus_first(topology_available(topology)), &placement.pirates);
     placement.target = target;
-    world.crew = crew_start(topology, &placement, 0, &timer, TIMING_AUTO, NULL);
-    return world.crew;
+    world.pool = pool_start(topology, &placement, 0, &timer, TIMING_AUTO, NULL);
+    return world.pool;
 }
 
 /* One window, as the analysis judges it. */
@@ -133,7 +133,7 @@ static void what_is_held_is_found_by_single_loads_and_by_batches(void)
     for (int coarse = 0; coarse <= 1; coarse++) {
         Pressure *cache = start_pressure(600 << 10, coarse);
         double held_bytes;
-        CHECK_EQUAL(crew_latency(world.crew)->batch, coarse ? TOKEN_COUNT : 1);
+        CHECK_EQUAL(pool_latency(world.pool)->batch, coarse ? TOKEN_COUNT : 1);
         CHECK_EQUAL(judge_window(cache, 400 << 10, 1, &held_bytes), FINDING_NONE);
         CHECK_EQUAL(held_bytes / KIB, 400);
         CHECK_EQUAL(judge_window(cache, 1200 << 10, 32, &held_bytes), FINDING_NONE);
@@ -155,7 +155,7 @@ static void a_pirate_elsewhere_spoils_its_window_and_the_next(void)
     world.same_core = true;
     CHECK_EQUAL(judge_window(cache, 4096, 1, &held_bytes), FINDING_SAME_CORE);
     CU_ASSERT_FALSE(cache->does->inspect(cache));
-    crew_accept_sibling(world.crew);
+    pool_accept_sibling(world.pool);
     CU_ASSERT(cache->does->inspect(cache));
     cache->does->stop(cache);
 }
@@ -201,12 +201,12 @@ static void reuniting_goes_on_until_it_works_or_time_is_up(void)
 
 static void the_capacity_is_that_of_the_best_loop(void)
 {
-    Crew *crew = start(400 << 10, false);
+    Pool *pool = start(400 << 10, false);
     world.holds_bytes[KERNEL_BRISK] = 700 << 10;
-    CHECK_NEAR((double)measure_capacity(crew, &placement, CACHE_BYTES) / KIB, 700, 60);
-    crew_keep_to_kernel(crew, &KERNELS[KERNEL_PACED]);
-    CHECK_NEAR((double)measure_capacity(crew, &placement, CACHE_BYTES) / KIB, 400, 40);
-    crew_stop(crew);
+    CHECK_NEAR((double)measure_capacity(pool, &placement, CACHE_BYTES) / KIB, 700, 60);
+    pool_keep_to_kernel(pool, &KERNELS[KERNEL_PACED]);
+    CHECK_NEAR((double)measure_capacity(pool, &placement, CACHE_BYTES) / KIB, 400, 40);
+    pool_stop(pool);
 }
 
 static void each_size_gets_the_loop_that_holds_most_of_it(void)

@@ -220,10 +220,10 @@ static GBytes *page_states(pid_t pid, const char *area)
 {
     size_t count = AREA_BYTES / getpagesize();
     uint64_t *entries = g_new0(uint64_t, count);
-    struct peephole peephole = {0};
-    CU_ASSERT(peephole_open(&peephole, pid) &&
-              peephole_pages(&peephole, (uintptr_t)area, entries, count));
-    peephole_close(&peephole);
+    struct memory_files memory_files = {0};
+    CU_ASSERT(memory_files_open(&memory_files, pid) &&
+              memory_files_pages(&memory_files, (uintptr_t)area, entries, count));
+    memory_files_close(&memory_files);
     for (size_t i = 0; i < count; i++)
         entries[i] &= PAGE_PRESENT | PAGE_EXCLUSIVE;
     return g_bytes_new_take(entries, count * sizeof *entries);
@@ -285,25 +285,25 @@ static void probing_copies_no_page_and_faults_none_in(void)
     end_child(pid);
 }
 
-static uint32_t ticks_from_outside(const struct peephole *peephole, const char *area)
+static uint32_t ticks_from_outside(const struct memory_files *memory_files, const char *area)
 {
     struct timed_line line = line_to_time((uintptr_t)area, (uintptr_t)area + 1024, false);
-    time_from_outside(peephole, &line, 1);
+    time_from_outside(memory_files, &line, 1);
     return line.ticks;
 }
 
 static void a_page_that_has_gone_is_not_brought_back(void)
 {
     char *area = map_area(MAP_PRIVATE);
-    struct peephole own = {0};
+    struct memory_files own = {0};
     unsigned char present;
-    CU_ASSERT(peephole_open(&own, getpid()));
+    CU_ASSERT(memory_files_open(&own, getpid()));
     *area = 1;
     CU_ASSERT(ticks_from_outside(&own, area) != NO_TICKS);
     madvise(area, AREA_BYTES, MADV_DONTNEED);
     CHECK_EQUAL(ticks_from_outside(&own, area), NO_TICKS);
     CU_ASSERT(mincore(area, 1, &present) == 0 && !(present & 1));
-    peephole_close(&own);
+    memory_files_close(&own);
 }
 
 static void a_coarse_timer_is_refused(void)

@@ -95,13 +95,13 @@ static void each_kind_of_bound_is_told(void)
 static void a_wide_interval_gives_a_sensitive_program_a_bound_and_no_figure(void)
 {
     int wide_bounds = 0;
-    for (int sweeps = 40; sweeps <= 1280; sweeps *= 2) {
+    for (int sweeps = 16; sweeps <= 640; sweeps += sweeps / 3) {
         g_autoptr(Assessment) found =
             simulate_assessment(&(struct simulation){.slowdown = 2,
                                                      .sweeps = sweeps,
                                                      .working_set = 4 * MIB,
                                                      .cold_bytes = 64 * MIB,
-                                                     .false_hits = 0.035});
+                                                     .false_hits = 0.025});
         struct occupancy need = found->working_set.held;
         if (found->working_set.bound == BOUND_UNKNOWN)
             continue;

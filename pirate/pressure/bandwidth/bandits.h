@@ -2,7 +2,7 @@
  * cache alone. */
 #pragma once
 
-#include "pirate/pressure/cache/crew.h"
+#include "pirate/pressure/cache/pool.h"
 #include "pirate/pressure/pressure.h"
 
 /* What start-up found. */
@@ -11,8 +11,8 @@ struct bandit_reach {
     double gb_per_s; /* of all of them together */
 };
 
-/* Chooses the fastest loop on this CPU. The crew must outlive it. */
-Pressure *bandits_start(Crew *crew, size_t line_bytes, struct bandit_reach *reach, GError **error);
+/* Chooses the fastest loop on this CPU. The pool must outlive it. */
+Pressure *bandits_start(Pool *pool, size_t line_bytes, struct bandit_reach *reach, GError **error);
 
 /* Appends the rates that a sweep visits, rising to the top. */
 void add_bandit_conditions(struct conditions *conditions);

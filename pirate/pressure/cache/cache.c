@@ -13,7 +13,7 @@ struct pirate_reading {
 
 struct cache_pressure {
     Pressure pressure;
-    Crew *crew;
+    Pool *pool;
     struct inspection latest;
     struct evidence {
         unsigned probes, hits, checks, apart, same_core;
@@ -47,28 +47,28 @@ static struct loop_choice *choice_at(struct cache_pressure *cache, size_t bytes)
 
 static void take(struct cache_pressure *cache, uint64_t bytes)
 {
-    cache->choice = crew_changes_kernel(cache->crew) ? choice_at(cache, bytes) : NULL;
+    cache->choice = pool_changes_kernel(cache->pool) ? choice_at(cache, bytes) : NULL;
     cache->settled &= bytes == cache->taken_bytes;
     cache->taken_bytes = bytes;
     if (cache->choice)
-        crew_use_kernel(cache->crew, loop_choice_next(cache->choice));
-    crew_take(cache->crew, bytes);
+        pool_use_kernel(cache->pool, loop_choice_next(cache->choice));
+    pool_take(cache->pool, bytes);
 }
 
 static void set_level(Pressure *self, struct condition condition)
 {
-    /* A kind that borrows the crew comes later, and assigns it anew. */
-    crew_assign(cache_of(self)->crew, NULL, 0);
+    /* A kind that borrows the pool comes later, and assigns it anew. */
+    pool_assign(cache_of(self)->pool, NULL, 0);
     take(cache_of(self), condition.kind == PRESSURE_CACHE ? condition.level : 0);
 }
 
 /* A whole run has many inspections, and so learns as it goes. */
 static void learn(struct cache_pressure *cache)
 {
-    const struct kernel *kernel = crew_kernel(cache->crew);
+    const struct kernel *kernel = pool_kernel(cache->pool);
     cache->evidence.other_loop |= kernel != &KERNELS[KERNEL_STREAMS];
     loop_choice_learn(cache->choice, kernel, (double)cache->latest.hits / cache->latest.probes);
-    crew_use_kernel(cache->crew, loop_choice_next(cache->choice));
+    pool_use_kernel(cache->pool, loop_choice_next(cache->choice));
 }
 
 static void add_place(struct evidence *evidence, const struct inspection *found)
@@ -83,7 +83,7 @@ static void check_another_cpu(struct cache_pressure *cache)
 {
     struct other_cpus *others = &cache->others;
     size_t index = others->next++ % others->count;
-    struct inspection found = crew_inspect_from(cache->crew, (int)others->cpus[index]);
+    struct inspection found = pool_inspect_from(cache->pool, (int)others->cpus[index]);
     others->checks[index] += found.checked;
     others->apart[index] += found.apart;
     cache->evidence.same_core += found.same_core;
@@ -92,11 +92,11 @@ static void check_another_cpu(struct cache_pressure *cache)
 static bool inspect(Pressure *self)
 {
     struct cache_pressure *cache = cache_of(self);
-    cache->latest = crew_inspect(cache->crew);
+    cache->latest = pool_inspect(cache->pool);
     add_place(&cache->evidence, &cache->latest);
     cache->evidence.probes += cache->latest.probes;
     cache->evidence.hits += cache->latest.hits;
-    bool in_place = crew_in_place(cache->crew, &cache->latest);
+    bool in_place = pool_in_place(cache->pool, &cache->latest);
     if (cache->choice && cache->settled && cache->latest.probes && in_place)
         learn(cache);
     if (cache->others.count && cache->settled && in_place)
@@ -107,14 +107,14 @@ static bool inspect(Pressure *self)
 static bool regroup(Pressure *self, uint64_t budget_ns)
 {
     struct cache_pressure *cache = cache_of(self);
-    cache->latest = crew_reunite(cache->crew, budget_ns);
-    return crew_in_place(cache->crew, &cache->latest);
+    cache->latest = pool_reunite(cache->pool, budget_ns);
+    return pool_in_place(cache->pool, &cache->latest);
 }
 
 static void read_pirate(const struct cache_pressure *cache, size_t index,
                         struct pirate_reading *reading)
 {
-    reading->effort = crew_effort(cache->crew, index);
+    reading->effort = pool_effort(cache->pool, index);
     counters_read(cache->pirates[index].counters, reading->effort.cpu_ns, &reading->counters);
 }
 
@@ -129,7 +129,7 @@ static void note(Pressure *self, enum moment moment)
         for (size_t i = 0; i < cache->others.count; i++)
             cache->others.checks[i] = cache->others.apart[i] = 0;
     }
-    for (size_t i = 0; i < crew_size(cache->crew); i++) {
+    for (size_t i = 0; i < pool_size(cache->pool); i++) {
         struct counted_pirate *pirate = &cache->pirates[i];
         if (moment == SWEEP_ENDS)
             counters_rotate(pirate->counters);
@@ -162,7 +162,7 @@ static void testify(Pressure *self, PerfCtrDump *frame)
                                     *after = &cache->pirates[i].after;
         counters_subtract(&before->counters, &after->counters, frame->p_sample[i]);
         /* A stall shows only once it is over, which the inspection has waited for. */
-        uint64_t stalled_ns = crew_effort(cache->crew, i).stalled_ns - before->effort.stalled_ns;
+        uint64_t stalled_ns = pool_effort(cache->pool, i).stalled_ns - before->effort.stalled_ns;
         uint64_t absent_ns =
             excess(frame->elapsed_ns, after->effort.cpu_ns - before->effort.cpu_ns +
                                           after->effort.lent_ns - before->effort.lent_ns);
@@ -176,30 +176,30 @@ static void testify(Pressure *self, PerfCtrDump *frame)
 
 static void park(Pressure *self)
 {
-    crew_park(cache_of(self)->crew);
+    pool_park(cache_of(self)->pool);
 }
 
 static void stop(Pressure *self)
 {
     struct cache_pressure *cache = cache_of(self);
-    for (size_t i = 0; i < crew_size(cache->crew); i++)
+    for (size_t i = 0; i < pool_size(cache->pool); i++)
         counters_close(cache->pirates[i].counters);
-    crew_stop(cache->crew);
+    pool_stop(cache->pool);
     g_hash_table_unref(cache->choices);
     g_free(cache);
 }
 
-Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GError **error)
+Pressure *cache_pressure_start(Pool *pool, const struct event_set *events, GError **error)
 {
     static const struct pressure_operations operations = {set_level, inspect, regroup, note,
                                                           testify,   park,    stop};
     struct cache_pressure *cache =
-        g_malloc0(sizeof *cache + crew_size(crew) * sizeof *cache->pirates);
+        g_malloc0(sizeof *cache + pool_size(pool) * sizeof *cache->pirates);
     cache->pressure.does = &operations;
-    cache->crew = crew;
+    cache->pool = pool;
     cache->choices = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (size_t i = 0; i < crew_size(crew); i++) {
-        pid_t thread = crew_thread(crew, i);
+    for (size_t i = 0; i < pool_size(pool); i++) {
+        pid_t thread = pool_thread(pool, i);
         cache->pirates[i].counters = counters_open(events, &thread, 1, (struct counting){0});
         if (!cache->pirates[i].counters) {
             g_autofree char *why = explain_perf_error(errno);
@@ -224,7 +224,7 @@ void cache_pressure_take_reference(Pressure *pressure, uint64_t bytes, PerfCtrSa
     struct cache_pressure *cache = cache_of(pressure);
     struct pirate_reading before, after;
     take(cache, bytes);
-    crew_inspect(cache->crew);
+    pool_inspect(cache->pool);
     wait_until_filled(bytes);
     read_pirate(cache, 0, &before);
     g_usleep(REFERENCE_US);

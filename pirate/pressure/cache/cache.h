@@ -1,12 +1,12 @@
-/* Pressure on the cache: a crew of pirates, their counters, and the evidence of what they held. */
+/* Pressure on the cache: a pool of pirates, their counters, and the evidence of what they held. */
 #pragma once
 
 #include "pirate/counters/counters.h"
-#include "pirate/pressure/cache/crew.h"
+#include "pirate/pressure/cache/pool.h"
 #include "pirate/pressure/pressure.h"
 
-/* Takes over the crew, even when it fails. The events must outlive it. */
-Pressure *cache_pressure_start(Crew *crew, const struct event_set *events, GError **error);
+/* Takes over the pool, even when it fails. The events must outlive it. */
+Pressure *cache_pressure_start(Pool *pool, const struct event_set *events, GError **error);
 
 /* From now on, the target's CPUs after its first are checked too, for the cache that they are
  * under. */

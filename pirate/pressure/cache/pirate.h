@@ -1,4 +1,4 @@
-/* One pirate thread, and the mailbox through which its crew steers it. */
+/* One pirate thread, and the mailbox through which its pool steers it. */
 #pragma once
 
 #include "pirate/pressure/cache/kernels.h"
@@ -26,7 +26,7 @@ struct duty {
 };
 
 struct pirate {
-    /* Written by the crew. */
+    /* Written by the pool. */
     alignas(APART_BYTES) atomic_size_t walk_bytes;
     _Atomic(const struct kernel *) kernel;
     _Atomic(const struct duty *) duty;       /* NULL to walk */

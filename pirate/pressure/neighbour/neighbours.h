@@ -2,12 +2,12 @@
  * rest. The pirates sleep meanwhile, and wake only to gather evidence. */
 #pragma once
 
-#include "pirate/pressure/cache/crew.h"
+#include "pirate/pressure/cache/pool.h"
 #include "pirate/pressure/pressure.h"
-#include "target/process/companion.h"
+#include "target/process/side_command.h"
 
-/* The crew must outlive it. */
-Pressure *neighbours_new(Crew *crew);
+/* The pool must outlive it. */
+Pressure *neighbours_new(Pool *pool);
 
-/* Takes over the companion, which is the next level. */
-void neighbours_add(Pressure *pressure, Companion *companion);
+/* Takes over the command, which is the next level. */
+void neighbours_add(Pressure *pressure, SideCommand *side_command);

@@ -18,51 +18,51 @@ struct pirate_effort {
     uint64_t lent_ns; /* to its side task, which may spend it in other processes */
 };
 
-typedef struct crew Crew;
+typedef struct pool Pool;
 
 /* They start on warm_bytes at once, so that their pages are in place when they are needed. */
-Crew *crew_start(const Topology *topology, const struct placement *placement, uint64_t warm_bytes,
+Pool *pool_start(const Topology *topology, const struct placement *placement, uint64_t warm_bytes,
                  const struct load_timer *timer, enum load_timing timing, GError **error);
-void crew_stop(Crew *crew);
+void pool_stop(Pool *pool);
 
-size_t crew_size(const Crew *crew);
-pid_t crew_thread(const Crew *crew, size_t pirate);
-const struct latency *crew_latency(const Crew *crew);
-struct pirate_effort crew_effort(const Crew *crew, size_t pirate);
-bool crew_has_huge_pages(const Crew *crew);
+size_t pool_size(const Pool *pool);
+pid_t pool_thread(const Pool *pool, size_t pirate);
+const struct latency *pool_latency(const Pool *pool);
+struct pirate_effort pool_effort(const Pool *pool, size_t pirate);
+bool pool_has_huge_pages(const Pool *pool);
 
-void crew_use_kernel(Crew *crew, const struct kernel *kernel);
-const struct kernel *crew_kernel(const Crew *crew);
+void pool_use_kernel(Pool *pool, const struct kernel *kernel);
+const struct kernel *pool_kernel(const Pool *pool);
 
 /* Unless it is given one to keep to, or cannot tell what it holds, its loop is chosen for it. */
-void crew_keep_to_kernel(Crew *crew, const struct kernel *kernel);
-bool crew_changes_kernel(const Crew *crew);
+void pool_keep_to_kernel(Pool *pool, const struct kernel *kernel);
+bool pool_changes_kernel(const Pool *pool);
 
 /* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
-void crew_take(Crew *crew, uint64_t bytes);
-void crew_park(Crew *crew);
+void pool_take(Pool *pool, uint64_t bytes);
+void pool_park(Pool *pool);
 
 /* Lends their threads to another kind of pressure, which needs that share of their time; NULL takes
  * them back. They are off the old duty once they have answered an inspection. */
-void crew_assign(Crew *crew, const struct duty *duty, double load);
-bool crew_is_asleep(const Crew *crew);
+void pool_assign(Pool *pool, const struct duty *duty, double load);
+bool pool_is_asleep(const Pool *pool);
 
 /* Gives the first pirate a side task, or takes it away. It gets the time that the pirates can spare
  * on their way up to largest_bytes. */
-void crew_set_side_task(Crew *crew, struct side_task side_task, uint64_t largest_bytes);
+void pool_set_side_task(Pool *pool, struct side_task side_task, uint64_t largest_bytes);
 
 /* What they hold now, and where they are. */
-struct inspection crew_inspect(Crew *crew);
+struct inspection pool_inspect(Pool *pool);
 
 /* The same, as another CPU sees them. It moves the caller there and back. */
-struct inspection crew_inspect_from(Crew *crew, int cpu);
+struct inspection pool_inspect_from(Pool *pool, int cpu);
 
 /* Whether an inspection found them where they should be. */
-bool crew_in_place(const Crew *crew, const struct inspection *inspection);
+bool pool_in_place(const Pool *pool, const struct inspection *inspection);
 
 /* From now on, a pirate on the target's core is in place. */
-void crew_accept_sibling(Crew *crew);
+void pool_accept_sibling(Pool *pool);
 
 /* Parks and wakes them until the host puts them beside this CPU, or the time is spent. They go on
  * at the size that they had. Returns the last inspection. */
-struct inspection crew_reunite(Crew *crew, uint64_t budget_ns);
+struct inspection pool_reunite(Pool *pool, uint64_t budget_ns);

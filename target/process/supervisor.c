@@ -1,4 +1,4 @@
-#include "target/process/keeper.h"
+#include "target/process/supervisor.h"
 
 #include "base/clock.h"
 #include "base/signals.h"
@@ -33,7 +33,7 @@ static void outlast_children(void)
         continue;
 }
 
-void become_keeper(struct keeping *keeping, char *const *argv, char *const *environment)
+void become_supervisor(struct supervision *supervision, char *const *argv, char *const *environment)
 {
     /* One that ends at once does no work, and must not look busy for being started again. */
     const uint64_t INSTANT_NS = 15000000;
@@ -42,18 +42,18 @@ void become_keeper(struct keeping *keeping, char *const *argv, char *const *envi
     /* With no terminal, a command that would ask for a password fails, and does not hang. */
     setsid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_NAME, "cpu-keeper");
-    /* It does not exec, so it would keep the guardian's lifeline and the recording open. */
+    prctl(PR_SET_NAME, "cpu-supervisor");
+    /* It does not exec, so it would keep the restorer's lifeline and the recording open. */
     closefrom(STDERR_FILENO + 1);
     int status;
     for (uint64_t began_ns = monotonic_ns();
-         (status = run_command(argv, environment, &mask)) == 0 && keeping->restarts;
+         (status = run_command(argv, environment, &mask)) == 0 && supervision->restarts;
          began_ns = monotonic_ns()) {
         outlast_children();
         if (monotonic_ns() - began_ns < INSTANT_NS)
             usleep(REST_US);
     }
-    keeping->status = status;
+    supervision->status = status;
     kill(getppid(), SIGCHLD);
     outlast_children();
     for (;;)

@@ -4,4 +4,4 @@
 #include "base/cpus.h"
 #include "pirate/pressure/pressure.h"
 
-Pressure *thieves_start(const cpu_set_t *cpus, GError **error);
+Pressure *cpu_takers_start(const cpu_set_t *cpus, GError **error);

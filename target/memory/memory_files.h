@@ -10,25 +10,26 @@
 #define PAGE_OF_FILE (UINT64_C(1) << 61)
 #define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
 
-struct peephole {
+struct memory_files {
     pid_t pid; /* 0 while it is closed */
     int memory_fd, pagemap_fd;
 };
 
 /* It sees the program that the process runs now, and nothing after an exec. False sets errno. */
-bool peephole_open(struct peephole *peephole, pid_t pid);
-void peephole_close(struct peephole *peephole);
+bool memory_files_open(struct memory_files *memory_files, pid_t pid);
+void memory_files_close(struct memory_files *memory_files);
 
 /* The entries of so many pages; false when the process has gone. */
-bool peephole_pages(const struct peephole *peephole, uint64_t address, uint64_t *entries,
-                    size_t count);
+bool memory_files_pages(const struct memory_files *memory_files, uint64_t address,
+                        uint64_t *entries, size_t count);
 
 /* The two below would fault a page in, so they are for one that was just seen to be present. */
 
 /* Reads into `scratch`, and wipes it. Unlike process_vm_readv, it copies no page shared since a
  * fork. */
-bool peephole_touch(const struct peephole *peephole, uint64_t address, char *scratch, size_t bytes);
+bool memory_files_touch(const struct memory_files *memory_files, uint64_t address, char *scratch,
+                        size_t bytes);
 
 /* Without root, only its contents tell the kernel's one page of zeros from a page shared since a
  * fork. It begins with the line at that address. */
-bool peephole_is_all_zeros(const struct peephole *peephole, uint64_t address);
+bool memory_files_is_all_zeros(const struct memory_files *memory_files, uint64_t address);
