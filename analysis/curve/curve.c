@@ -161,9 +161,10 @@ bool curve_may_miss_a_thread(const Curve *curve)
 static bool pace_leaves_it_open(const Curve *curve)
 {
     const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
-    double log_over = largest ? log(largest->slowdown.value / NOTICEABLE_SLOWDOWN) : NAN;
-    return curve->work == WORK_PACE && (pace_misses_the_kernel(curve->series) ||
-                                        (log_over > 0 && log_over < largest->slowdown.log_excess));
+    bool within_excess =
+        largest && largest->slowdown.value > NOTICEABLE_SLOWDOWN &&
+        largest->slowdown.value < NOTICEABLE_SLOWDOWN * exp(largest->slowdown.log_excess);
+    return curve->work == WORK_PACE && (pace_misses_the_kernel(curve->series) || within_excess);
 }
 
 bool curve_needs_whole_runs(const Curve *curve)

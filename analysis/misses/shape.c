@@ -70,9 +70,10 @@ static double dearest_miss_s(const Curve *curve)
     double busy_cpus = baseline->totals->cpu_ns / baseline->totals->elapsed_ns,
            waited_s = (pirates->has_hit_ns ? pirates->miss_ns - pirates->hit_ns : ASSUMED_NS) /
                       1e9 / busy_cpus;
+    if (!hardest)
+        return waited_s;
     double added =
-        hardest ? misses_added(baseline->misses_per_s, misses_at_baseline_speed(curve, hardest)).low
-                : NAN;
+        misses_added(baseline->misses_per_s, misses_at_baseline_speed(curve, hardest)).low;
     return added > 0 ? fmin(waited_s, fdim(hardest->slowdown_high, 1) / added) : waited_s;
 }
 

@@ -85,7 +85,7 @@ struct occupancy_sums occupancy_of(const PerfCtrDump *frame)
 {
     struct load_rule rule = load_rule_of(frame);
     struct occupancy_sums sums = {0};
-    if (rule.miss_step && frame->probes->rounds)
+    if (frame->probes && rule.miss_step && frame->probes->rounds)
         sums = sums_of_probes(frame, rule);
     else if (frame->occupancy && counts_were_seen(frame->occupancy))
         sums = sums_of_counts(frame->occupancy);

@@ -42,7 +42,7 @@ void sampler_rotate(Sampler *sampler);
 void sampler_keep_up(Sampler *sampler);
 
 /* For struct way_in, and from another thread: counts that tree's threads and nothing else. */
-void sampler_count_anew(void *sampler, Tree *tree);
+void sampler_count_anew(void *context, Tree *tree);
 
 void sampler_begin(Sampler *sampler, struct condition condition);
 void sampler_end(Sampler *sampler);

@@ -154,8 +154,8 @@ static int probes_to_come(Rounds *rounds, const struct round_setting *setting, d
                     LEAST_LONG_PROBES * (1 + MOST_DOUBLINGS / 2.0) *
                         fmin(probe_ns, LONGEST_PROBE_NS),
                     LONG_SPANS_SHARE);
-    return SHORT_SPANS +
-           (LEAST_LONG_PROBES << MIN(__builtin_ctzll(++rounds->long_ones), MOST_DOUBLINGS));
+    int doublings = __builtin_ctzll(++rounds->long_ones);
+    return SHORT_SPANS + (LEAST_LONG_PROBES << MIN(doublings, MOST_DOUBLINGS));
 }
 
 struct round_report rounds_begin(Rounds *rounds, const struct round_setting *setting)
@@ -166,8 +166,8 @@ struct round_report rounds_begin(Rounds *rounds, const struct round_setting *set
     uint64_t now_ns = monotonic_ns();
     /* A pause between windows is no part of the time that a round stands for. */
     double since_ns = fmin((double)(now_ns - rounds->latest_ns),
-                           rounds->interval_ns ? 4 * rounds->interval_ns : LONGEST_INTERVAL_NS);
-    blend(&rounds->interval_ns, since_ns, rounds->interval_ns ? RECENT_ROUNDS : 1);
+                           rounds->interval_ns > 0 ? 4 * rounds->interval_ns : LONGEST_INTERVAL_NS);
+    blend(&rounds->interval_ns, since_ns, rounds->interval_ns > 0 ? RECENT_ROUNDS : 1);
     rounds->latest_ns = now_ns;
     round->count = strata_draw(setting->strata, LINE_REST_NS / rounds->interval_ns, round->draws);
     round->weight = rounds->interval_ns;

@@ -24,7 +24,7 @@ void sensor_end_run(Sensor *sensor);
 
 /* Takes some tens of microseconds, and keeps to that share of its CPU. Returns how many nanoseconds
  * may pass before the next. The helpers run within its steps. */
-uint64_t sensor_step(void *sensor, double time_share);
+uint64_t sensor_step(void *context, double time_share);
 
 /* The rest is for the other thread. */
 

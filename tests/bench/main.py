@@ -9,8 +9,8 @@ import all_clears
 import costs
 import curves
 import first_tries
-import paces
 import miss_curves
+import paces
 import real_programs
 import services
 import sharing

@@ -17,7 +17,7 @@ LINE, TURNS = 64, 20
 def skewed_ratio(share: float) -> float:
     """Of `pirate-bench skewed` in an LRU cache of that share of its data, by Che's method."""
     parts = 4000
-    chances = [((i + 1) / parts) ** (1 / 3) - (i / parts) ** (1 / 3) for i in range(parts)]
+    chances = [math.cbrt((i + 1) / parts) - math.cbrt(i / parts) for i in range(parts)]
     low, high = 0.0, 1e7
     for _ in range(50):
         reads = (low + high) / 2
@@ -59,7 +59,8 @@ def jobs() -> dict[str, list[str]]:
 
 def cachegrind_misses(job: list[str], cache_bytes: int) -> int:
     said = subprocess.run(["valgrind", "--tool=cachegrind", "--cache-sim=yes",
-                           "--cachegrind-out-file=/dev/null", f"--LL={cache_bytes},16,{LINE}", *job],
+                           "--cachegrind-out-file=/dev/null", f"--LL={cache_bytes},16,{LINE}",
+                           *job],
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
     return int(re.findall(r"LL misses: +([\d,]+)", said.stderr)[0].replace(",", ""))
 

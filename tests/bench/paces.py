@@ -16,7 +16,8 @@ for name in sys.argv[1:]:
 def steady_programs() -> dict[str, tuple[str, list[str]]]:
     """Each with the work that it shows."""
     words = Path(make_text("text.txt", 4_000_000)).read_text().split()
-    Path("keys.txt").write_text("\n".join(random.Random(1).choices(sorted(set(words)), k=3_000_000)))
+    chosen = random.Random(1).choices(sorted(set(words)), k=3_000_000)
+    Path("keys.txt").write_text("\n".join(chosen))
     texts, keys = ["text.txt"] * 40, ["keys.txt"] * 100
     real = {"xz": ["xz", "-6", "-c", *texts], "gzip": ["gzip", "-9", "-c", *texts],
             "awk": ["awk", "{ counts[$1]++ }", *keys], "perl": ["perl", "-ne", "$c{$_}++", *keys],
@@ -36,10 +37,8 @@ def largest_of_both(one: Json, other: Json) -> tuple[Json, Json] | None:
     return pairs[-1] if pairs else None
 
 
-def pace(*names: str) -> None:
+def pace() -> None:
     for name, (work, job) in steady_programs().items():
-        if names and name not in names:
-            continue
         by_pace = record("--work=pace", "--runs=1", "--duration=10s", "--", *job)
         pair = largest_of_both(by_pace, report(f"--work={work}"))
         if not pair:
@@ -77,8 +76,9 @@ def misses() -> None:
         counted = (baseline["work_per_cpu_s"] * LINES_IN_A_UNIT[workload]
                    * (1 - (workload == "random") * baseline["target_bytes"] / size))
         error = baseline["misses_per_s"] / counted - 1
-        show(f"{workload} of eight times the cache", f"{baseline['misses_per_s'] / 1e6:.0f} million "
-             f"a second, and {counted / 1e6:.0f} by its own count: {error:+.0%}", abs(error) <= 0.2)
+        show(f"{workload} of eight times the cache", f"{baseline['misses_per_s'] / 1e6:.0f} "
+             f"million a second, and {counted / 1e6:.0f} by its own count: {error:+.0%}",
+             abs(error) <= 0.2)
 
 
 def sooner() -> None:

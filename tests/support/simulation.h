@@ -7,6 +7,7 @@
 enum { SIMULATED_SIZES = 5, SIMULATED_STEP_BYTES = 2 << 20 };
 
 /* Zero is a sound default for every member, so a test names only what it is about. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped for the reader */
 struct simulation {
     /* The measurement. */
     unsigned seed;
