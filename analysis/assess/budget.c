@@ -151,6 +151,10 @@ struct budget_result check_misses(const Assessment *assessment, double most,
     if (!baseline || !curve->work_steady || isnan(baseline->misses_per_work.value))
         return not_met(g_strdup("its misses for a unit of work are not known; that takes "
                                 "--probe=inside, and steady work"));
+    /* Or the unit could change from one recording to the next. */
+    if (curve->tally->work.kind == WORK_AUTO && !curve_work_is_comparable(curve))
+        return not_met(g_strdup("it has no unit of work that covers the job; give --work=pace for "
+                                "its misses in a CPU second"));
     struct misses misses = baseline->misses_per_work;
     /* A few hits prove little, though they may come to a low figure. */
     bool vague = misses.high > 2 * misses.value,

@@ -109,6 +109,11 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
     if (faster && curve->clock != CLOCK_TIED)
         findings_add(findings, work_is_figure(curve->work) ? FINDING(FIGURE_FASTER, when)
                                                            : FINDING(FASTER, when));
+    if (curve->work == WORK_PACE && pace_misses_the_kernel(curve->series))
+        offer_whole_runs(curve,
+                         FIND(findings, PACE_IN_KERNEL,
+                              floor(100 * curve->series->kernel_ns / curve->series->cpu_ns)),
+                         "");
     if (work_is_figure(curve->work) && curve->series->without_figure)
         FIND(findings, FIGURE_MISSING, curve->series->without_figure);
     if (curve->tally->scope.region != WHOLE_PROGRAM && regions_share_their_cost(curve->series))
@@ -139,11 +144,6 @@ static void ask_for_proof(const Curve *curve, Findings *findings)
         return;
     if (!work_is_whole(curve->work) && curve->settling == SETTLING_UNKNOWN)
         FIND(findings, SETTLING_UNKNOWN);
-    if (curve->work == WORK_PACE && pace_misses_the_kernel(curve->series))
-        offer_whole_runs(curve,
-                         FIND(findings, PACE_IN_KERNEL,
-                              floor(100 * curve->series->kernel_ns / curve->series->cpu_ns)),
-                         "");
     if (curve_may_miss_a_thread(curve))
         finding_advise(FIND(findings, OTHER_THREADS, work_description(curve->work)),
                        "use %s--work=%s if that counts the work of all",

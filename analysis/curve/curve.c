@@ -49,19 +49,23 @@ static bool bound_by_misses(Curve *curve)
     enum { AMPLE_BLOCKS = 100 };
     const struct series *visits = curve->tally->visits;
     const struct point *largest = NULL;
-    bool slowed = false;
+    double measured_least = 0;
     EACH_POINT (point, curve) {
         largest = point_is_trusted(point) || point->fault == FINDING_FEW_SAMPLES ? point : largest;
-        slowed |= point_counts(point) && point->slowdown_low > NOTICEABLE_SLOWDOWN;
+        measured_least = fmax(measured_least, point_counts(point) ? point->slowdown_low : 0);
     }
     if (curve->series != visits || !curve->work_steady || curve->all_count > curve->count ||
-        curve->tally->scope.region != WHOLE_PROGRAM || slowed || !largest ||
+        curve->tally->scope.region != WHOLE_PROGRAM || !largest ||
         curve->settling == SETTLING_FAILS || is_baseline(largest->condition) ||
         !curve_point_at(curve, 0))
         return false;
+    struct points sizes = curve_points_of(curve, PRESSURE_CACHE);
+    double odd_cost =
+        hardest_point(sizes) ? find_short_phases(visits, curve->work, sizes).odd_cost : NAN;
     double most = most_slowdown_by_misses(curve->tally, series_at(visits, largest->condition),
-                                          curve->settling == SETTLING_HOLDS);
-    if (!(most < NOTICEABLE_SLOWDOWN))
+                                          curve->settling == SETTLING_HOLDS, odd_cost);
+    /* A slowdown beyond the bound is of something that probes do not see, such as page tables. */
+    if (!(most < NOTICEABLE_SLOWDOWN) || measured_least > most)
         return false;
     for (size_t i = 0; i < visits->conditions; i++) {
         struct slowdown *slowdown = &curve->estimate.at[i];

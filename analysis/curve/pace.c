@@ -118,7 +118,7 @@ bool pace_misses_the_kernel(const struct series *series)
 }
 
 double most_slowdown_by_misses(const Tally *tally, const struct condition_tally *pressed,
-                               bool baseline_settled)
+                               bool baseline_settled, double odd_cost)
 {
     const double NEARLY_ALL = 0.9, FEWEST_SAMPLES = 8, MOSTLY_WAITING = 0.5;
     const struct series *visits = tally->visits;
@@ -135,5 +135,6 @@ double most_slowdown_by_misses(const Tally *tally, const struct condition_tally 
     double added = baseline_settled && !isnan(before.value)
                        ? CLAMP(misses_added(before, after).high, 0, after.high)
                        : after.high;
-    return 1 + added * latency_ns / (1 - waiting) + visits->kernel_ns / visits->cpu_ns;
+    double unprobed = fmin(odd_cost, fdim(1, sums.samples / samples) * (PHASE_SLOWDOWN - 1));
+    return 1 + added * latency_ns / (1 - waiting) + visits->kernel_ns / visits->cpu_ns + unprobed;
 }

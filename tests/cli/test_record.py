@@ -18,14 +18,16 @@ class Record(Live):
         orders = []
         for _ in range(2):
             process = self.start(PIRATE, *QUICK, "-w", 3, "--seed=7", SUBJECT, "steps", 600)
-            self.wait_for_frames(20)
+            self.wait_for_frames(50)
             process.terminate()
             process.wait()
-            orders.append([int(row["requested_bytes"]) * 4 // MIB for row in self.rows("samples")
-                           if row["kind"] == "visit"][:12])
+            sweeps = [[int(row["requested_bytes"]) * 4 // MIB for row in self.rows("samples")
+                       if row["kind"] == "visit" and row["sweep"] == sweep] for sweep in "012"]
+            self.assertEqual([set(sweep) for sweep in sweeps], [{0, 1, 2, 3}] * 3)
+            # The baseline and the largest size get further visits, as time goes by.
+            orders.append([size for sweep in sweeps for size in sweep if size in (1, 2)])
             os.remove("pirate.pb")
         self.assertEqual(orders[0], orders[1])
-        self.assertEqual([sorted(orders[0][i:i + 4]) for i in (0, 4, 8)], [[0, 1, 2, 3]] * 3)
 
     def test_the_default_period_grows_once_a_run_is_under_way(self):
         process = self.start(PIRATE, *QUICK, SUBJECT, "steps", 600)

@@ -249,7 +249,7 @@ static void visit(struct world *world, struct condition condition)
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
         FIELD_SET(frame, figure, printed_figure(is, is->figure / slowdown / noise));
     add_pressure(world, frame);
-    if (is->working_set > 0)
+    if (is->working_set > 0 && !(is->burst_unprobed && is_in_burst(world)))
         frame->probes = simulate_probes(world->evidence, world->rounding,
                                         memory_under(world, condition, slowdown));
     if (is->allocations)

@@ -43,6 +43,7 @@ struct simulation {
     /* Its phases: two that alternate, or one short burst, placed by shares of the job's work. */
     double phase_sweeps, other_slowdown;
     double burst_at, burst_share, burst_slowdown;
+    bool burst_unprobed;
     double burst_cost; /* of a unit, over the rest's */
 
     /* Its memory, which is probed if it has a working set. It loses a tenth of that for each 0.2 of

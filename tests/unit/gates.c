@@ -120,6 +120,7 @@ static void few_misses_clear_flawed_work_but_give_it_no_cost(void)
         flawed.working_set = sound.working_set;
         g_autoptr(Assessment) found = simulate_assessment(&flawed);
         CHECK_EQUAL(found->verdict, VERDICT_INSENSITIVE);
+        CU_ASSERT(!is_met(check_misses(found, 1e99, (struct budget_rules){0})));
         CU_ASSERT(passes(assess_part(&sound, 1), assess_part(&flawed, 1), 1U << GATE_SENSITIVITY));
         CU_ASSERT(!passes(assess_part(&sound, 1), assess_part(&flawed, 1), 1U << GATE_COST));
         CU_ASSERT(!passes(assess_part(&flawed, 1), assess_part(&sound, 1), 1U << GATE_COST));
@@ -138,6 +139,9 @@ static void no_short_phase_gets_an_all_clear(void)
         g_autoptr(Assessment) innocent = simulate_assessment(&job);
         innocents_cleared += innocent->verdict == VERDICT_INSENSITIVE;
         job.unwatched = seed % 3 == 0;
+        /* Few misses elsewhere must not clear it. */
+        job.working_set = seed % 10 < 2 ? MIB / 4 : 0;
+        job.burst_unprobed = true;
         job.burst_share = g_rand_double_range(random, 0.035, 0.12);
         job.burst_at = g_rand_double_range(random, 0, 0.75);
         job.burst_slowdown = g_rand_double_range(random, 3, 6);

@@ -115,6 +115,7 @@ static void few_misses_clear_a_program_whatever_its_work(void)
         {{.noise = 0.5, .cold_bytes = 16384 * MIB}, false}, /* misses there would go unseen */
         {{.noise = 0.5, .uncached_share = 0.5}, false},
         {{.noise = 0.5, .failed = true}, false},
+        {{.noise = 0.02, .slowdown = 1.06, .keeps_cache = true, .seed = 1}, false},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct simulation is = cases[i].is;
