@@ -44,8 +44,11 @@ int main(int argc, char **argv)
     argv[0] = title;
     argp_err_exit_status = EXIT_BAD_INPUT;
     int status = command->main(argc, argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    bool flushed = fflush(stdout) == 0;
+    if (flushed && !ferror(stdout))
         return status;
-    fprintf(stderr, "pirate: cannot write standard output: %s\n", g_strerror(errno));
-    return command == &COMMANDS[0] ? EXIT_OWN_ERROR : EXIT_BAD_INPUT;
+    fprintf(stderr, "pirate: cannot write standard output: %s\n",
+            flushed ? "check where it goes, and the space there" : g_strerror(errno));
+    bool passes_status_on = command->main == record_main || command->main == stat_main;
+    return passes_status_on ? EXIT_OWN_ERROR : EXIT_BAD_INPUT;
 }

@@ -3,6 +3,7 @@ target = declare_dependency(
     'target',
     'helper/entering.c',
     'helper/helper.c',
+    'helper/holdings.c',
     'helper/refusal.c',
     'helper/registers.c',
     'helper/timing_code.c',

@@ -118,12 +118,11 @@ static double held_bytes(const Rig *rig, const struct probed *probed)
 
 struct probe_trial try_probes(Rig *rig, GError **error)
 {
-    const size_t MOST_BYTES = 256 << 20;
     const struct placement *placement = &rig->placement;
     /* The first is larger than the private cache, and small enough to stay in a crowded shared one.
      * The second does not fit. */
     size_t small = MAX(placement->cache.size_bytes / 16, placement->private_bytes * 3 / 2),
-           large = MIN(2 * placement->cache.size_bytes, MOST_BYTES);
+           large = 2 * placement->cache.size_bytes;
     struct probe_trial found = {(double)small, NAN, NAN, NAN, NAN};
     g_autoptr(Sensor) sensor = rig_new_sensor(rig, error);
     if (!sensor)

@@ -184,6 +184,7 @@ static void measure_and_probe(struct execution *run)
     const Rig *rig = run->job->rig;
     Sensor *sensor = run->job->sensor;
     struct way_in way = rig_way_in(rig);
+    way.cautious_since_ns = rig->settings->probe == PROBE_AUTO ? run->began_ns : 0;
     way.entered = sampler_count_anew;
     way.context = run->measurement.sampler;
     way.sites = run->job->sites;

@@ -3,10 +3,12 @@
 #include "pirate/sensor/allowance.h"
 #include "pirate/sensor/timers.h"
 #include "target/helper/helper.h"
+#include "target/helper/holdings.h"
 
 #include <math.h>
+#include <unistd.h>
 
-enum { MOST_REACHED = 32 };
+enum { MOST_REACHED = 32, AMPLE_TRIES = 16 };
 
 static const double BUSY_LOAD = 0.01, LOAD_MEMORY_NS = 20e6;
 
@@ -19,8 +21,9 @@ struct process {
     uint64_t start_ticks, cpu_ns, rss_bytes;
     double load; /* in CPUs */
     uint64_t first_seen_ns, retry_ns;
+    unsigned failed_tries;
     enum refusal refusal;
-    bool alive;
+    bool alive, is_our_child;
 
     Helper *helper;
     struct memory_files memory_files;
@@ -109,6 +112,7 @@ static void note_member(Processes *processes, const struct member *member, uint6
     process->load += (load - process->load) * fmin(since_ns / LOAD_MEMORY_NS, 1);
     process->cpu_ns = member->cpu_ns;
     process->rss_bytes = member->status.rss_bytes;
+    process->is_our_child = member->status.parent == getpid();
     process->alive =
         process->start_ticks == member->status.start_ticks && !process_has_ended(&member->status);
 }
@@ -122,11 +126,23 @@ static bool way_is_stale(const struct process *process)
     return process->memory_files.pid && !memory_files_pages(&process->memory_files, 0, &entry, 1);
 }
 
+/* The recorder itself waits for the helpers before its next step. */
+static bool holds_too_much(const Processes *processes, struct process *process)
+{
+    uint64_t began_ns = processes->way.cautious_since_ns;
+    process->refusal = began_ns && !process->is_our_child
+                           ? refusal_for_holdings(process->pid, began_ns)
+                           : REFUSAL_NONE;
+    return process->refusal;
+}
+
 static void reach(Processes *processes, struct process *process, uint64_t now_ns)
 {
     const struct way_in *way = &processes->way;
     if (way->inside) {
-        process->helper = helper_start(process->pid, way->cpu, way->descendant, &process->refusal);
+        if (!holds_too_much(processes, process))
+            process->helper =
+                helper_start(process->pid, way->cpu, way->descendant, &process->refusal);
         /* What took longer was a wait for a CPU, which the target meanwhile had the use of. */
         const uint64_t LONGEST_NS = 1000000;
         allowance_spend(&processes->entering, (double)MIN(monotonic_ns() - now_ns, LONGEST_NS),
@@ -141,8 +157,10 @@ static void reach(Processes *processes, struct process *process, uint64_t now_ns
     processes->reached += is_reached(process);
     processes->await_survey |= is_reached(process);
     /* What it does at start-up may pass, so the tries come further and further apart. */
-    const uint64_t LONGEST_WAIT_NS = 1000000000;
-    process->retry_ns = now_ns + MIN((now_ns - process->first_seen_ns) / 2, LONGEST_WAIT_NS);
+    const double FIRST_WAIT_NS = 0.5e6, GROWTH = 1.5, LONGEST_WAIT_NS = 1e9;
+    process->failed_tries = is_reached(process) ? 0 : process->failed_tries + 1;
+    process->retry_ns = now_ns + (uint64_t)fmin(FIRST_WAIT_NS * pow(GROWTH, process->failed_tries),
+                                                LONGEST_WAIT_NS);
 }
 
 /* The busiest of those that wait, in place of the idlest if there is no room. A process is not
@@ -192,7 +210,8 @@ static void weigh_refusals(Processes *processes, uint64_t since_ns)
     enum refusal refusal = REFUSAL_NONE;
     double refused_load = 0;
     EACH_PROCESS(process, processes)
-    if (process->refusal > REFUSAL_NOT_NOW && process->load > BUSY_LOAD) {
+    if ((process->refusal > REFUSAL_NOT_NOW || process->failed_tries >= AMPLE_TRIES) &&
+        process->load > BUSY_LOAD) {
         refusal = process->refusal;
         refused_load += process->load;
     }
@@ -210,15 +229,18 @@ static void weigh_refusals(Processes *processes, uint64_t since_ns)
     for (struct process *process; g_hash_table_iter_next(&iterator, NULL, (void **)&process);) {
         leave(processes, process);
         process->refusal = REFUSAL_NONE;
-        process->retry_ns = 0;
+        process->retry_ns = process->failed_tries = 0;
     }
 }
 
-static void forget_the_gone(Processes *processes)
+static void forget_the_gone(Processes *processes, uint64_t now_ns)
 {
+    const uint64_t HOLDINGS_EVERY_NS = 50000000;
+    bool checks_holdings = now_ns / HOLDINGS_EVERY_NS != processes->looked_ns / HOLDINGS_EVERY_NS;
     EACH_PROCESS(process, processes)
     {
-        if (!process->alive || way_is_stale(process))
+        if (!process->alive || way_is_stale(process) ||
+            (checks_holdings && process->helper && holds_too_much(processes, process)))
             leave(processes, process);
         if (process->alive)
             process->alive = false; /* until the next look finds it */
@@ -234,11 +256,19 @@ void processes_look(Processes *processes)
     tree_account(processes->tree);
     for (size_t i = 0; i < processes->tree->members->len; i++)
         note_member(processes, tree_member(processes->tree, i), now_ns);
-    forget_the_gone(processes);
+    forget_the_gone(processes, now_ns);
     reach_one(processes, now_ns);
     weigh_refusals(processes, processes->looked_ns ? now_ns - processes->looked_ns : 0);
     sum_up(processes);
     processes->looked_ns = now_ns;
+}
+
+void processes_move(Processes *processes, int cpu)
+{
+    processes->way.cpu = cpu;
+    EACH_PROCESS(process, processes)
+    if (process->helper && !helper_move(process->helper, cpu))
+        leave(processes, process);
 }
 
 bool processes_are_outside(const Processes *processes)

@@ -10,9 +10,10 @@
 typedef struct processes Processes;
 
 struct way_in {
-    bool inside;     /* where that is safe */
-    bool descendant; /* the target is of this process's making */
-    int cpu;         /* for the helpers */
+    bool inside;                /* where that is safe */
+    bool descendant;            /* the target is of this process's making */
+    int cpu;                    /* for the helpers */
+    uint64_t cautious_since_ns; /* see holdings.h; 0 where the user asked for helpers */
     /* A helper inherits whatever counts the process. This is to count the tree's threads anew. */
     void (*entered)(void *context, Tree *tree);
     void *context;
@@ -29,6 +30,9 @@ void processes_add(Processes *processes, const GArray *pids);
 
 /* Notes what each has done since the last look, and may enter one. */
 void processes_look(Processes *processes);
+
+/* Has the helpers run on another CPU from now on. */
+void processes_move(Processes *processes, int cpu);
 
 /* Whether all are read from outside, and what ruled entering out, if anything. */
 bool processes_are_outside(const Processes *processes);

@@ -39,7 +39,8 @@ struct sensor {
     struct allowance time;
     uint64_t look_due_ns, blind_ns, surveyed_ns, survey_cost_ns;
     struct seen_memory surveyed;
-    double gone_bytes; /* of the lines that were drawn of late, as if they were one round */
+    unsigned vain_surveys; /* in a row, after which too much was still unseen */
+    double gone_bytes;     /* of the lines that were drawn of late, as if they were one round */
 
     /* Under the lock, which is not GLib's because the thread sanitizer cannot see that. */
     pthread_mutex_t lock;
@@ -115,7 +116,7 @@ void sensor_begin_run(Sensor *sensor, struct way_in way)
     sensor->site_rounds = way.sites ? site_rounds_new(way.sites) : NULL;
     sensor->stores.files = open_files_new();
     sensor->memory = sensor->surveyed = (struct seen_memory){0};
-    sensor->miss_step = 0;
+    sensor->miss_step = sensor->vain_surveys = 0;
     sensor->survey_cost_ns = 0;
     sensor->outside = !way.inside;
 }
@@ -172,10 +173,12 @@ static void look(Sensor *sensor)
 
 static bool survey_is_due(const Sensor *sensor, uint64_t now_ns)
 {
+    enum { MOST_IN_VAIN = 8 };
     struct seen_memory now = memory_now(sensor), then = sensor->surveyed;
     bool changed =
         now.resident_bytes != then.resident_bytes || now.unseen_bytes != then.unseen_bytes;
-    if (processes_await_survey(sensor->processes) || (changed && !sees_enough(sensor)))
+    if (processes_await_survey(sensor->processes) ||
+        (changed && !sees_enough(sensor) && sensor->vain_surveys < MOST_IN_VAIN))
         return true;
     double share = changed ? SURVEY_SHARE : STEADY_SURVEY_SHARE;
     return now_ns > sensor->surveyed_ns +
@@ -193,6 +196,7 @@ static void finish_survey(Sensor *sensor)
     sensor->gone_bytes = 0;
     sensor->surveyed = processes_memory(sensor->processes);
     sensor->surveyed_ns = monotonic_ns();
+    sensor->vain_surveys = sees_enough(sensor) ? 0 : sensor->vain_surveys + 1;
     HOLD_LOCK(sensor);
     data_names_number(sensor->names, survey->spans);
     sensor->read_error = survey->refusal ? survey->refusal : sensor->read_error;
@@ -338,6 +342,11 @@ uint64_t sensor_step(void *context, double time_share)
     return 0;
 }
 
+void sensor_move(Sensor *sensor, int cpu)
+{
+    processes_move(sensor->processes, cpu);
+}
+
 void sensor_brief(Sensor *sensor, const Tree *tree, const GArray *named_ranges)
 {
     HOLD_LOCK(sensor);
@@ -387,5 +396,9 @@ Finding *sensor_obstacle(Sensor *sensor)
     if (sensor->read_error || sensor->refusal == REFUSAL_FORBIDDEN)
         return FINDING(MEMORY_FORBIDDEN,
                        g_strerror(sensor->read_error ? sensor->read_error : EACCES));
-    return sensor->refusal ? FINDING(NOT_ENTERED, refusal_text(sensor->refusal)) : NULL;
+    Finding *finding = sensor->refusal ? FINDING(NOT_ENTERED, refusal_text(sensor->refusal)) : NULL;
+    if (sensor->refusal >= REFUSAL_NEW_PROGRAM)
+        finding_advise(finding,
+                       "if the command's next step does not need it at once, give --probe=inside");
+    return finding;
 }

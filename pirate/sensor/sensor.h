@@ -26,6 +26,9 @@ void sensor_end_run(Sensor *sensor);
  * may pass before the next. The helpers run within its steps. */
 uint64_t sensor_step(void *context, double time_share);
 
+/* Between windows, when its steps go to another CPU under the same cache. */
+void sensor_move(Sensor *sensor, int cpu);
+
 /* The rest is for the other thread. */
 
 /* Says which processes to look at, and what they call their data (struct named_range). */

@@ -142,8 +142,8 @@ static int watch_all(struct session *session, const struct watch_request *reques
                      struct display *display, Findings *findings, GError **error)
 {
     struct way_in way = {probes_inside(request->probe, !session->launched),
-                         session->launched != NULL};
-    session->began_ns = monotonic_ns();
+                         session->launched != NULL,
+                         .cautious_since_ns = request->probe == PROBE_AUTO ? session->began_ns : 0};
     for (size_t i = 0; i < session->count; i++)
         session->all[i].watch = watch_new(session->topology, session->all[i].tree, way);
     bool followed = follow(session, request->interval_ns, display, error);
@@ -184,6 +184,7 @@ int watch_and_show(const struct watch_request *request, struct display *display,
         (request->command && !(session.restorer = restorer_start(1, error))))
         return EXIT_OWN_ERROR;
     signals_block(&session.signals);
+    session.began_ns = monotonic_ns();
     int status = request->command ? launch(&session, request->command,
                                            display->json && display->out == stdout, error)
                                   : 0;

@@ -11,7 +11,6 @@ struct station {
     Sensor *sensor;
     struct neighbourhood around;
     int cpu; /* that it probes from; -1 before it has begun */
-    uint64_t moved_ns;
     struct window_sums sums[PERIODS];
     double turns[PERIODS]; /* in which the tree was under this cache */
 };
@@ -74,19 +73,20 @@ static struct station *station_for(Watch *watch, int cpu)
 static bool move_station(const Watch *watch, struct station *station, int cpu, GError **error)
 {
     struct way_in way = watch->way;
-    if (!station->sensor && !(station->sensor = sensor_for(station->around, error)))
-        return false;
     way.cpu = station->cpu = cpu;
-    station->moved_ns = monotonic_ns();
-    sensor_end_run(station->sensor);
+    if (station->sensor) {
+        sensor_move(station->sensor, cpu);
+        return true;
+    }
+    if (!(station->sensor = sensor_for(station->around, error)))
+        return false;
     sensor_begin_run(station->sensor, way);
     return true;
 }
 
 static bool visit(Watch *watch, int cpu, const cpu_set_t *busy, uint64_t *rest_ns, GError **error)
 {
-    /* A move enters the processes anew, and with no free CPU a window takes its time from them. */
-    const uint64_t BETWEEN_MOVES_NS = 200000000;
+    /* With no free CPU, a window takes its time from the processes. */
     const double FREE_RESTS = 2, TAKEN_SHARE = 0.007;
     struct station *station = station_for(watch, cpu);
     int from = cpu_to_probe_from(watch->topology, cpu, busy, station->cpu);
@@ -97,8 +97,6 @@ static bool visit(Watch *watch, int cpu, const cpu_set_t *busy, uint64_t *rest_n
         station->turns[period]++;
     if (!pin_to_cpu(from))
         return system_error(error, "cannot run on CPU %d", from);
-    if (from != station->cpu && monotonic_ns() < station->moved_ns + BETWEEN_MOVES_NS)
-        return true;
     if (from != station->cpu && !move_station(watch, station, from, error))
         return false;
     g_autoptr(GArray) no_ranges = g_array_new(false, false, sizeof(struct named_range));

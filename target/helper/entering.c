@@ -32,7 +32,8 @@ static const struct sock_filter FILTER[] = {
     DENY,          LOAD(nr),
     ALLOW(read),   ALLOW(write),
     ALLOW(munmap), ALLOW(rt_sigreturn),
-    ALLOW(exit),   DENY};
+    ALLOW(ppoll),  ALLOW(exit),
+    DENY};
 
 /* What the calls below point to. It follows the code. */
 struct constants {
@@ -100,7 +101,7 @@ static void remove_area(const struct entry *entry, struct tracee *tracee)
         TRACEE_CALL(tracee, munmap, entry->area, HELPER_AREA_BYTES);
 }
 
-static bool pin(pid_t process, int cpu)
+bool pin_process(pid_t process, int cpu)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
@@ -112,7 +113,7 @@ static enum refusal beget(struct entry *entry, struct tracee *thread, struct tra
                           struct tracee *helper)
 {
     enum { UNSHARING = 2 }; /* CLOSE_RANGE_UNSHARE */
-    if (!pin(middle->thread, entry->cpu))
+    if (!pin_process(middle->thread, entry->cpu))
         return REFUSAL_NO_ROOM;
     long closed = TRACEE_CALL(middle, close_range, 0, UINT32_MAX, UNSHARING);
     if (closed != 0)
@@ -171,16 +172,19 @@ static bool confine(const struct entry *entry, struct tracee *helper)
                        CONSTANT(entry, program)) == 0;
 }
 
-static enum refusal set_apart(struct entry *entry, struct tracee *helper)
+/* `process` is as its own namespace numbers it. */
+static enum refusal set_apart(struct entry *entry, struct tracee *helper, long process)
 {
     const uint64_t ALL_BUT_FAULTS = ~(UINT64_C(1) << (SIGSEGV - 1) | UINT64_C(1) << (SIGBUS - 1));
     TRACEE_CALL(helper, prlimit64, 0, RLIMIT_CORE, CONSTANT(entry, no_core));
     TRACEE_CALL(helper, chdir, CONSTANT(entry, root));
     uint64_t on_fault = CONSTANT(entry, on_fault), mask_bytes = sizeof ALL_BUT_FAULTS;
-    return TRACEE_CALL(helper, setsid, 0) > 0 &&
-                   TRACEE_CALL(helper, rt_sigaction, SIGSEGV, on_fault, 0, mask_bytes) == 0 &&
+    long own = TRACEE_CALL(helper, setsid, 0), watched = entry->ends_with_process ? process : own;
+    return own > 0 && TRACEE_CALL(helper, rt_sigaction, SIGSEGV, on_fault, 0, mask_bytes) == 0 &&
                    TRACEE_CALL(helper, rt_sigaction, SIGBUS, on_fault, 0, mask_bytes) == 0 &&
-                   connect_pipes(entry, helper) && confine(entry, helper) &&
+                   connect_pipes(entry, helper) &&
+                   TRACEE_CALL(helper, pidfd_open, watched) == WATCHED_FD &&
+                   confine(entry, helper) &&
                    ptrace(PTRACE_SETSIGMASK, helper->thread, mask_bytes, &ALL_BUT_FAULTS) == 0
                ? REFUSAL_NONE
                : REFUSAL_NO_ROOM;
@@ -201,11 +205,12 @@ static int trace_entry(void *argument)
     entry->refusal = visible_refusal(entry->thread, entry->is_descendant);
     if (!entry->refusal)
         entry->refusal = make_orphan(entry, &thread, &helper);
+    long process = entry->refusal ? 0 : TRACEE_CALL(&thread, getpid, 0);
     tracee_release(&thread, &state);
     if (entry->refusal)
         return 0;
     entry->helper = helper.thread;
-    entry->refusal = set_apart(entry, &helper);
+    entry->refusal = set_apart(entry, &helper, process);
     if (entry->refusal) {
         remove_area(entry, &helper);
         tracee_end(&helper);

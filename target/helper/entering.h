@@ -13,6 +13,7 @@ struct entry {
     pid_t thread;
     int cpu; /* for the helper */
     bool is_descendant;
+    bool ends_with_process; /* by itself, and so sooner than the recorder could see to it */
 
     enum refusal refusal;
     pid_t helper;
@@ -25,5 +26,7 @@ void enter(struct entry *entry);
 
 /* Takes the helper's area out of the process, and ends the helper. */
 void withdraw(const struct entry *entry);
+
+bool pin_process(pid_t process, int cpu);
 
 uint64_t cookie_address(const struct entry *entry);

@@ -15,7 +15,11 @@ struct helper {
 
 Helper *helper_start(pid_t process, int cpu, bool is_descendant, enum refusal *refusal)
 {
-    struct entry entry = {living_thread(process), cpu, is_descendant};
+    /* A thread that waits would begin its timeout again. Memory that is borrowed by vfork outlives
+     * the process, and the helper must be taken out of it. */
+    struct process_status status;
+    struct entry entry = {running_thread(process), cpu, is_descendant,
+                          process_status(process, &status) && status.has_execed};
     enter(&entry);
     *refusal = entry.refusal;
     if (!entry.refusal)
@@ -61,6 +65,11 @@ void helper_end_and_wait(Helper *helper)
 pid_t helper_pid(const Helper *helper)
 {
     return helper->entry.helper;
+}
+
+bool helper_move(const Helper *helper, int cpu)
+{
+    return has_cookie(helper, helper->entry.helper) && pin_process(helper->entry.helper, cpu);
 }
 
 bool helper_is_current(const Helper *helper)

@@ -1,5 +1,5 @@
 /* A process that shares a target's memory and nothing else, and times loads of it on request. It
- * ends by itself, with status 0, as soon as the recorder has gone. */
+ * ends by itself, with status 0, as soon as the recorder or the process has gone. */
 #pragma once
 
 #include "target/helper/refusal.h"
@@ -19,6 +19,9 @@ void helper_end_and_wait(Helper *helper);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Helper, helper_end)
 
 pid_t helper_pid(const Helper *helper);
+
+/* To another CPU; false where it may not run there. */
+bool helper_move(const Helper *helper, int cpu);
 
 /* Whether the process still runs in the memory that they shared: it has not ended or exec'd. */
 bool helper_is_current(const Helper *helper);

@@ -15,6 +15,9 @@ enum refusal {
     REFUSAL_NEW_NAMESPACE,
     REFUSAL_NO_ROOM,
     REFUSAL_OLD_KERNEL,
+    /* These two give way to --probe=inside. */
+    REFUSAL_NEW_PROGRAM,
+    REFUSAL_LOCKS_MAPPED_FILE,
 };
 
 /* As a clause, such as "it is being traced". */

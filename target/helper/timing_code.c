@@ -1,6 +1,7 @@
 #include "target/helper/timing_code.h"
 
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/syscall.h>
 
@@ -8,6 +9,7 @@
 #define LABEL(name) ".globl " #name "\n.hidden " #name "\n" #name ":\n"
 
 G_STATIC_ASSERT(sizeof(struct timed_line) == 16 && REQUESTS_FD == 0 && ANSWERS_FD == 3);
+G_STATIC_ASSERT(WATCHED_FD == 1 && POLLIN == 1 && offsetof(struct pollfd, revents) == 6);
 G_STATIC_ASSERT(offsetof(siginfo_t, si_code) == 8);
 
 /* It refers to nothing outside itself, so it runs at any address. The handler does nothing about a
@@ -63,7 +65,19 @@ __asm__(".pushsection .text\n.balign 64\n"
         "   syscall\n"
         LABEL(serve_requests)
         "   mov %rdi, %rbx\n"
-        "3: mov $" NUMBER(read) ", %eax\n"
+        "   movabs $0x100000001, %rax\n" /* two of struct pollfd */
+        "   push %rax\n"
+        "   dec %rax\n"
+        "   push %rax\n"
+        "3: mov $" NUMBER(ppoll) ", %eax\n"
+        "   mov %rsp, %rdi\n"
+        "   mov $2, %esi\n"
+        "   mov $0, %edx\n"
+        "   mov $0, %r10d\n"
+        "   syscall\n"
+        "   cmpw $0, 14(%rsp)\n"
+        "   jne 4f\n"
+        "   mov $" NUMBER(read) ", %eax\n"
         "   mov $0, %edi\n"
         "   mov %rbx, %rsi\n"
         "   mov $4096, %edx\n"
@@ -133,7 +147,18 @@ __asm__(".pushsection .text\n.balign 64\n"
         "   svc 0\n"
         LABEL(serve_requests)
         "   mov x19, x0\n"
-        "3: mov x8, " NUMBER(read) "\n"
+        "   mov x0, 0x100000000\n" /* two of struct pollfd */
+        "   add x1, x0, 1\n"
+        "   stp x0, x1, [sp, -16]!\n"
+        "3: mov x8, " NUMBER(ppoll) "\n"
+        "   mov x0, sp\n"
+        "   mov x1, 2\n"
+        "   mov x2, 0\n"
+        "   mov x3, 0\n"
+        "   svc 0\n"
+        "   ldrh w0, [sp, 14]\n"
+        "   cbnz w0, 4f\n"
+        "   mov x8, " NUMBER(read) "\n"
         "   mov x0, 0\n"
         "   mov x1, x19\n"
         "   mov x2, 4096\n"

@@ -38,8 +38,9 @@ static inline uint64_t line_asked_for(const struct timed_line *request)
 void time_lines(struct timed_line *lines, size_t bytes);
 
 /* The code lies between the first two. The third takes a buffer, and serves requests until its pipe
- * closes. Its handler for faults gives the line NO_TICKS, and returns to the last. */
+ * closes or the watched process ends. Its handler for faults gives the line NO_TICKS, and returns
+ * to the last. */
 extern const char timing_code[], timing_code_end[], serve_requests[], skip_faulting_line[],
     end_handler[];
 
-enum { REQUESTS_FD = 0, ANSWERS_FD = 3 };
+enum { REQUESTS_FD = 0, WATCHED_FD = 1, ANSWERS_FD = 3 };

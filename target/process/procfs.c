@@ -16,6 +16,7 @@ bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
     /* Field numbers are those of proc(5). */
     enum {
         PPID = 4,
+        FLAGS = 9,
         STIME = 15,
         CUTIME,
         CSTIME,
@@ -24,6 +25,7 @@ bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
         RSS = 24,
         EXIT_SIGNAL = 38
     };
+    enum { PF_FORKNOEXEC = 0x40 };
     char text[1024];
     if (!reread_small_file(fd, text, sizeof text, "/proc/%d/stat", pid))
         return false;
@@ -38,6 +40,7 @@ bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
         field[i] = strtoull(at, &at, 10);
     status->parent = (pid_t)field[PPID];
     status->is_helper = named_helper || field[EXIT_SIGNAL] == 0;
+    status->has_execed = !(field[FLAGS] & PF_FORKNOEXEC);
     status->start_ticks = field[START];
     status->threads = field[THREADS];
     status->kernel_ns = ticks_to_ns(field[STIME]);
@@ -86,6 +89,25 @@ pid_t living_thread(pid_t pid)
     g_autoptr(GArray) threads = pids_new();
     process_threads(pid, threads);
     return threads->len > 1 ? pid_at(threads, 1) : pid;
+}
+
+pid_t running_thread(pid_t pid)
+{
+    enum { MOST_TRIES = 64 };
+    g_autoptr(GArray) threads = pids_new();
+    process_threads(pid, threads);
+    size_t first = g_random_int();
+    pid_t thread = pid;
+    for (size_t i = 0; i < MIN(threads->len, MOST_TRIES); i++) {
+        char text[1024];
+        pid_t tried = pid_at(threads, (first + i) % threads->len);
+        read_small_file(text, sizeof text, "/proc/%d/task/%d/stat", pid, tried);
+        const char *state = strrchr(text, ')');
+        if (state && g_str_has_prefix(state, ") R"))
+            return tried;
+        thread = state && g_str_has_prefix(state, ") S") ? tried : thread;
+    }
+    return thread;
 }
 
 bool process_is_foreign(pid_t pid)

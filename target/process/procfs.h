@@ -12,6 +12,7 @@
 struct process_status {
     char state;
     pid_t parent;
+    bool has_execed;
     bool is_helper;       /* or the brief parent of one, whose end sends no signal */
     uint64_t start_ticks; /* with the pid, this names a process for good */
     uint64_t kernel_ns, reaped_cpu_ns, reaped_kernel_ns, rss_bytes, threads;
@@ -29,6 +30,9 @@ static inline bool process_has_ended(const struct process_status *status)
 /* The process's own number or, once its first thread has ended, another thread's. Only under such a
  * number does /proc show its memory, command and environment. */
 pid_t living_thread(pid_t pid);
+
+/* A random one of its threads: one that is running, if a few tries find any. */
+pid_t running_thread(pid_t pid);
 
 /* Whether it is another user's, or in another PID namespace. */
 bool process_is_foreign(pid_t pid);

@@ -160,7 +160,7 @@ class Harm(Live):
         recorder = self.start(PIRATE, *TIMED, "--runs=1", *command)
         self.wait_for_frames(2)
         wait_for(lambda: "not-entered" in self.pirate("dump", "pirate.pb").stdout)
-        self.assertFalse(any(map(is_helper, children(recorder.pid))))
+        wait_for(lambda: not any(map(is_helper, children(recorder.pid))))
         recorder.terminate()
         self.assertEqual(recorder.wait(), 128 + signal.SIGTERM)
         self.assertIn(reason, self.reasons()[0])
@@ -178,6 +178,21 @@ class Harm(Live):
             self.check_probed_from_outside("another architecture", "./spin")
         except OSError:
             self.skipTest("this kernel runs no programs for i386")
+
+    def test_so_is_a_program_that_the_command_may_write_again(self):
+        self.check_probed_from_outside("wrote the program", "sh", "-c",
+                                       "cp /bin/sh new; ./new -c 'while :; do :; done'; true")
+
+    def test_so_is_a_child_that_locks_a_file_that_it_has_mapped(self):
+        script = """
+import fcntl, mmap
+file = open("data", "w+b")
+file.truncate(4096)
+fcntl.flock(file, fcntl.LOCK_EX)
+mapping = mmap.mmap(file.fileno(), 0)
+while True: pass"""
+        self.check_probed_from_outside("locks a file", "sh", "-c", '"$0" -c "$1"; true',
+                                       sys.executable, script)
 
     def answer_offer(self, worker, answer):
         ours, theirs = pty.openpty()

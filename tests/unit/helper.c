@@ -10,6 +10,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -261,6 +262,48 @@ static void an_exec_leaves_the_helper_behind(void)
     CU_ASSERT(!helper_start(host, sched_getcpu(), true, &refusal) && refusal == REFUSAL_NOT_NOW);
     await_state(host, 'T');
     CU_ASSERT(kill(host, SIGCONT) == 0 && host_finish(host));
+}
+
+static bool exec_a_sleeper(void)
+{
+    host_is_ready();
+    return execl("/bin/sleep", "sleep", "600", NULL) == 0;
+}
+
+static void a_helper_ends_with_its_process_unasked(void)
+{
+    pid_t host = host_start(exec_a_sleeper);
+    await_state(host, 'S');
+    Helper *helper = host_enter(host, true);
+    CU_ASSERT(kill(host, SIGKILL) == 0 && !ends_well(host));
+    CU_ASSERT(ends_well(helper_pid(helper)));
+    helper_end(helper);
+}
+
+static void *idle_in_a_thread(G_GNUC_UNUSED void *nothing)
+{
+    host_idles();
+    close(ends[0]);
+    return NULL;
+}
+
+static bool write_to_a_full_pipe(void)
+{
+    pthread_t thread;
+    signal(SIGPIPE, SIG_IGN);
+    return pipe(ends) == 0 && pthread_create(&thread, NULL, idle_in_a_thread, NULL) == 0 &&
+           write(ends[1], area, AREA_BYTES) > 0 && cues->finish;
+}
+
+static void another_thread_serves_where_the_first_cannot_be_stopped(void)
+{
+    g_autofree char *bytes = area = g_malloc0(AREA_BYTES);
+    pid_t host = host_start(write_to_a_full_pipe);
+    await_state(host, 'S');
+    Helper *helper = host_enter(host, true);
+    CU_ASSERT(helper_move(helper, sched_getcpu()) && ticks_of(helper, bytes) != NO_TICKS);
+    end_and_reap(helper);
+    CU_ASSERT(host_finish(host));
 }
 
 static int idle_in_borrowed_memory(G_GNUC_UNUSED void *nothing)
@@ -527,6 +570,8 @@ CU_TestInfo TESTS[] = {TEST(it_times_loads_and_leaves_nothing),
                        TEST(a_parent_that_waits_for_all_children_finds_none),
                        TEST(what_could_be_harmed_is_not_entered),
                        TEST(an_exec_leaves_the_helper_behind),
+                       TEST(a_helper_ends_with_its_process_unasked),
+                       TEST(another_thread_serves_where_the_first_cannot_be_stopped),
                        TEST(a_child_of_vfork_leaves_nothing_in_its_parent),
                        TEST(a_helper_has_no_use_of_the_rights_that_its_process_gives_up),
                        TEST(each_signal_reaches_the_process_once_and_the_helper_never),
