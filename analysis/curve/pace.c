@@ -89,8 +89,11 @@ enum finding_kind pace_obstacle(const Tally *tally)
         fmax(tally->occupancy.private_bytes, SMALLEST_PRIVATE_BYTES) * 3 / 4)
         return FINDING_PACE_OF_A_STREAM;
     bool flat = baseline->samples > 0;
-    for (size_t i = 0; i < visits->conditions; i++)
-        flat &= !(shape_of(&telling_totals(visits->at[i])->touches).slope >= LEAST_SLOPE);
+    for (size_t i = 0; i < visits->conditions; i++) {
+        struct shape pressed = shape_of(&telling_totals(visits->at[i])->touches);
+        flat &= visits->at[i]->condition.kind == PRESSURE_CLOCK_TEST ||
+                !(joint_slope(shape_of(baseline), pressed, 0) >= LEAST_SLOPE);
+    }
     return flat ? FINDING_PACE_WITHOUT_SLOPE : FINDING_NONE;
 }
 
