@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tools import MIB, NOBODY, Json, describe, make_text, record, run, show, trusted
 
+ENTER = "--probe=inside"  # what a terminal would ask
 RECORDINGS, COMPARISONS, LOAD_S = 5, 10, 20
 H2 = "/usr/share/java/h2.jar"
 H2_CLIENT = """import java.sql.*;
@@ -93,19 +94,20 @@ def redis(*user: str) -> Iterator[Words]:
         load = shlex.join(["timeout", str(LOAD_S), "redis-benchmark", "-q", "-p", port, "-P", "16",
                            "-n", "2000000000", "-r", "1000000000", "eval", SKEWED_GET, "0",
                            "__rand_int__"])
-        yield ["-p", pid, f"--client={load}; test $? = 124"]
+        yield [ENTER, "-p", pid, f"--client={load}; test $? = 124"]
 
 
 @contextmanager
 def postgresql() -> Iterator[Words]:
     programs, port = max(Path("/usr/lib/postgresql").glob("*/bin")), free_port()
-    pgbench = [f"{programs}/pgbench", "-h", "127.0.0.1", "-p", port, "-U", "postgres", "-n"]
+    pgbench = [f"{programs}/pgbench", "-h", "127.0.0.1", "-p", port, "-U", "postgres", "-n",
+               "postgres"]
     run(*NOBODY, programs / "initdb", "-U", "postgres", "-A", "trust", "scale-40")
     with serving(port, *NOBODY, f"{programs}/postgres", "-D", "scale-40", "-p", port, "-k", "",
                  "-h", "127.0.0.1", "-c", "shared_buffers=1GB") as pid:
         subprocess.run([*pgbench, "-i", "-s", "40"], check=True, capture_output=True)
         run(*pgbench, "-S", "-T", 5)
-        yield ["-p", pid, f"--client={shlex.join(pgbench)} -S -c 2 -T {LOAD_S}"]
+        yield [ENTER, "-p", pid, f"--client={shlex.join(pgbench)} -S -c 2 -T {LOAD_S}"]
     shutil.rmtree("scale-40")
 
 
@@ -120,7 +122,7 @@ def h2(*user: str) -> Iterator[Words]:
                  H2, "org.h2.tools.Server", "-tcp", "-tcpPort", port, "-ifNotExists") as pid:
         run(*load)
         run(*load, 5)
-        yield ["-p", pid, f"--client={shlex.join(load)} {LOAD_S}"]
+        yield [ENTER, "-p", pid, f"--client={shlex.join(load)} {LOAD_S}"]
 
 
 PROGRAMS: dict[str, Callable[[], AbstractContextManager[Words]]] = {

@@ -110,8 +110,7 @@ def haystack() -> None:
 
 
 def show_server(name: str, words: list[str]) -> None:
-    point = record("--probe=inside", f"--duration={SECONDS}s", *words,
-                   unprivileged=True)["points"][0]
+    point = record(f"--duration={SECONDS}s", *words, unprivileged=True)["points"][0]
     held, low, high = (point[f"target_bytes{end}"] for end in ("", "_low", "_high"))
     if not held:
         show(name, "unknown", False)
