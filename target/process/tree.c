@@ -191,9 +191,13 @@ static void account_list(Tree *tree, GArray *members, struct usage *usage, struc
 
 static void account(Tree *tree, struct growth growth)
 {
-    tree->usage.rss_bytes = 0;
-    account_list(tree, tree->members, &tree->usage, &growth);
-    account_list(tree, tree->helpers, &(struct usage){0}, &(struct growth){0});
+    /* A child may have been reaped just after its parent was read, so that is read again. */
+    for (size_t known = SIZE_MAX; known != tree->members->len + tree->helpers->len;) {
+        known = tree->members->len + tree->helpers->len;
+        tree->usage.rss_bytes = 0;
+        account_list(tree, tree->members, &tree->usage, &growth);
+        account_list(tree, tree->helpers, &(struct usage){0}, &(struct growth){0});
+    }
     tree->usage.rough_steps += growth.reaped_cpu_ns > 0;
     tree->usage.cpu_ns += repay(&tree->owed_cpu_ns, growth.reaped_cpu_ns);
     for (int kind = 0; kind < IO_COUNTS; kind++)
