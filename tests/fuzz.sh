@@ -17,6 +17,7 @@ seed whole whole_runs=1 most_held_bytes=1000000
 seed io by_io=1 apart=0.2
 seed held working_set=2000000
 seed sites working_set=2000000 cold_bytes=4000000 allocations=1
+seed followed working_set=2000000 uncached_share=0.2 followed=1
 seed figure whole_runs=1 figure=1
 seed others bandit=1.2 neighbour=1.5 no_sizes=1
 install -m 644 "$tests/data/revision-1-service.pb" corpus/stream/

@@ -155,7 +155,7 @@ static void about_pirates(json_t *document, Rig *rig)
              found.capacity_bytes >= cache_bytes / 4
                  ? NULL
                  : "Add pirates with -j, or use a host with fewer tenants.",
-             "the pirates hold %s of %s (%s kernel)", text_bytes(found.capacity_bytes).text,
+             "the pirates hold %s of %s (%s loop)", text_bytes(found.capacity_bytes).text,
              text_bytes(cache_bytes).text, pool_kernel(rig->pool)->name);
         find(document, "sharing",
              found.reunited_share >= 0.5

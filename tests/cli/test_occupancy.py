@@ -64,7 +64,9 @@ class Occupancy(Live):
 
     def test_the_doctor_checks_it(self):
         found = self.json("doctor", "--json", "--cache-size=4M")
-        self.assertIn("occupancy", [finding["topic"] for finding in found["findings"]])
+        said = next(finding for finding in found["findings"] if finding["topic"] == "occupancy")
+        error = found["working_set_error"]
+        self.assertEqual(said["ok"], error is not None and abs(error) <= 0.15)
 
 
 unittest.main()

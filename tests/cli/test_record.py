@@ -39,14 +39,15 @@ class Record(Live):
                                      if row["kind"] == "visit"][-4:]),
                                 40e6)
 
-    def test_each_kernel_walks_a_size_that_is_no_round_number_of_lines(self):
-        for kernel in ("paced", "prefetch", "streams", "loads", "plain"):
+    def test_each_loop_walks_a_size_that_is_no_round_number_of_lines(self):
+        aliases = {"prefetch": "brisk", "gentle": "paced", "mixed": "streams"}
+        for kernel in (*aliases, "streams", "loads", "plain"):
             self.pirate("--allow-sibling", "--cache-size=4M", "--load-timing=off", "-s", 65 * 1027,
                         f"--kernel={kernel}", "--sample-period=0", SUBJECT, "steps", 0.1)
             shown = self.pirate("dump", "pirate.pb").stdout
-            self.assertEqual(self.report()["kernel"], kernel.replace("prefetch", "brisk"))
+            self.assertEqual(self.report()["kernel"], aliases.get(kernel, kernel))
             self.assertRegex(shown, r"pirate_lines: [1-9]")
-            self.assertEqual("never_waits: true" in shown, kernel in ("paced", "prefetch"))
+            self.assertEqual("never_waits: true" in shown, kernel in ("gentle", "prefetch"))
 
     def test_the_target_keeps_its_streams_signals_and_status(self):
         script = "cat; echo err >&2; grep SigBlk /proc/self/status; exit 7"

@@ -13,6 +13,7 @@ class Scan(Live):
         self.assertEqual(Path("log").read_text().split(),
                          "s2 s4 s6 p2r2 p4r4 p6r6 p6r6 p4r4 p2r2 c".split())
         self.assertEqual([value["value"] for value in found["values"]], ["2", "4", "6"])
+        self.assertLessEqual({"cost", "crowded_cost", "working_set"}, set(found["values"][0]))
         self.assertEqual((found["best"], found["best_crowded"]), (None, None))
         self.assertEqual(self.report(path="scan-4.pb")["labels"], {"n": "4"})
 
