@@ -33,6 +33,7 @@ static void find_knee(Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
     double bytes = 0, slowdown = 1;
+    const struct point *sure = surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE));
     bool safe = !curve_speed_up(curve);
     assessment->safe_bytes = 0;
     EACH_POINT (point, curve) {
@@ -46,8 +47,9 @@ static void find_knee(Assessment *assessment)
                 assessment->verdict == VERDICT_INSENSITIVE);
         if (safe)
             assessment->safe_bytes = taken;
-        /* The last crossing: a lone high point further left is noise, not a knee. */
-        if (value >= NOTICEABLE_SLOWDOWN && slowdown < NOTICEABLE_SLOWDOWN)
+        /* The last crossing before a sure slowdown: a lone high point further left is noise. */
+        if (value >= NOTICEABLE_SLOWDOWN && slowdown < NOTICEABLE_SLOWDOWN &&
+            (!sure || point <= sure))
             assessment->knee_bytes =
                 curve_is_sparse(curve)
                     ? taken

@@ -203,12 +203,14 @@ size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT])
     }
     /* One region's own passes say more of it than the whole program's progress. */
     bool named = tally->region_name != NULL;
+    /* A server's other reads, as of its files, change as it warms up. */
+    bool serves = tally->header->t_setup->has_client;
     const enum work order[] = {WORK_INSTRUCTIONS,
                                named ? WORK_REGION : WORK_PROGRESS,
                                named ? WORK_PROGRESS : WORK_REGION,
                                WORK_REQUESTS,
-                               steadier_io(tally),
-                               WORK_SOCKET,
+                               serves ? WORK_SOCKET : steadier_io(tally),
+                               serves ? steadier_io(tally) : WORK_SOCKET,
                                WORK_PACE,
                                WORK_RUN};
     memcpy(candidates, order, sizeof order);
