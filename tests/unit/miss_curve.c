@@ -129,6 +129,7 @@ static void a_starved_program_gets_no_all_clear(void)
     CHECK_EQUAL(starved->verdict, VERDICT_INCONCLUSIVE);
     CHECK_HAS(first_doubt(starved) ? first_doubt(starved)->code : NULL, "starved");
     CHECK_NEAR(starved->miss_shape.wanted_bytes / MIB, 10, 1.5);
+    CHECK_HAS(starved->sentence, "It wants about");
     CU_ASSERT_FALSE(more_samples_could_decide(starved));
 }
 
