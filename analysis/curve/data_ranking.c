@@ -172,11 +172,23 @@ static void rank_sites(const struct ranker *ranker, DataRanking *ranking)
 }
 
 /* The sort is stable, so a mapping stays ahead of a part that fills it. */
-static int by_held(const void *left, const void *right)
+static int by_ranked_bytes(const void *left, const void *right)
 {
-    double a = ((const struct data_rank *)left)->of[DATA_HELD].value,
-           b = ((const struct data_rank *)right)->of[DATA_HELD].value;
+    double a = ((const struct data_rank *)left)->ranked_bytes,
+           b = ((const struct data_rank *)right)->ranked_bytes;
     return (a < b) - (a > b);
+}
+
+/* What may be only prefetched comes after the site whose reads would have fetched it. */
+static void sort_ranks(const DataRanking *ranking, GArray *ranks)
+{
+    for (size_t i = 0; i < ranks->len; i++) {
+        struct data_rank *rank = &g_array_index(ranks, struct data_rank, i);
+        const struct data_rank *fuller = fuller_neighbour(ranking, rank);
+        rank->ranked_bytes =
+            fmin(rank->of[DATA_HELD].value, fuller ? fuller->of[DATA_HELD].value - 1 : NAN);
+    }
+    g_array_sort(ranks, by_ranked_bytes);
 }
 
 DataRanking *rank_data(const Curve *curve)
@@ -200,7 +212,7 @@ DataRanking *rank_data(const Curve *curve)
     if (ranking->has_sites)
         rank_sites(&ranker, ranking);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_array_sort(*lists[i], by_held);
+        sort_ranks(ranking, *lists[i]);
     return ranking;
 }
 

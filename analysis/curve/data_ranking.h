@@ -20,6 +20,7 @@ struct data_rank {
     bool has_sites;          /* of a piece: what they have of it has been taken off */
     bool has_small_blocks;   /* which lie among those of other sites */
     struct bounded of[DATA_FIGURES];
+    double ranked_bytes;  /* what it holds, or less if that may be only prefetched */
     struct bounded share; /* of the added misses; not known unless there surely are some */
 };
 

@@ -96,6 +96,16 @@ static void the_first_cause_is_named_only_when_it_is_sure(void)
     CHECK_HAS(of_neighbour, "prefetchers fetch beside the blocks of build_index");
 }
 
+static void what_is_only_prefetched_ranks_after_what_is_read(void)
+{
+    struct simulation beside = TWO_SITES;
+    beside.prefetched = 3;
+    g_autoptr(Curve) curve = simulate_curve(&beside, NULL);
+    g_autoptr(DataRanking) ranking = rank_data(curve);
+    const struct data_rank *hot = named(ranking->ranks, HOT), *cold = named(ranking->ranks, COLD);
+    CU_ASSERT(hot < cold && hot->of[DATA_HELD].value < cold->of[DATA_HELD].value);
+}
+
 static void a_jackknife_of_a_mean_gives_students_interval(void)
 {
     const double values[DATA_GROUPS] = {1, 2, 3, 4, 5}, weights[DATA_GROUPS] = {1, 1, 1, 1, 1};
@@ -108,4 +118,6 @@ static void a_jackknife_of_a_mean_gives_students_interval(void)
 CU_TestInfo TESTS[] = {TEST(sites_have_no_bias_and_their_intervals_cover_the_truth),
                        TEST(the_parts_misses_add_up_to_the_points),
                        TEST(the_first_cause_is_named_only_when_it_is_sure),
-                       TEST(a_jackknife_of_a_mean_gives_students_interval), CU_TEST_INFO_NULL};
+                       TEST(what_is_only_prefetched_ranks_after_what_is_read),
+                       TEST(a_jackknife_of_a_mean_gives_students_interval),
+                       CU_TEST_INFO_NULL};

@@ -131,10 +131,10 @@ char *advice_on_neighbours(const DataRanking *ranking, const struct data_rank *s
 
 char *sites_advice(const DataRanking *ranking)
 {
-    g_autoptr(GPtrArray) sites = shown_ranks(ranking, DATA_ALLOCATION, NULL, 1);
+    g_autoptr(GPtrArray) sites = shown_ranks(ranking, DATA_ALLOCATION, NULL, 2);
     const struct site *first = sites->len ? ((struct data_rank *)sites->pdata[0])->site : NULL;
     if (!first || !first->depth || first->frames->file || !first->frames->object)
-        return first ? advice_on_neighbours(ranking, sites->pdata[0]) : NULL;
+        return sites->len > 1 ? advice_on_neighbours(ranking, sites->pdata[1]) : NULL;
     return first->frames->is_unnamed
                ? advice_on_names(first->frames->object)
                : g_strdup_printf(
