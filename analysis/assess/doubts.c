@@ -127,6 +127,8 @@ static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
         return;
     if (curve_hides_slow_samples(curve) && !curve->cleared_by_misses)
         offer_whole_runs(curve, FIND(findings, SLOW_STRETCH, ceil(100 * phases->odd_cost)), "");
+    if (curve_has_hungry_bursts(curve))
+        offer_whole_runs(curve, FIND(findings, HUNGRY_PHASE), "");
     if (phases->chance_unvisited <= INTERVAL_MISS / 2)
         return;
     Finding *finding = FIND(findings, UNVISITED_STRETCH, ceil(100 * phases->longest_gap));

@@ -176,6 +176,7 @@ bool more_samples_could_decide(const Assessment *assessment)
     EACH_FINDING (finding, assessment->findings)
         unprovable |= finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
                       finding->kind == FINDING_OTHER_THREADS ||
+                      finding->kind == FINDING_HUNGRY_PHASE ||
                       finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);
 }

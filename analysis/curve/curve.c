@@ -42,6 +42,17 @@ bool curve_figure_jumped(const Curve *curve)
            may_be_of_other_units(curve->series->least_figure, curve->series->most_figure);
 }
 
+bool curve_has_hungry_bursts(const Curve *curve)
+{
+    /* Memory is about that much slower than the shared cache. */
+    const double MOST_SLOWDOWN = 10;
+    const Tally *tally = curve->tally;
+    return curve->series == tally->visits && tally->scope.region == WHOLE_PROGRAM &&
+           share_of_bursts(&tally->visits->stretches, tally->occupancy.private_bytes) *
+                   (MOST_SLOWDOWN - 1) >=
+               NOTICEABLE_SLOWDOWN - 1;
+}
+
 /* Narrows each slowdown that is less sure than the misses make it. Returns whether they clear it.
  */
 static bool bound_by_misses(Curve *curve)
@@ -56,8 +67,8 @@ static bool bound_by_misses(Curve *curve)
     }
     if (curve->series != visits || !curve->work_steady || curve->all_count > curve->count ||
         curve->tally->scope.region != WHOLE_PROGRAM || !largest ||
-        curve->settling == SETTLING_FAILS || is_baseline(largest->condition) ||
-        !curve_point_at(curve, 0))
+        curve->settling == SETTLING_FAILS || curve_has_hungry_bursts(curve) ||
+        is_baseline(largest->condition) || !curve_point_at(curve, 0))
         return false;
     struct points sizes = curve_points_of(curve, PRESSURE_CACHE);
     double odd_cost =
@@ -175,7 +186,8 @@ bool curve_needs_whole_runs(const Curve *curve)
 {
     /* In one run it may have been the host. */
     bool has_short_phases =
-        curve->series->runs > 1 && curve->short_phases.odd_cost >= NOTICEABLE_SLOWDOWN - 1;
+        (curve->series->runs > 1 && curve->short_phases.odd_cost >= NOTICEABLE_SLOWDOWN - 1) ||
+        curve_has_hungry_bursts(curve);
     return curve->tally->work.kind == WORK_AUTO && curve->tally->scope.region == WHOLE_PROGRAM &&
            curve->work < WORK_RUN && !curve->cleared_by_misses &&
            (has_short_phases || curve_misses_part_of_the_job(curve) ||

@@ -127,6 +127,9 @@ bool curve_misses_part_of_the_job(const Curve *curve);
 /* Whether the cost of its unit of work can be set against another program's. */
 bool curve_work_is_comparable(const Curve *curve);
 
+/* Whether probes saw short phases that work in the shared cache. Visits cannot time those. */
+bool curve_has_hungry_bursts(const Curve *curve);
+
 /* Whether samples that the slowdown leaves out, or averages away, could hide 5%. */
 bool curve_hides_slow_samples(const Curve *curve);
 

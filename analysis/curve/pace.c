@@ -138,6 +138,7 @@ double most_slowdown_by_misses(const Tally *tally, const struct condition_tally 
     double added = baseline_settled && !isnan(before.value)
                        ? CLAMP(misses_added(before, after).high, 0, after.high)
                        : after.high;
-    double unprobed = fmin(odd_cost, fdim(1, sums.samples / samples) * (PHASE_SLOWDOWN - 1));
-    return 1 + added * latency_ns / (1 - waiting) + visits->kernel_ns / visits->cpu_ns + unprobed;
+    double of_phases =
+        isnan(odd_cost) ? fdim(1, sums.samples / samples) * (PHASE_SLOWDOWN - 1) : odd_cost;
+    return 1 + added * latency_ns / (1 - waiting) + visits->kernel_ns / visits->cpu_ns + of_phases;
 }

@@ -15,7 +15,8 @@ void stretch_to_pace(const Tally *tally, struct estimate *estimate);
 bool pace_misses_the_kernel(const struct series *series);
 
 /* The most that losing so much cache can slow it: if each added miss cost the full latency of
- * memory, and its time in the kernel doubled. Visits with no probes may be a short phase, which
- * costs at most `odd_cost` where that is known. NAN where misses are not known. */
+ * memory, and its time in the kernel doubled. A short phase has too little weight in the mean of
+ * misses, so `odd_cost` is added; where that is NAN, any visit with no probes may be one. NAN where
+ * misses are not known. */
 double most_slowdown_by_misses(const Tally *tally, const struct condition_tally *pressed,
                                bool baseline_settled, double odd_cost);

@@ -27,6 +27,7 @@ void stretches_add(struct stretches *stretches, const struct occupancy_sums *sam
     for (; sweep >> stretches->halvings >= STRETCHES; stretches->halvings++)
         for (size_t i = 0; i < STRETCHES; i++)
             stretches->at[i] = pooled(stretches, 2 * i, MIN(2 * i + 2, STRETCHES));
+    stretches->samples++;
     if (at_baseline)
         occupancy_pool(&stretches->at[sweep >> stretches->halvings], sample);
     if (sample->reused_squares == 0)
@@ -53,6 +54,16 @@ struct occupancy hungriest_burst(const struct stretches *stretches,
             best = held;
     }
     return best;
+}
+
+double share_of_bursts(const struct stretches *stretches, double least_bytes)
+{
+    const double SEVERAL = 4;
+    double usual_bytes = stretches->all.reused_bytes / stretches->all.use_weight, bursts = 0;
+    for (size_t i = 0; i < BUSIEST_SAMPLES; i++)
+        bursts +=
+            surely_reused_bytes(&stretches->busiest[i]) > fmax(SEVERAL * usual_bytes, least_bytes);
+    return bursts == BUSIEST_SAMPLES ? 1 : bursts / fmax(stretches->samples, 1);
 }
 
 struct occupancy hungriest_phase(const struct stretches *stretches,

@@ -11,6 +11,7 @@ struct stretches {
     struct occupancy_sums at[STRETCHES]; /* at the baseline */
     struct occupancy_sums all;           /* at any size */
     struct occupancy_sums busiest[BUSIEST_SAMPLES];
+    double samples;
 };
 
 /* One sample's sums, with some or none of the cache taken. */
@@ -24,3 +25,7 @@ struct occupancy hungriest_phase(const struct stretches *stretches,
 /* Likewise, for a phase so short that only single samples show it. They may have been squeezed. */
 struct occupancy hungriest_burst(const struct stretches *stretches,
                                  const struct occupancy_controls *controls);
+
+/* The share of the samples in which it reused over so many bytes, and several times what it usually
+ * does. It is 1 where they are too many to count. */
+double share_of_bursts(const struct stretches *stretches, double least_bytes);

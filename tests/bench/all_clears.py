@@ -26,7 +26,7 @@ def disguises() -> None:
 
 def short_phase() -> None:
     job = ["disguised", "short-phase", fitting(1 / 2) / MIB, 3]
-    outcomes = [outcome(record("--budget=20s", *job)) for _ in range(20)]
+    outcomes = [outcome(record("--budget=8s", *job)) for _ in range(20)]
     show("a job with one short phase that needs cache", tally(outcomes),
          not any("insensitive" in said for said in outcomes))
 

@@ -58,11 +58,11 @@ static void silent_child(void)
         compute_aloud();
 }
 
-/* A twentieth of the job chases, with progress points as the rest has. */
+/* About a twentieth of the job chases, with progress points as the rest has. */
 static void short_phase(void)
 {
     const double UNITS_A_SECOND = 10000;
-    long units = (long)(seconds * UNITS_A_SECOND / 20);
+    long units = (long)(seconds * UNITS_A_SECOND / 10);
     seconds /= 2;
     compute_aloud();
     for (long unit = 0; unit < units; unit++) {

@@ -141,7 +141,7 @@ static void no_short_phase_gets_an_all_clear(void)
         job.unwatched = seed % 3 == 0;
         /* Few misses elsewhere must not clear it. */
         job.working_set = seed % 10 < 2 ? MIB / 4 : 0;
-        job.burst_unprobed = true;
+        job.burst_unprobed = seed % 20 < 10;
         job.burst_share = g_rand_double_range(random, 0.035, 0.12);
         job.burst_at = g_rand_double_range(random, 0, 0.75);
         job.burst_slowdown = g_rand_double_range(random, 3, 6);
