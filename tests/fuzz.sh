@@ -20,7 +20,7 @@ seed sites working_set=2000000 cold_bytes=4000000 allocations=1
 seed followed working_set=2000000 uncached_share=0.2 followed=1
 seed figure whole_runs=1 figure=1
 seed others bandit=1.2 neighbour=1.5 no_sizes=1
-install -m 644 "$tests/data/revision-1-service.pb" corpus/stream/
+install -m 644 "$tests"/data/{revision-1-service,release-b6c121f,zen3-sites}.pb corpus/stream/
 printf '0 1 125 0 1700000000 375000\n0 2 failed 0 1700000001 5\n' >corpus/logs/pgbench
 printf '[14/Nov/2023:22:13:20 +0000] "GET / HTTP/1.1" 1700000000.375 rt=0.125\n' >corpus/logs/nginx
 printf 'timeStamp;elapsed;label\r\n2023/11/14 22:13:20,250;"1,5e2";a\r\n' >corpus/logs/jmeter

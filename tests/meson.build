@@ -118,7 +118,7 @@ foreach name, functions : faked
 endforeach
 
 python = find_program('python3', native: true)
-offline = ['compare', 'export', 'layers', 'manual', 'misses', 'outside', 'placement', 'plot', 'profiles', 'report', 'words']
+offline = ['compare', 'export', 'layers', 'manual', 'misses', 'outside', 'placement', 'plot', 'profiles', 'real_recordings', 'report', 'words']
 live = [
   'allocations',
   'attach',

@@ -65,9 +65,9 @@ class Export(Case):
         self.assertEqual(query("PRAGMA user_version"), [(1,)])
 
     def test_a_database_of_each_schema_takes_more_and_keeps_its_rows(self):
-        self.add_to_stored_database("schema-1.sql", tables=6)
-        Path("data.db").unlink()
-        self.add_to_stored_database("schema-1-pressures.sql", tables=10)
+        for name, tables in (("schema-1", 6), ("schema-1-pressures", 10), ("schema-1-misses", 11)):
+            self.add_to_stored_database(f"{name}.sql", tables)
+            Path("data.db").unlink()
 
     def add_to_stored_database(self, name, tables):
         with closing(sqlite3.connect("data.db")) as database:
@@ -80,7 +80,7 @@ class Export(Case):
                     for table, names in columns.items()}
 
         before = stored()
-        self.simulate("new.pb", seed=1, mark="new", bandit=1.1)
+        self.simulate("new.pb", seed=1, mark="new", bandit=1.1, working_set=2e6, followed=1)
         self.pirate("export", "new.pb", "-o", "data.db")
         self.assertEqual(len(before), tables)
         for table, rows in stored().items():

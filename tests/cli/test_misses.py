@@ -1,10 +1,8 @@
-"""Misses and pace in every output, and recordings from real machines."""
+"""Misses and pace in every output."""
 import unittest
 from pathlib import Path
 
-from harness import MIB, ROOT, Case
-
-DATA = ROOT / "tests/data"
+from harness import MIB, Case
 
 
 class Misses(Case):

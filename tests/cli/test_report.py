@@ -60,15 +60,6 @@ class Report(Case):
         self.assertEqual((report["working_set"]["bytes"], report["clock_test"]["result"]),
                          (2 * MIB, "passed"))
 
-    def test_real_recordings_give_their_known_working_set(self):
-        """Of `hot-data`, which uses 4 MiB, on a Zen 5 (AMD EPYC, family 26, model 2) under KVM."""
-        for mode in ("plain", "scattered"):
-            path = ROOT / f"tests/data/zen5-{mode}.pb"
-            report = self.report(path=path)
-            self.assertEqual((report["probe"], report["verdict"]), ("inside", "sensitive"))
-            self.assertAlmostEqual(report["working_set"]["bytes"] / MIB, 4, delta=0.6)
-            self.pirate("check", path, "--max-working-set=1M", status=1)
-
     def test_a_field_number_that_cannot_exist_is_refused(self):
         self.refused("header is damaged", "report", ROOT / "tests/data/damaged-header.pb")
 

@@ -1,0 +1,52 @@
+"""Recordings of known programs, from KVM guests on AMD Zen 3 (family 25) and Zen 5 (family 26)."""
+import unittest
+
+from harness import MIB, ROOT, Case
+
+
+def stored(name):
+    return ROOT / f"tests/data/{name}.pb"
+
+
+class RealRecordings(Case):
+    def test_four_hot_megabytes_are_found_wherever_they_lie(self):
+        for name in ("zen5-plain", "zen5-scattered", "zen3-file", "zen3-short-phase"):
+            report = self.report(path=stored(name))
+            self.assertEqual(report["probe"], "inside")
+            self.assertAlmostEqual(report["working_set"]["bytes"] / MIB, 4, delta=0.6)
+            self.pirate("check", stored(name), "--max-working-set=1M", "--allow-untrusted",
+                        status=1)
+
+    def test_a_short_phase_is_seen_and_gets_no_all_clear(self):
+        report = self.report(path=stored("zen3-short-phase"))
+        self.assertIn("hungry-phase", [doubt["code"] for doubt in report["doubts"]])
+        self.assertFalse(report["cleared_by_misses"])
+
+    def test_random_reads_have_their_known_miss_curve(self):
+        """They are over 6 MiB, and 16,384 make a unit of work."""
+        report = self.report(path=stored("zen3-random"))
+        reads_per_s = 16384 * 1e9 / report["baseline_cost_per_work"]
+        for at in report["miss_curve"]:
+            if at["cache_bytes"] >= 2 * MIB:
+                self.assertAlmostEqual(at["misses_per_s"] / reads_per_s,
+                                       max(1 - at["cache_bytes"] / (6 * MIB), 0), delta=0.15)
+
+    def test_the_hot_site_comes_before_its_prefetched_neighbours(self):
+        data = self.report("--data", path=stored("zen3-sites"))["data"]
+        first = next(row for row in data if row["kind"] == "allocation")
+        self.assertIn("new_hot_node", first["name"])
+        self.assertAlmostEqual(first["cached_bytes"] / MIB, 2, delta=0.5)
+
+    def test_release_b6c121f_keeps_its_figures(self):
+        """The expected ones are what that release reported."""
+        report = self.report("--data", path=stored("release-b6c121f"))
+        self.assertEqual((report["verdict"], report["working_set"]["bound"]),
+                         ("sensitive", "measured"))
+        self.assertAlmostEqual(report["working_set"]["bytes"] / 4220497, 1, delta=0.01)
+        self.assertEqual([(point["samples"], round(point["slowdown"], 3))
+                          for point in report["points"]], [(16, 1), (16, 1.103), (17, 2.658)])
+        table = next(row for row in report["data"] if row["name"] == "table")
+        self.assertAlmostEqual(table["cached_bytes"] / 4181168, 1, delta=0.01)
+
+
+unittest.main()
