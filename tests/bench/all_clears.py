@@ -38,7 +38,7 @@ def innocents() -> None:
                         ("by bytes", [*compute, "-wio"]),
                         ("by whole runs of 0.2 s", [*compute, "-wnone", f"-n{units // 5}"]),
                         ("gzip", ["gzip", "-9", "-c", *[make_text("words.txt", 3_000_000)] * 6])):
-        outcomes = [outcome(record("--budget=20s", *words)) for _ in range(10)]
+        outcomes = [outcome(record(*words)) for _ in range(10)]
         show(name, tally(outcomes), sum("insensitive" in said for said in outcomes) >= 9)
 
 
