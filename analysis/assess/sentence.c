@@ -110,7 +110,7 @@ static char *word_need(const Assessment *assessment)
     if (shape->appetite == APPETITE_STARVED && shape->wanted_bytes > working_set_bytes(need))
         return g_strdup_printf("It wants about %s of cache, and ran here with %s%s.",
                                text_bytes(shape->wanted_bytes).text,
-                               text_bytes(need->held.bytes).text, phase);
+                               text_bytes(fmax(shape->held_bytes, need->held.bytes)).text, phase);
     return g_strdup_printf("It needs %s of cache%s%s.", working_set_text(need).text, phase,
                            need->bound == BOUND_AT_LEAST ? ", and may have been short already"
                            : as_here                     ? " to run as fast as it did here"

@@ -399,6 +399,6 @@ Finding *sensor_obstacle(Sensor *sensor)
     Finding *finding = sensor->refusal ? FINDING(NOT_ENTERED, refusal_text(sensor->refusal)) : NULL;
     if (sensor->refusal >= REFUSAL_NEW_PROGRAM)
         finding_advise(finding,
-                       "if the command's next step does not need it at once, give --probe=inside");
+                       "if the command's next step does not need that file, give --probe=inside");
     return finding;
 }

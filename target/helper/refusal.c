@@ -22,10 +22,8 @@ const char *refusal_text(enum refusal refusal)
         [REFUSAL_NEW_NAMESPACE] = "its children are born in another PID namespace",
         [REFUSAL_NO_ROOM] = "its limits allow no helper on the pirate's CPU",
         [REFUSAL_OLD_KERNEL] = "that takes Linux 5.9 or later",
-        [REFUSAL_NEW_PROGRAM] = "the command wrote the program that it runs, and a helper would "
-                                "keep that file busy for a moment after its end",
-        [REFUSAL_LOCKS_MAPPED_FILE] = "it locks a file that it has mapped, and a helper would keep "
-                                      "that lock for a moment after its end",
+        [REFUSAL_NEW_PROGRAM] = "a helper could keep the command from rewriting its program",
+        [REFUSAL_LOCKS_MAPPED_FILE] = "a helper would keep its lock on a mapped file past its end",
     };
     return texts[refusal];
 }

@@ -187,7 +187,7 @@ static bool read_file_entries(uint64_t address, uint64_t *entries, size_t count)
 
 static void walk_piece(Survey *survey, const struct piece *piece)
 {
-    uint64_t page_bytes = getpagesize(), entries[STEP_PAGES];
+    uint64_t page_bytes = getpagesize(), entries[STEP_PAGES] = {0};
     uint64_t first = MAX(survey->address, piece->mapping.start) / page_bytes;
     uint64_t end = MIN(piece->mapping.end / page_bytes, first - first % SPAN_PAGES + STEP_PAGES);
     uint64_t most_bytes =

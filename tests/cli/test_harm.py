@@ -180,7 +180,7 @@ class Harm(Live):
             self.skipTest("this kernel runs no programs for i386")
 
     def test_so_is_a_program_that_the_command_may_write_again(self):
-        self.check_probed_from_outside("wrote the program", "sh", "-c",
+        self.check_probed_from_outside("rewriting its program", "sh", "-c",
                                        "cp /bin/sh new; ./new -c 'while :; do :; done'; true")
 
     def test_so_is_a_child_that_locks_a_file_that_it_has_mapped(self):
@@ -191,7 +191,7 @@ file.truncate(4096)
 fcntl.flock(file, fcntl.LOCK_EX)
 mapping = mmap.mmap(file.fileno(), 0)
 while True: pass"""
-        self.check_probed_from_outside("locks a file", "sh", "-c", '"$0" -c "$1"; true',
+        self.check_probed_from_outside("lock on a mapped file", "sh", "-c", '"$0" -c "$1"; true',
                                        sys.executable, script)
 
     def answer_offer(self, worker, answer):
