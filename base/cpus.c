@@ -36,10 +36,15 @@ char *cpus_text(const cpu_set_t *cpus)
     return cpu_list_text(list, cpus_list(cpus, list));
 }
 
-bool pin_to_cpu(int cpu)
+bool pin_process(pid_t process, int cpu)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(cpu, &one);
-    return sched_setaffinity(0, sizeof one, &one) == 0 && sched_getcpu() == cpu;
+    return sched_setaffinity(process, sizeof one, &one) == 0;
+}
+
+bool pin_to_cpu(int cpu)
+{
+    return pin_process(0, cpu) && sched_getcpu() == cpu;
 }

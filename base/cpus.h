@@ -17,3 +17,6 @@ char *cpu_list_text(const uint32_t *cpus, size_t count);
 
 /* Pins the calling thread, and checks that it arrived. */
 bool pin_to_cpu(int cpu);
+
+/* Its first thread; 0 is the calling one. */
+bool pin_process(pid_t process, int cpu);

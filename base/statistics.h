@@ -19,3 +19,6 @@ double moments_variance(const struct moments *moments);
 
 /* Adds one struct of nothing but doubles to another of its kind. */
 void add_doubles(void *sums, const void *more, size_t bytes);
+
+/* A normal variable lies within so many deviations of its mean 95% of the time. */
+#define NORMAL_95 1.96

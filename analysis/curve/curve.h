@@ -124,6 +124,9 @@ bool curve_figure_jumped(const Curve *curve);
 /* Whether so much of the job went unmeasured, for want of work, that it could hide a slowdown. */
 bool curve_misses_part_of_the_job(const Curve *curve);
 
+/* The order of its points, for qsort and bsearch. */
+int points_by_condition(const void *left, const void *right);
+
 /* Whether the cost of its unit of work can be set against another program's. */
 bool curve_work_is_comparable(const Curve *curve);
 

@@ -46,7 +46,6 @@ struct jackknife jackknife_share(const struct jackknife *part, const struct jack
 double jackknife_margin(const struct jackknife *figure, unsigned groups)
 {
     enum { FEWEST_GROUPS = 3 };
-    const double NORMAL_95 = 1.96;
     /* Thousands of figures may want the same one. */
     static double t_for[DATA_GROUPS + 1];
     struct moments spread = {0};

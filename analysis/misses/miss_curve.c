@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-static const double NORMAL_95 = 1.96, UNSEEN_HITS = 3;
+static const double UNSEEN_HITS = 3;
 
 struct miss_curve {
     const Curve *curve;

@@ -148,7 +148,7 @@ const char *probe_name(const struct occupancy_controls *controls)
 static double margin_of(const struct occupancy_sums *sums)
 {
     /* Flushed lines of our own are not quite like cold ones of the target's. */
-    const double REFERENCES_OFF_BY = 0.5, NORMAL_95 = 1.96;
+    const double REFERENCES_OFF_BY = 0.5;
     double mean = sums->held_bytes / sums->weight;
     double scatter =
         sums->held_squares - 2 * mean * sums->held_by_weight + mean * mean * sums->weight_squares;

@@ -104,7 +104,7 @@ double first_span_factor(const struct touch_sums *sums)
 
 struct misses misses_per_second(const struct touch_sums *sums, bool with_open_files)
 {
-    const double NORMAL_95 = 1.96, UNSEEN_HITS = 3;
+    const double UNSEEN_HITS = 3;
     /* Each probe that hits takes that line and another of its page, and both are likely missed. */
     const double MISSES_PER_FLUSH = 2;
     if (sums->samples == 0)

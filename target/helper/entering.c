@@ -1,6 +1,7 @@
 #include "target/helper/entering.h"
 
 #include "base/clock.h"
+#include "base/cpus.h"
 #include "target/helper/timing_code.h"
 #include "target/helper/tracee.h"
 #include "target/process/procfs.h"
@@ -99,14 +100,6 @@ static void remove_area(const struct entry *entry, struct tracee *tracee)
 {
     if (entry->area)
         TRACEE_CALL(tracee, munmap, entry->area, HELPER_AREA_BYTES);
-}
-
-bool pin_process(pid_t process, int cpu)
-{
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(cpu, &one);
-    return sched_setaffinity(process, sizeof one, &one) == 0;
 }
 
 static enum refusal beget(struct entry *entry, struct tracee *thread, struct tracee *middle,

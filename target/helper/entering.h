@@ -27,6 +27,4 @@ void enter(struct entry *entry);
 /* Takes the helper's area out of the process, and ends the helper. */
 void withdraw(const struct entry *entry);
 
-bool pin_process(pid_t process, int cpu);
-
 uint64_t cookie_address(const struct entry *entry);

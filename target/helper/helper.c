@@ -1,5 +1,6 @@
 #include "target/helper/helper.h"
 
+#include "base/cpus.h"
 #include "base/small_file.h"
 #include "target/helper/entering.h"
 

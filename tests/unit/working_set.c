@@ -1,4 +1,4 @@
-#include "analysis/curve/data_ranking.h"
+#include "analysis/causes/data_ranking.h"
 #include "analysis/show/plot/curve_chart.h"
 #include "base/statistics.h"
 #include "tests/support/check.h"

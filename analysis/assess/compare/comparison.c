@@ -3,6 +3,7 @@
 #include "analysis/assess/compare/comparable.h"
 #include "analysis/assess/compare/gates.h"
 #include "analysis/assess/verdict.h"
+#include "base/statistics.h"
 
 #include <math.h>
 
@@ -87,7 +88,6 @@ static void compare_tails(Comparison *comparison, const struct point *old, const
 
 static struct slowdown baseline_misses_of(const Curve *curve)
 {
-    const double NORMAL_95 = 1.96;
     const struct totals *totals = telling_totals(curve->series->at[0]);
     struct misses misses = comparable_misses(curve->header, totals, curve->estimate.baseline_cost);
     return (struct slowdown){misses.value, log(misses.high / misses.low) / (2 * NORMAL_95),

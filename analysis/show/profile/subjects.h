@@ -1,7 +1,7 @@
 /* The profiles that a recording can give. */
 #pragma once
 
-#include "analysis/curve/data_ranking.h"
+#include "analysis/causes/data_ranking.h"
 #include "analysis/curve/functions.h"
 #include "analysis/show/profile/profile.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/assess/conclusions.h"
-#include "analysis/curve/causes.h"
+#include "analysis/causes/causes.h"
 #include "analysis/show/table.h"
 #include "analysis/show/value.h"
 

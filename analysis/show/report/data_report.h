@@ -1,7 +1,7 @@
 /* Which data holds the cache and which misses it, as text and as JSON. */
 #pragma once
 
-#include "analysis/curve/data_ranking.h"
+#include "analysis/causes/data_ranking.h"
 #include "analysis/show/table.h"
 #include "analysis/show/value.h"
 #include "base/printing.h"

@@ -1,4 +1,4 @@
-#include "analysis/curve/data_ranking.h"
+#include "analysis/causes/data_ranking.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/curve/causes.h"
+#include "analysis/causes/causes.h"
 
 #include <math.h>
 

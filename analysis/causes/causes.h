@@ -2,7 +2,7 @@
  * functions by their share of the time. */
 #pragma once
 
-#include "analysis/curve/data_ranking.h"
+#include "analysis/causes/data_ranking.h"
 #include "analysis/curve/functions.h"
 
 enum cause_subject { CAUSED_BY_DATA, CAUSED_BY_FUNCTION, CAUSE_SUBJECTS };

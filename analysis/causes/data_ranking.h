@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "analysis/curve/data_figures.h"
+#include "analysis/causes/data_figures.h"
 
 enum data_kind { DATA_MAPPING, DATA_VARIABLE, DATA_RANGE, DATA_ALLOCATION };
 

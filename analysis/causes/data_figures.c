@@ -1,4 +1,4 @@
-#include "analysis/curve/data_figures.h"
+#include "analysis/causes/data_figures.h"
 
 #include <math.h>
 
