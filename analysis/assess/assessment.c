@@ -19,7 +19,7 @@ Assessment *assess(Curve *curve)
     assessment->misses = miss_curve_new(curve);
     assessment->miss_shape = find_miss_shape(curve, assessment->misses);
     find_obstacle(curve, assessment->findings);
-    find_doubts(curve, all_are_slowed(curve), assessment->findings);
+    find_doubts(curve, all_show_a_slowdown(curve), assessment->findings);
     doubt_if_starved(assessment);
     find_warnings(curve, assessment->findings);
     find_about_requests(curve, assessment->findings);

@@ -120,7 +120,8 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
         FIND(findings, WAITS_IN_REGIONS);
 }
 
-static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
+/* A phase that the slowdown leaves out may cost more than all that it shows. */
+static void doubt_short_phases(const Curve *curve, bool shows_slowdown, Findings *findings)
 {
     const struct short_phases *phases = &curve->short_phases;
     if (surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE)))
@@ -129,7 +130,7 @@ static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
         offer_whole_runs(curve, FIND(findings, SLOW_STRETCH, ceil(100 * phases->odd_cost)), "");
     if (curve_has_hungry_bursts(curve))
         offer_whole_runs(curve, FIND(findings, HUNGRY_PHASE), "");
-    if (phases->chance_unvisited <= INTERVAL_MISS / 2)
+    if (shows_slowdown || phases->chance_unvisited <= INTERVAL_MISS / 2)
         return;
     Finding *finding = FIND(findings, UNVISITED_STRETCH, ceil(100 * phases->longest_gap));
     if (can_be_run_whole(curve->header))
@@ -139,7 +140,6 @@ static void ask_for_the_whole_run(const Curve *curve, Findings *findings)
 static void ask_for_proof(const Curve *curve, Findings *findings)
 {
     const struct point *test = curve_point_under(curve, clock_test());
-    ask_for_the_whole_run(curve, findings);
     if (curve->header->p_setup->size_in_doubt)
         FIND(findings, SIZE_IN_DOUBT);
     if (curve->cleared_by_misses)
@@ -171,15 +171,27 @@ void find_doubts(const Curve *curve, bool shows_slowdown, Findings *findings)
         doubt_the_coverage(curve, shows_slowdown, findings);
         doubt_the_measurement(curve, findings);
     }
-    if (!shows_slowdown && !header_is_original(curve->header))
+    if (header_is_original(curve->header))
+        return;
+    doubt_short_phases(curve, shows_slowdown, findings);
+    if (!shows_slowdown)
         ask_for_proof(curve, findings);
+}
+
+bool is_about_to_show_a_slowdown(const Assessment *assessment)
+{
+    const struct point *largest = hardest_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
+    g_autoptr(Findings) lasting = findings_new();
+    find_doubts(assessment->curve, true, lasting);
+    return largest && largest->slowdown.value > NOTICEABLE_SLOWDOWN && lasting->len == 0;
 }
 
 void doubt_if_starved(Assessment *assessment)
 {
     const struct miss_shape *shape = &assessment->miss_shape;
     const Curve *curve = assessment->curve;
-    if (shape->appetite == APPETITE_STARVED && curve->estimate.has_curve && !all_are_slowed(curve))
+    if (shape->appetite == APPETITE_STARVED && curve->estimate.has_curve &&
+        !all_show_a_slowdown(curve))
         FIND(assessment->findings, STARVED, text_bytes(shape->held_bytes).text,
              text_bytes(shape->wanted_bytes).text);
 }

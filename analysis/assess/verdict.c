@@ -82,6 +82,19 @@ bool all_are_slowed(const Curve *curve)
     return slowed;
 }
 
+bool all_show_a_slowdown(const Curve *curve)
+{
+    struct points groups[MAX_GROUPS];
+    bool shows = true;
+    for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
+        const struct point *hardest = hardest_point(groups[i]);
+        shows &= surely_slowed_point(groups[i]) ||
+                 (hardest && hardest->slowdown.value > NOTICEABLE_SLOWDOWN &&
+                  hardest->slowdown_low * exp(hardest->slowdown.log_excess) > 1);
+    }
+    return shows;
+}
+
 enum verdict verdict_on(const Assessment *assessment, struct points points)
 {
     const struct point *hardest = hardest_point(points);

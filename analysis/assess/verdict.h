@@ -9,8 +9,12 @@ const struct point *maybe_slowed_point(struct points points);
 /* The point whose slowdown is most surely above 5%; NULL when none is. */
 const struct point *surely_slowed_point(struct points points);
 
-/* Whether every group of points shows a slowdown, so that no all-clear is in question. */
+/* Whether every group of points has a slowdown that is surely above 5%. */
 bool all_are_slowed(const Curve *curve);
+
+/* Whether each has one that is surely there, and likely above 5%. No all-clear is then in question,
+ * and the measurement was not blind. */
+bool all_show_a_slowdown(const Curve *curve);
 
 /* On the bandits' rates, or on one neighbour. The assessment must have its doubts. */
 enum verdict verdict_on(const Assessment *assessment, struct points points);

@@ -8,6 +8,7 @@ struct reading {
     Tally *tally;
     struct replicates *replicates;
     size_t runs_each, runs_seen;
+    double cpu_ns; /* of the runs in this replicate */
 };
 
 struct misses comparable_misses(const PerfHeader *header, const struct totals *totals,
@@ -18,6 +19,19 @@ struct misses comparable_misses(const PerfHeader *header, const struct totals *t
            harmless = HARMLESS_SHARE * cpu_ns / header->p_setup->miss_ns;
     struct misses misses = misses_times(misses_per_cpu_ns(&totals->touches, true), cpu_ns);
     return (struct misses){misses.value + harmless, misses.low + harmless, misses.high + harmless};
+}
+
+/* Pace has no unit that two programs share. This is what a run would take with no cache taken. */
+static double cost_of_a_run(const struct reading *reading, const struct estimate *estimate)
+{
+    const struct series *visits = reading->tally->visits;
+    double spent_ns = 0, at_baseline_ns = 0;
+    for (size_t i = 0; i < visits->conditions; i++) {
+        double slowdown = estimate->at[i].value, cpu_ns = visits->at[i]->later.cpu_ns;
+        spent_ns += cpu_ns;
+        at_baseline_ns += isfinite(slowdown) ? cpu_ns / slowdown : cpu_ns;
+    }
+    return reading->cpu_ns / (double)reading->runs_each * at_baseline_ns / spent_ns;
 }
 
 static void close_replicate(struct reading *reading)
@@ -40,7 +54,9 @@ static void close_replicate(struct reading *reading)
     const struct totals *baseline = telling_totals(visits->at[0]);
     replicates->log_baseline_misses[replicates->count] =
         log(comparable_misses(curve->header, baseline, estimate.baseline_cost).value);
-    replicates->log_baseline_cost[replicates->count++] = log(estimate.baseline_cost);
+    replicates->log_baseline_cost[replicates->count++] =
+        log(curve->work == WORK_PACE ? cost_of_a_run(reading, &estimate) : estimate.baseline_cost);
+    reading->cpu_ns = 0;
     tally_restart(reading->tally);
 }
 
@@ -54,8 +70,10 @@ static bool add_frame(const PerfCtrDump *frame, void *context, GError **error)
         replicates->began_ns[replicates->count] = frame->monotonic_ns;
     if (!tally_add(reading->tally, frame, error))
         return false;
-    if (frame->finished_run && run_was_measured(frame->finished_run) &&
-        ++reading->runs_seen % reading->runs_each == 0)
+    if (!frame->finished_run || !run_was_measured(frame->finished_run))
+        return true;
+    reading->cpu_ns += (double)frame->finished_run->cpu_ns;
+    if (++reading->runs_seen % reading->runs_each == 0)
         close_replicate(reading);
     return true;
 }

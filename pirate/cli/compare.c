@@ -1,3 +1,4 @@
+#include "analysis/assess/compare/gates.h"
 #include "analysis/assess/compare/pairing.h"
 #include "analysis/show/plot/plot.h"
 #include "analysis/show/report/comparison_report.h"
@@ -8,6 +9,7 @@
 #include "pirate/options/record_options.h"
 #include "pirate/options/units.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { KEY_RECORD = 0x300, KEY_THRESHOLD, KEY_GATE, KEY_PLOT, KEY_REGION };
@@ -98,28 +100,45 @@ static struct analysis_options analysis_options_of(const struct arguments *argum
                                      arguments->records ? NULL : &settings->logs};
 }
 
-/* NULL until it has had its turns. */
 static Assessment *assess_unfinished(const char *path, const struct analysis_options *options)
 {
-    g_autoptr(Curve) curve = curve_open(path, options, NULL);
-    if (!curve || (work_is_whole(curve->work) ? curve->estimate.at[0].blocks : curve->runs) <
-                      TURNS_TO_COMPARE)
-        return NULL;
-    curve->complete = true;
-    return assess(g_steal_pointer(&curve));
+    Curve *curve = curve_open(path, options, NULL);
+    if (curve)
+        curve->complete = true;
+    return assess(curve);
 }
 
-static bool is_decided_so_far(char *const *paths, const void *context)
+static Comparison *compare_so_far(char *const *paths, const struct arguments *arguments)
 {
-    const struct arguments *arguments = context;
     struct analysis_options options = analysis_options_of(arguments);
     g_autoptr(Assessment) baseline = assess_unfinished(paths[BASELINE_SIDE], &options);
     Assessment *candidate = baseline ? assess_unfinished(paths[CANDIDATE_SIDE], &options) : NULL;
-    g_autoptr(Comparison) comparison =
-        candidate ? compare_curves(g_steal_pointer(&baseline), candidate, arguments->rules, NULL)
-                  : NULL;
-    return comparison && comparison->outcome != COMPARED_SKIPPED &&
-           comparison->outcome != COMPARED_UNDECIDED;
+    return candidate ? compare_curves(g_steal_pointer(&baseline), candidate, arguments->rules, NULL)
+                     : NULL;
+}
+
+static bool is_decided_so_far(char *const *paths, const void *arguments)
+{
+    g_autoptr(Comparison) comparison = compare_so_far(paths, arguments);
+    bool decided = comparison && comparison->outcome != COMPARED_SKIPPED &&
+                   comparison->outcome != COMPARED_UNDECIDED;
+    for (enum side side = 0; decided && side < SIDE_COUNT; side++) {
+        const Curve *curve = comparison->sides[side]->curve;
+        decided = (work_is_whole(curve->work) ? curve->estimate.at[0].blocks : curve->runs) >=
+                  TURNS_TO_COMPARE;
+    }
+    return decided;
+}
+
+static double deciding_turns(char *const *paths, const void *arguments)
+{
+    g_autoptr(Comparison) comparison = compare_so_far(paths, arguments);
+    return comparison ? comparison->deciding_turns : NAN;
+}
+
+static bool needs_costs(Assessment *const *sides, const void *arguments)
+{
+    return gates_need_costs(sides, ((const struct arguments *)arguments)->rules);
 }
 
 static GStrv record_both(struct arguments *arguments, GError **error)
@@ -127,7 +146,10 @@ static GStrv record_both(struct arguments *arguments, GError **error)
     const struct batch_item items[SIDE_COUNT] = {
         {"baseline", arguments->operands[BASELINE_SIDE]},
         {"candidate", arguments->operands[CANDIDATE_SIDE]}};
-    const struct batch batch = {items, SIDE_COUNT, .question = {is_decided_so_far, arguments}};
+    const struct batch batch = {items, SIDE_COUNT,
+                                .question = {is_decided_so_far, arguments,
+                                             .needs_costs = needs_costs,
+                                             .deciding_turns = deciding_turns}};
     arguments->record.settings.few_sizes = true;
     return record_batch(&batch, &arguments->record.settings, error);
 }

@@ -1,5 +1,6 @@
 #include "pirate/run/driver.h"
 
+#include "analysis/assess/compare/conclusions.h"
 #include "analysis/assess/open_questions.h"
 #include "analysis/samples/outlook.h"
 #include "base/text.h"
@@ -17,10 +18,11 @@
 struct campaign {
     Job *const *jobs;
     const Rig *rig;
+    struct question question;
     struct history history;
     unsigned turns;         /* since the warm-ups */
     size_t whole_runs;      /* that the budget seemed to allow, when they began */
-    struct settings agreed; /* the user's, once they have agreed to more runs */
+    struct settings agreed; /* the user's, with more runs allowed */
     struct conditions round;
     uint64_t limit_ns; /* on a run that the user did not ask for */
 };
@@ -78,12 +80,12 @@ static bool needs_clock_test(const Assessment *assessment, bool alone)
 static void update_standings(struct campaign *campaign)
 {
     struct history *history = &campaign->history;
-    enum work first_work = tally_steady_work(campaign->jobs[0]->recording->tally);
+    g_autoptr(GPtrArray) assessments = assessment_array_new();
     for (size_t i = 0; i < history->jobs; i++) {
-        const Tally *tally = campaign->jobs[i]->recording->tally;
-        g_autoptr(Assessment) assessment = assess_so_far(campaign, campaign->jobs[i]);
+        Assessment *assessment = assess_so_far(campaign, campaign->jobs[i]);
         const Finding *obstacle = obstacle_of(assessment);
         struct standing *standing = &history->of[i];
+        g_ptr_array_add(assessments, assessment);
         standing->tight = curve_is_tight(assessment);
         standing->sure = is_answer_sure(assessment);
         standing->needs_clock_test = needs_clock_test(assessment, history->jobs == 1);
@@ -91,16 +93,14 @@ static void update_standings(struct campaign *campaign)
                                              obstacle->kind == FINDING_FIGURE_JUMPED);
         standing->needs_samples = more_samples_could_decide(assessment);
         job_steer(campaign->jobs[i], assessment);
-        if (history->round_length > 0 || campaign->rig->conditions.count < 2 ||
-            (history->measured_turns > 1 && (history->jobs > 1 || history->settings->runs > 0)))
-            continue;
-        /* Each job's pace is in a unit of its own. */
-        bool unlike = history->settings->work.kind == WORK_AUTO && history->jobs > 1 &&
-                      (!work_is_alike(tally_steady_work(tally), first_work) ||
-                       assessment->curve->work == WORK_PACE);
-        standing->needs_whole_runs =
-            unlike || sweeps_need_whole_runs(history->settings, assessment);
     }
+    const struct question *question = &campaign->question;
+    Assessment **jobs = (Assessment **)assessments->pdata;
+    bool may_change = history->settings->runs <= 0 && (history->jobs == 1 || question->needs_costs);
+    if (history->round_length == 0 && campaign->rig->conditions.count > 1 &&
+        (history->measured_turns == 1 || may_change))
+        choose_whole_runs(history, jobs,
+                          !question->needs_costs || question->needs_costs(jobs, question->context));
 }
 
 /* The sizes that were held beside it serve for all. */
@@ -273,13 +273,49 @@ static bool take_step(struct campaign *campaign, struct step step)
     }
 }
 
-static bool is_answered(const struct campaign *campaign, struct question question)
+static char *const *recordings_of(const struct campaign *campaign, char *paths[MAX_JOBS + 1])
 {
-    char *paths[MAX_JOBS + 1] = {NULL};
-    for (size_t i = 0; i < campaign->history.jobs; i++)
-        paths[i] = campaign->jobs[i]->recording->path;
-    return question.is_answered && campaign->history.measured_turns >= FEWEST_BLOCKS &&
-           question.is_answered(paths, question.context);
+    for (size_t i = 0; i <= campaign->history.jobs; i++)
+        paths[i] = i < campaign->history.jobs ? campaign->jobs[i]->recording->path : NULL;
+    return paths;
+}
+
+static bool is_answered(const struct campaign *campaign)
+{
+    const struct question *question = &campaign->question;
+    char *paths[MAX_JOBS + 1];
+    return question->is_answered && campaign->history.measured_turns >= FEWEST_BLOCKS &&
+           question->is_answered(recordings_of(campaign, paths), question->context);
+}
+
+/* The usual budget is too short for a long command, so it grows where that would answer. */
+static struct step step_for(struct campaign *campaign)
+{
+    const double MOST_BUDGET_NS = 300e9;
+    struct history *history = &campaign->history;
+    const struct question *question = &campaign->question;
+    struct settings longer = *history->settings;
+    struct step step = next_step(history);
+    char *paths[MAX_JOBS + 1];
+    if ((step.kind != STEP_END && step.kind != STEP_DECLINE_REPEATS) || !question->deciding_turns ||
+        longer.budget_given || history->stopped || history->answered)
+        return step;
+    double turns = step.kind == STEP_END
+                       ? question->deciding_turns(recordings_of(campaign, paths), question->context)
+                       : WHOLE_TURNS_TO_COMPARE,
+           budget_ns = (turns + 1) * history->turn_ns;
+    if (!(budget_ns <= MOST_BUDGET_NS))
+        return step;
+    struct history tried = *history;
+    longer.budget_ns = (uint64_t)budget_ns;
+    tried.settings = &longer;
+    if (next_step(&tried).kind == step.kind)
+        return step;
+    campaign->agreed = longer;
+    history->settings = &campaign->agreed;
+    job_say(campaign->jobs[0], "not decided yet; going on for up to %.0f s (--budget sets a limit)",
+            ceil((budget_ns - history->spent_ns) / 1e9));
+    return next_step(history);
 }
 
 /* Jobs that have the same one share it. */
@@ -299,7 +335,7 @@ static bool run_outer_hooks(Job *const *jobs, size_t count, bool before)
 void drive_jobs(Job *const *jobs, size_t count, struct question question)
 {
     const struct settings *settings = jobs[0]->rig->settings;
-    struct campaign campaign = {jobs, jobs[0]->rig, {settings, count}};
+    struct campaign campaign = {jobs, jobs[0]->rig, question, {settings, count}};
     struct history *history = &campaign.history;
     history->most_sweeping_turns = question.most_sweeping_turns;
     jobs[0]->is_alone = count == 1;
@@ -308,7 +344,7 @@ void drive_jobs(Job *const *jobs, size_t count, struct question question)
     progress_answer(NULL);
     if (!run_outer_hooks(jobs, count, true))
         return;
-    for (struct step step; (step = next_step(history)).kind != STEP_END;) {
+    for (struct step step; (step = step_for(&campaign)).kind != STEP_END;) {
         bool measures = step.kind == STEP_SWEEP || step.kind == STEP_WHOLE_RUN;
         uint64_t began_ns = monotonic_ns();
         if (measures)
@@ -323,7 +359,7 @@ void drive_jobs(Job *const *jobs, size_t count, struct question question)
         if (!measures || history->place_in_round > 0 || history->tries > 0)
             continue;
         update_standings(&campaign);
-        history->answered = is_answered(&campaign, question);
+        history->answered = is_answered(&campaign);
         if (step.kind == STEP_WHOLE_RUN)
             begin_round(&campaign);
     }

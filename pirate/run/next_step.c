@@ -1,4 +1,6 @@
 #include "pirate/run/next_step.h"
+
+#include "analysis/assess/doubts.h"
 #include "analysis/curve/pace.h"
 
 /* A host that spoils so many tries is not about to stop. */
@@ -9,7 +11,7 @@ bool repeats_were_asked_for(const struct settings *settings)
     return settings->runs != RUNS_UNASKED || work_is_whole(settings->work.kind);
 }
 
-bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *first)
+static bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *first)
 {
     const Curve *curve = first->curve;
     const struct series *visits = curve->tally->visits;
@@ -26,6 +28,31 @@ bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *f
     bool hopeless = visits->samples > MOST_REJECTED_IN_A_ROW && !visits->faults[FINDING_NONE] &&
                     settings->runs == RUNS_UNASKED;
     return !promising && !hopeless;
+}
+
+/* Each job's pace is in a unit of its own, so it serves only for slowdowns. */
+static bool lack_common_work(Assessment *const *jobs, size_t count, bool needs_costs)
+{
+    bool counted_alike = true, paced = !needs_costs;
+    for (size_t i = 0; i < count; i++) {
+        const Curve *curve = jobs[i]->curve;
+        counted_alike &= work_is_alike(tally_steady_work(curve->tally),
+                                       tally_steady_work(jobs[0]->curve->tally)) &&
+                         !(needs_costs && curve->work == WORK_PACE);
+        paced &= work_is_steady(&curve->tally->visits->census[WORK_PACE], WORK_PACE) &&
+                 !pace_obstacle(curve->tally);
+    }
+    return !counted_alike && !paced;
+}
+
+void choose_whole_runs(struct history *history, Assessment *const *jobs, bool needs_costs)
+{
+    bool rivals = history->jobs > 1 && history->settings->work.kind == WORK_AUTO,
+         unlike = rivals && lack_common_work(jobs, history->jobs, needs_costs);
+    for (size_t i = 0; i < history->jobs; i++)
+        history->of[i].needs_whole_runs =
+            unlike || (sweeps_need_whole_runs(history->settings, jobs[i]) &&
+                       !(rivals && !needs_costs && is_about_to_show_a_slowdown(jobs[i])));
 }
 
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings)
@@ -84,13 +111,19 @@ static struct step next_whole_run(const struct history *history)
     return (struct step){turns_left(history) >= needed ? STEP_WHOLE_RUN : STEP_END};
 }
 
+static bool wants_whole_runs(const struct history *history)
+{
+    bool whole = false;
+    for (size_t i = 0; i < history->jobs; i++)
+        whole |= history->of[i].needs_whole_runs;
+    return whole && !history->settings->duration_ns;
+}
+
 /* It declines aloud where the user would expect more runs. */
 static struct step after_first_run(const struct history *history)
 {
     const struct settings *settings = history->settings;
-    bool whole = false;
-    for (size_t i = 0; i < history->jobs; i++)
-        whole |= history->of[i].needs_whole_runs && !settings->duration_ns;
+    bool whole = wants_whole_runs(history);
     if ((!whole && settings->runs == RUNS_UNASKED && !needs_samples(history)) ||
         (turns_left(history) == 0 && (settings->runs > 0 || !whole)))
         return (struct step){STEP_END};
@@ -120,8 +153,7 @@ static struct step next_measurement(const struct history *history)
         return (struct step){STEP_END};
     if (history->round_length > 0)
         return next_whole_run(history);
-    bool turns_to_whole = history->of[0].needs_whole_runs && !settings->duration_ns &&
-                          turns_left(history) >= FEWEST_WHOLE_RUNS;
+    bool turns_to_whole = wants_whole_runs(history) && turns_left(history) >= FEWEST_WHOLE_RUNS;
     return history->measured_turns == 1 || turns_to_whole ? after_first_run(history)
                                                           : sweep_again(history);
 }

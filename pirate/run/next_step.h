@@ -62,5 +62,6 @@ bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings
 /* Whether the user asked for more than one run, or it is the tool's own idea. */
 bool repeats_were_asked_for(const struct settings *settings);
 
-/* Whether the job's sweeping runs leave whole runs as the way to a curve. */
-bool sweeps_need_whole_runs(const struct settings *settings, const Assessment *first);
+/* Marks the jobs whose sweeping runs leave whole runs as the way to an answer. `needs_costs`:
+ * whether that takes their costs in one unit, and not only their slowdowns. */
+void choose_whole_runs(struct history *history, Assessment *const *jobs, bool needs_costs);

@@ -144,7 +144,7 @@ static uint64_t repay(uint64_t *owed, uint64_t growth)
 }
 
 struct growth {
-    uint64_t reaped_cpu_ns, io[IO_COUNTS];
+    uint64_t reaped_cpu_ns, reaped_kernel_ns, io[IO_COUNTS];
 };
 
 static bool account_member(struct member *member, struct usage *usage, struct growth *growth)
@@ -162,8 +162,8 @@ static bool account_member(struct member *member, struct usage *usage, struct gr
             growth->io[kind] += advance(&member->io[kind], number_after(io, keys[kind]));
     }
     growth->reaped_cpu_ns += advance(&last->reaped_cpu_ns, now.reaped_cpu_ns);
-    usage->kernel_ns += advance(&last->kernel_ns, now.kernel_ns) +
-                        advance(&last->reaped_kernel_ns, now.reaped_kernel_ns);
+    growth->reaped_kernel_ns += advance(&last->reaped_kernel_ns, now.reaped_kernel_ns);
+    usage->kernel_ns += advance(&last->kernel_ns, now.kernel_ns);
     usage->rss_bytes += now.rss_bytes;
     *last = now;
     return true;
@@ -180,6 +180,7 @@ static void account_list(Tree *tree, GArray *members, struct usage *usage, struc
         }
         /* The parent that reaped it now shows its whole life, most of which we have seen. */
         tree->owed_cpu_ns += member->cpu_ns + member->status.reaped_cpu_ns;
+        tree->owed_kernel_ns += member->status.kernel_ns + member->status.reaped_kernel_ns;
         for (int kind = 0; kind < IO_COUNTS; kind++)
             tree->owed_io[kind] += member->io[kind];
         tree->usage.rough_steps++;
@@ -200,10 +201,12 @@ static void account(Tree *tree, struct growth growth)
     }
     tree->usage.rough_steps += growth.reaped_cpu_ns > 0;
     tree->usage.cpu_ns += repay(&tree->owed_cpu_ns, growth.reaped_cpu_ns);
+    tree->usage.kernel_ns += repay(&tree->owed_kernel_ns, growth.reaped_kernel_ns);
     for (int kind = 0; kind < IO_COUNTS; kind++)
         tree->usage.io[kind] += repay(&tree->owed_io[kind], growth.io[kind]);
     /* A child that nobody waits for never shows again; only rounding is carried. */
     tree->owed_cpu_ns = MIN(tree->owed_cpu_ns, ticks_to_ns(2));
+    tree->owed_kernel_ns = MIN(tree->owed_kernel_ns, ticks_to_ns(2));
     memset(tree->owed_io, 0, sizeof tree->owed_io);
 }
 
@@ -247,8 +250,8 @@ bool tree_reaped(Tree *tree, pid_t pid, const struct rusage *usage)
     if (stranger)
         return false;
     uint64_t life_ns = timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
-    account(tree, (struct growth){.reaped_cpu_ns = advance(&seen_cpu_ns, life_ns)});
-    tree->usage.kernel_ns += advance(&seen_kernel_ns, timeval_ns(usage->ru_stime));
+    account(tree, (struct growth){advance(&seen_cpu_ns, life_ns),
+                                  advance(&seen_kernel_ns, timeval_ns(usage->ru_stime))});
     return true;
 }
 

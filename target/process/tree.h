@@ -38,8 +38,8 @@ typedef struct tree {
     int newest_pid_fd;
     bool adopts;                      /* our own new children belong to it */
     uint64_t last_pid, scans_skipped; /* the machine's newest pid at the last scan */
-    uint64_t owed_cpu_ns,
-        owed_io[IO_COUNTS]; /* counted already, and about to show again in a parent */
+    /* Counted already, and about to show again in a parent. */
+    uint64_t owed_cpu_ns, owed_kernel_ns, owed_io[IO_COUNTS];
 } Tree;
 
 Tree *tree_new(void);

@@ -3,6 +3,7 @@
 #include "tests/support/check.h"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,6 +48,31 @@ static void each_child_is_credited_to_its_own_tree(void)
     restorer_stop(restorer);
 }
 
+static double children_kernel_ns(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return 1e9 * (double)usage.ru_stime.tv_sec + 1e3 * (double)usage.ru_stime.tv_usec;
+}
+
+static void a_grandchilds_time_in_the_kernel_counts_once(void)
+{
+    const double FEW_TICKS_NS = 50e6;
+    Restorer *restorer = restorer_start(1, NULL);
+    double before_ns = children_kernel_ns();
+    Target *target = launch(
+        restorer, "(dd if=/dev/urandom of=/dev/null bs=1M count=100 status=none; :); :", true);
+    while (!target_poll(target)) {
+        target_update(target);
+        g_usleep(1000);
+    }
+    double spent_ns = children_kernel_ns() - before_ns;
+    CHECK_BETWEEN((double)target->tree->usage.kernel_ns, spent_ns - FEW_TICKS_NS,
+                  spent_ns + FEW_TICKS_NS);
+    target_free(target);
+    restorer_stop(restorer);
+}
+
 static void the_restorer_ends_them_all_when_the_recorder_dies(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -63,4 +89,5 @@ static void the_restorer_ends_them_all_when_the_recorder_dies(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(each_child_is_credited_to_its_own_tree),
+                       TEST(a_grandchilds_time_in_the_kernel_counts_once),
                        TEST(the_restorer_ends_them_all_when_the_recorder_dies), CU_TEST_INFO_NULL};

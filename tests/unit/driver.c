@@ -14,6 +14,7 @@ static const uint64_t SECOND_NS = 1000000000;
 struct story {
     struct simulation job;
     struct settings settings;
+    struct question question;
     bool has_rival, writes_to_disk;
     unsigned fails_in_run;
 };
@@ -98,7 +99,7 @@ static const char *drive(struct story story)
         stage.jobs[i] =
             (Job){.rig = rig, .settings = settings, .recording = world_recording(stage.worlds[i])};
     }
-    drive_jobs((Job *[]){&stage.jobs[0], &stage.jobs[1]}, count, (struct question){0});
+    drive_jobs((Job *[]){&stage.jobs[0], &stage.jobs[1]}, count, story.question);
     for (size_t i = 0; i < count; i++)
         world_free(stage.worlds[i]);
     g_autoptr(Assessment) found =
@@ -177,6 +178,49 @@ static void rivals_take_turns_and_stop_together(void)
     CU_ASSERT_STRING_EQUAL(drive(story), "ABB");
 }
 
+static bool slowdowns_do(G_GNUC_UNUSED Assessment *const *jobs, G_GNUC_UNUSED const void *context)
+{
+    return false;
+}
+
+static void silent_rivals_are_run_whole_only_for_their_costs(void)
+{
+    struct story story = {.job = SILENT, .settings = {.runs = 3}, .has_rival = true};
+    story.job.slowdown = 1.5;
+    story.job.working_set = 4 * MIB;
+    story.job.touch_gap_ns = 1.5e6;
+    drive(story);
+    CHECK_EQUAL(runs_told("AB"), 2);
+    story.question.needs_costs = slowdowns_do;
+    CU_ASSERT_STRING_EQUAL(drive(story), "ABBAAB");
+}
+
+static double turns_given(G_GNUC_UNUSED char *const *recordings, const void *turns)
+{
+    return *(const double *)turns;
+}
+
+static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
+{
+    double turns = 7;
+    struct story story = {.job = {.slowdown = 2, .sweeps = 5},
+                          .settings = {.runs = RUNS_AUTO, .budget_ns = 8 * SECOND_NS},
+                          .question = {.context = &turns, .deciding_turns = turns_given},
+                          .has_rival = true};
+    drive(story);
+    CHECK_BETWEEN(runs_told("A"), 7, 8);
+    story.settings.budget_given = true;
+    drive(story);
+    CHECK_EQUAL(runs_told("A"), 4);
+    story.settings.budget_given = false;
+    turns = 1000;
+    drive(story);
+    CHECK_EQUAL(runs_told("A"), 4);
+    story.job = SILENT;
+    drive(story);
+    CHECK_BETWEEN(runs_told("01234C"), 2 * 16, 2 * 19);
+}
+
 CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(an_answer_in_between_is_swept_again_until_it_is_sure),
                        TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
@@ -184,4 +228,6 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),
                        TEST(bandits_join_for_an_open_cause_unless_the_pressure_was_named),
                        TEST(rivals_take_turns_and_stop_together),
+                       TEST(silent_rivals_are_run_whole_only_for_their_costs),
+                       TEST(the_usual_budget_grows_where_a_few_minutes_would_answer),
                        CU_TEST_INFO_NULL};

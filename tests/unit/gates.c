@@ -156,6 +156,21 @@ static void no_short_phase_gets_an_all_clear(void)
     CHECK_EQUAL(innocents_cleared, JOBS);
 }
 
+static void a_slowdown_that_is_surely_there_needs_no_proof_of_being_flat(void)
+{
+    struct simulation job = {
+        .slowdown = 1.06, .noise = 0.05, .no_clock_test = true, .outside = true};
+    int in_between = 0;
+    for (job.seed = 0; job.seed < 4 * SEEDS; job.seed++) {
+        g_autoptr(Assessment) found = simulate_assessment(&job);
+        const struct point *largest = hardest_point(curve_all_points(found->curve));
+        bool shows = largest->slowdown.value > NOTICEABLE_SLOWDOWN && largest->slowdown_low > 1;
+        CHECK_EQUAL(!first_doubt(found), shows || found->verdict == VERDICT_SENSITIVE);
+        in_between += shows && found->verdict == VERDICT_INCONCLUSIVE;
+    }
+    CHECK_BETWEEN(in_between, SEEDS, 4 * SEEDS);
+}
+
 static void strict_budgets_go_by_the_upper_bound(void)
 {
     g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
@@ -262,6 +277,7 @@ static void changes_get_their_outcomes(void)
 CU_TestInfo TESTS[] = {TEST(no_gate_passes_any_flaw_flat_or_sensitive),
                        TEST(few_misses_clear_flawed_work_but_give_it_no_cost),
                        TEST(no_short_phase_gets_an_all_clear),
+                       TEST(a_slowdown_that_is_surely_there_needs_no_proof_of_being_flat),
                        TEST(strict_budgets_go_by_the_upper_bound),
                        TEST(a_working_set_that_may_be_larger_meets_no_budget),
                        TEST(a_figure_in_another_unit_passes_no_gate),

@@ -151,6 +151,41 @@ static void gates_go_by_misses_for_a_unit_of_work(void)
     }
 }
 
+static Comparison *compare_in_turns(struct simulation baseline, struct simulation candidate,
+                                    enum gate gate)
+{
+    baseline.runs = candidate.runs = 6;
+    baseline.side = 1;
+    candidate.side = candidate.seed = 2;
+    return compare_curves(simulate_assessment(&baseline), simulate_assessment(&candidate),
+                          (struct comparison_rules){0.05, 1, 1U << gate}, NULL);
+}
+
+static void pace_compares_slowdowns_and_shows_only_a_rise_in_cost(void)
+{
+    const struct simulation job = silent((struct simulation){.slowdown = 1.5, .sweeps = 40});
+    struct simulation longer = job;
+    longer.sweeps *= 2;
+    g_autoptr(Comparison) same = compare_in_turns(job, job, GATE_SENSITIVITY);
+    CHECK_EQUAL(same->sides[0]->curve->work, WORK_PACE);
+    CHECK_EQUAL(same->outcome, COMPARED_SAME);
+    g_autoptr(Comparison) for_as_long = compare_in_turns(job, job, GATE_COST);
+    CHECK_EQUAL(for_as_long->outcome, COMPARED_UNDECIDED);
+    g_autoptr(Comparison) dearer = compare_in_turns(job, longer, GATE_COST);
+    CHECK_EQUAL(dearer->outcome, COMPARED_WORSE);
+    CHECK_NEAR(dearer->cost.ratio.value, 2, 0.1);
+}
+
+static void sides_that_chose_unlike_work_are_compared_by_pace(void)
+{
+    const struct simulation job = silent((struct simulation){.slowdown = 1.5, .sweeps = 40});
+    struct simulation with_points = job;
+    with_points.by_io = with_points.bursts = false;
+    g_autoptr(Comparison) comparison = compare_in_turns(with_points, job, GATE_SENSITIVITY);
+    CHECK_EQUAL(comparison->sides[0]->curve->work, WORK_PACE);
+    CHECK_EQUAL(comparison->outcome, COMPARED_SAME);
+}
+
 CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(pace_finds_a_silent_program_sensitive_for_want_of_cache),
                        TEST(a_slowdown_with_no_more_misses_is_not_due_to_cache),
@@ -158,4 +193,6 @@ CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(pace_says_when_it_cannot_tell),
                        TEST(few_misses_clear_a_program_whatever_its_work),
                        TEST(gates_go_by_misses_for_a_unit_of_work),
+                       TEST(pace_compares_slowdowns_and_shows_only_a_rise_in_cost),
+                       TEST(sides_that_chose_unlike_work_are_compared_by_pace),
                        CU_TEST_INFO_NULL};

@@ -12,8 +12,8 @@ static Comparison *comparison_new(Assessment *baseline, Assessment *candidate)
     Comparison *comparison = g_new0(Comparison, 1);
     comparison->sides[BASELINE_SIDE] = baseline;
     comparison->sides[CANDIDATE_SIDE] = candidate;
-    comparison->cost.ratio.value = comparison->misses.ratio.value = comparison->deciding_budget_ns =
-        NAN;
+    comparison->cost.ratio.value = comparison->misses.ratio.value = NAN;
+    comparison->deciding_turns = comparison->deciding_budget_ns = NAN;
     comparison->findings = findings_new();
     return comparison;
 }
@@ -44,24 +44,35 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
-/* Where one of two alternated commands had no work of its own, both were run whole. */
-static bool agree_on_whole_runs(Comparison *comparison, GError **error)
+/* Puts both sides to that work, if each then has a curve. */
+static bool try_work(Comparison *comparison, enum work kind, GError **error)
 {
-    Assessment **sides = comparison->sides;
-    if (work_is_alike(sides[0]->curve->work, sides[1]->curve->work) ||
-        !sides[0]->curve->tally->whole_runs->samples ||
-        !sides[1]->curve->tally->whole_runs->samples)
-        return true;
+    Assessment **sides = comparison->sides, *others[SIDE_COUNT] = {NULL};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        Assessment *whole = assess(
-            curve_read(sides[side]->curve->reader,
-                       &(struct analysis_options){"run", sides[side]->curve->tally->region_name,
-                                                  sides[side]->curve->logs},
-                       error));
-        if (!whole)
+        const Curve *curve = sides[side]->curve;
+        struct analysis_options options = {work_keyword(kind), curve->tally->region_name,
+                                           curve->logs};
+        if (!(others[side] = assess(curve_read(curve->reader, &options, error))))
+            break;
+    }
+    bool read = others[CANDIDATE_SIDE],
+         serves = read && others[BASELINE_SIDE]->usable && others[CANDIDATE_SIDE]->usable;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        assessment_free(serves ? sides[side] : others[side]);
+        sides[side] = serves ? others[side] : sides[side];
+    }
+    return read;
+}
+
+/* Each side chose its work by itself, and chance may have parted them. */
+static bool agree_on_work(Comparison *comparison, GError **error)
+{
+    static const enum work shared[] = {WORK_RUN, WORK_PACE, WORK_READ};
+    for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
+        const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
+                    *b = comparison->sides[CANDIDATE_SIDE]->curve;
+        if (!work_is_alike(a->work, b->work) && !try_work(comparison, shared[i], error))
             return false;
-        assessment_free(sides[side]);
-        sides[side] = whole;
     }
     return true;
 }
@@ -105,7 +116,9 @@ static bool find_changes(Comparison *comparison, GError **error)
     enum side later =
         b->header->wall_clock_ns >= a->header->wall_clock_ns ? CANDIDATE_SIDE : BASELINE_SIDE;
     struct point costs[] = {{.slowdown = baseline_cost_of(a)}, {.slowdown = baseline_cost_of(b)}};
-    if (a->work == b->work && curve_work_is_comparable(a) && curve_work_is_comparable(b))
+    bool share_a_unit =
+        a->work == b->work && curve_work_is_comparable(a) && curve_work_is_comparable(b);
+    if (share_a_unit || (a->work == WORK_PACE && comparison->alternated))
         comparison->cost = estimate_change(
             (struct runs_at_size[]){
                 {&costs[0], of_a->count, of_a->log_baseline_cost, of_a->began_ns},
@@ -113,7 +126,7 @@ static bool find_changes(Comparison *comparison, GError **error)
             comparison->alternated, later);
     struct point misses[] = {{.slowdown = baseline_misses_of(a)},
                              {.slowdown = baseline_misses_of(b)}};
-    if (isfinite(comparison->cost.ratio.value) && !work_is_figure(a->work) &&
+    if (share_a_unit && isfinite(comparison->cost.ratio.value) && !work_is_figure(a->work) &&
         misses[0].slowdown.blocks > 1 && misses[1].slowdown.blocks > 1)
         comparison->misses = estimate_change(
             (struct runs_at_size[]){
@@ -175,8 +188,7 @@ static bool lacks_only_runs(const Assessment *side)
 
 static void ask_for_budget(Comparison *comparison)
 {
-    /* One that sweeps, and six rounds of the baseline, a size and the clock test. */
-    const double WHOLE_TURNS = 19, MOST_TIMES = 20;
+    const double MOST_TIMES = 20;
     const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
                 *b = comparison->sides[CANDIDATE_SIDE]->curve;
     double times =
@@ -187,7 +199,9 @@ static void ask_for_budget(Comparison *comparison)
     if (isnan(times) || isnan(a->elapsed_ns + b->elapsed_ns))
         return;
     double turns = fmin(times, MOST_TIMES) * (double)b->runs;
-    turns = a->work >= WORK_RUN || b->work >= WORK_RUN ? fmax(turns, WHOLE_TURNS) : turns;
+    turns =
+        a->work >= WORK_RUN || b->work >= WORK_RUN ? fmax(turns, WHOLE_TURNS_TO_COMPARE) : turns;
+    comparison->deciding_turns = turns;
     comparison->deciding_budget_ns = turns * (a->elapsed_ns + b->elapsed_ns);
     g_autofree char *sentence = comparison->sentence;
     comparison->sentence = g_strdup_printf("%s About --budget=%.0fs should decide it.", sentence,
@@ -199,7 +213,7 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
 {
     g_autoptr(Comparison) comparison = comparison_new(baseline, candidate);
     comparison->alternated = were_alternated(baseline->curve->header, candidate->curve->header);
-    if (comparison->alternated && !agree_on_whole_runs(comparison, error))
+    if (comparison->alternated && !agree_on_work(comparison, error))
         return NULL;
     g_autofree char *flaw = why_unusable(comparison->sides[CANDIDATE_SIDE]);
     comparison->candidate_unusable = flaw || first_doubt(comparison->sides[CANDIDATE_SIDE]);

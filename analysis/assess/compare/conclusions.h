@@ -4,6 +4,9 @@
 #include "analysis/assess/assessment.h"
 #include "analysis/assess/compare/change.h"
 
+/* One that sweeps, and six rounds of the baseline, a size and the clock test. */
+enum { WHOLE_TURNS_TO_COMPARE = 19 };
+
 enum outcome_of_comparison {
     COMPARED_SKIPPED,
     COMPARED_SAME,
@@ -16,7 +19,7 @@ typedef struct comparison {
     Assessment *sides[SIDE_COUNT]; /* one is NULL for a recording with no partner */
     enum outcome_of_comparison outcome;
     char *sentence;
-    double deciding_budget_ns; /* for one that lacked only runs; else NAN */
+    double deciding_turns, deciding_budget_ns; /* for one that lacked only runs; else NAN */
     Findings *findings;
     bool alternated, spread_known;
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */

@@ -219,9 +219,14 @@ static void gate_outgrowing(Comparison *comparison)
              "the candidate has outgrown the cache: it no longer fits, and %s", move);
     else
         find(comparison, COMPARED_UNDECIDED,
-             "the candidate may have outgrown the cache: %s; measure again with --record and more "
-             "runs",
-             move);
+             "the candidate may have outgrown the cache: %s; measure again with --record and %s",
+             move, isnan(cost->ratio.value) ? "--work=run" : "more runs");
+}
+
+bool gates_need_costs(Assessment *const sides[SIDE_COUNT], struct comparison_rules rules)
+{
+    return rules.gates & (1U << GATE_COST | 1U << GATE_MISSES) ||
+           stopped_fitting(sides[BASELINE_SIDE], sides[CANDIDATE_SIDE]);
 }
 
 /* A baseline that merely lacks proof of being flat cannot hide a rise. */
@@ -258,6 +263,10 @@ void pass_gates(Comparison *comparison, struct comparison_rules rules)
     for (size_t i = 0; i < comparison->count; i++)
         judge_change(&comparison->changes[i], rules.threshold, comparison->count * rules.pairs);
     judge_change(&comparison->cost, rules.threshold, rules.pairs);
+    /* By pace it is the cost of a run. One that lasts a set time cannot show a rise. */
+    if (comparison->sides[BASELINE_SIDE]->curve->work == WORK_PACE &&
+        comparison->cost.finding < CHANGE_RISE)
+        comparison->cost.ratio.value = NAN;
     judge_change(&comparison->misses, rules.threshold, rules.pairs);
     for (size_t i = 0; i < comparison->tail_count; i++)
         judge_change(&comparison->tails[i], rules.threshold, comparison->tail_count * rules.pairs);
