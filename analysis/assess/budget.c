@@ -156,12 +156,15 @@ struct budget_result check_misses(const Assessment *assessment, double most,
         return not_met(g_strdup("it has no unit of work that covers the job; give --work=pace for "
                                 "its misses in a CPU second"));
     struct misses misses = baseline->misses_per_work;
+    if (isnan(misses.high) && misses.value <= most)
+        return not_met(g_strdup("its misses have no upper bound; the report's warning says why"));
     /* A few hits prove little, though they may come to a low figure. */
     bool vague = misses.high > 2 * misses.value,
          met = (rules.strict || vague ? misses.high : misses.value) <= most;
     char *text = g_strdup_printf("%s misses (%s to %s) for each %s is %s the budget of %s",
                                  text_number(misses.value).text, text_number(misses.low).text,
-                                 text_number(misses.high).text, work_unit(curve->work),
+                                 isnan(misses.high) ? "any number" : text_number(misses.high).text,
+                                 work_unit(curve->work),
                                  met                    ? "within"
                                  : misses.value <= most ? "not surely within"
                                                         : "over",

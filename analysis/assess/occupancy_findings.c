@@ -47,4 +47,7 @@ void find_about_occupancy(const Assessment *assessment, Findings *findings)
         FIND(findings, NOT_ASKED_TO_ENTER);
     about_occupancy(assessment, findings);
     about_shortage(assessment, findings);
+    const struct point *baseline = curve_point_at(assessment->curve, 0);
+    if (baseline && loses_lines_between_probes(&baseline->totals->touches))
+        FIND(findings, MISSES_UNBOUNDED);
 }

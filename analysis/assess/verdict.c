@@ -134,7 +134,7 @@ static enum traffic weigh_traffic(const Assessment *assessment, const struct poi
     double most_by_cache =
         fmax(added.high, 0) * pirates->miss_ns + curve->series->kernel_ns / curve->series->cpu_ns;
     bool no_more_misses = most_by_cache < LITTLE_OF_IT * (slowed->slowdown_low - 1);
-    return isfinite(added.value) && no_more_misses ? TRAFFIC_SHOWN : TRAFFIC_POSSIBLE;
+    return isfinite(added.high) && no_more_misses ? TRAFFIC_SHOWN : TRAFFIC_POSSIBLE;
 }
 
 static enum limit_found find_limit(const Assessment *assessment)

@@ -80,7 +80,6 @@ static struct slowdown stretched(struct slowdown ratio, const struct totals *at_
 
 enum finding_kind pace_obstacle(const Tally *tally)
 {
-    const double SMALLEST_PRIVATE_BYTES = 512 << 10;
     const struct series *visits = tally->visits;
     const struct touch_sums *baseline = &telling_totals(visits->at[0])->touches;
     /* Lines that stream through the private cache may be gone by the next probe, and more of them

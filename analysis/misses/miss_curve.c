@@ -13,6 +13,7 @@ struct miss_curve {
     struct footprint footprint;
     struct steps steps;
     struct slopes whole;
+    bool loses_lines;
     size_t groups;
     struct slopes without[AGE_GROUPS]; /* one group each, for the intervals */
     double touched_bytes[AGE_SPANS];   /* of all the data that has a name */
@@ -68,6 +69,7 @@ MissCurve *miss_curve_new(const Curve *curve)
         return NULL;
     MissCurve *misses = g_new(MissCurve, 1);
     *misses = (MissCurve){curve, ages, footprint, steps_for(&footprint)};
+    misses->loses_lines = loses_lines_between_probes(&telling_totals(series->at[0])->touches);
     misses->whole = slopes_of(&footprint, &misses->steps);
     for (int group = 0; group < AGE_GROUPS; group++) {
         footprint = footprint_of(ages, speed, group);
@@ -111,9 +113,11 @@ struct sized_misses misses_in_cache(const MissCurve *misses, double cache_bytes)
            above = hypot(hypot(margin, UNSEEN_HITS * slope.one_hit), smaller.misses - slope.misses);
     bool before = cache_bytes < first_bytes;
     bool beyond = cache_bytes > whole->reached_bytes;
+    if (misses->loses_lines && cache_bytes < whole->resident_bytes)
+        above = NAN;
     return (struct sized_misses){cache_bytes,
                                  {slope.misses, beyond ? 0 : fdim(slope.misses, below),
-                                  slope.misses + (before ? fmax(above, below) : above)},
+                                  slope.misses + (before && below > above ? below : above)},
                                  before || (beyond && cache_bytes < whole->resident_bytes)};
 }
 

@@ -102,6 +102,16 @@ double first_span_factor(const struct touch_sums *sums)
         .value;
 }
 
+bool loses_lines_between_probes(const struct touch_sums *sums)
+{
+    const double FAR_FEWER = 0.8;
+    double first = early_bytes(sums, 0, true), second = early_bytes(sums, 1, true);
+    /* The third span is as long as those two, and would find as many but for those used up. */
+    double third = early_bytes(sums, 2, true) + sqrt(early_squares(sums, 2, true)),
+           expected = (first + second) * pow(fmin(second / first, 1), 2);
+    return first > SMALLEST_PRIVATE_BYTES * sums->elapsed_ns && third < FAR_FEWER * expected;
+}
+
 struct misses misses_per_second(const struct touch_sums *sums, bool with_open_files)
 {
     const double UNSEEN_HITS = 3;
@@ -130,7 +140,7 @@ struct misses misses_per_second(const struct touch_sums *sums, bool with_open_fi
     /* The floor may not be there in full, so the upper end keeps it. */
     return (struct misses){fdim(per_byte * bytes, floor_rate),
                            fdim(per_byte * (bytes - below), floor_rate),
-                           per_byte * (bytes + above)};
+                           loses_lines_between_probes(sums) ? NAN : per_byte * (bytes + above)};
 }
 
 struct misses misses_added(struct misses before, struct misses after)

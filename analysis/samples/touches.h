@@ -29,7 +29,13 @@ struct misses {
     double value, low, high;
 };
 
-/* Lines fetched from memory in a second, prefetches included. */
+#define SMALLEST_PRIVATE_BYTES (512.0 * 1024)
+
+/* Some shared caches do not keep a stream's lines, and a probe then comes too late for them. */
+bool loses_lines_between_probes(const struct touch_sums *sums);
+
+/* Lines fetched from memory in a second, prefetches included. Where lines are lost, there is no
+ * upper end. */
 struct misses misses_per_second(const struct touch_sums *sums, bool with_open_files);
 
 /* By which there were more misses than lines that were fetched in the first span. */

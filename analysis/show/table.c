@@ -64,6 +64,8 @@ void table_interval(Table *table, const char *heading, bool signs, double low, d
     if (isfinite(low) && isfinite(high) && low != high)
         table_cell(table, heading, ALIGN_RIGHT, signs ? "%+.2f to %+.2f" : "%.2f to %.2f", low,
                    high);
+    else if (isfinite(low) && isnan(high))
+        table_cell(table, heading, ALIGN_RIGHT, signs ? "%+.2f or more" : "%.2f or more", low);
     else
         table_cell(table, heading, ALIGN_RIGHT, "%s", "");
 }

@@ -37,6 +37,8 @@ static char *figure_text(struct misses figure, struct short_text (*in_words)(dou
 {
     if (isnan(figure.value) || figure.high == 0)
         return g_strdup(in_words(figure.value).text);
+    if (isnan(figure.high))
+        return g_strconcat("over ", in_words(figure.low).text, NULL);
     if (figure.high >= 2 * figure.value)
         return g_strconcat("under ", in_words(figure.high).text, NULL);
     return g_strdup_printf("%s +-%2.0f%%", in_words(figure.value).text,

@@ -31,6 +31,17 @@ class RealRecordings(Case):
                 self.assertAlmostEqual(at["misses_per_s"] / reads_per_s,
                                        max(1 - at["cache_bytes"] / (6 * MIB), 0), delta=0.15)
 
+    def test_misses_of_a_stream_that_the_cache_drops_have_no_upper_bound(self):
+        """It scans 96 MiB. Most of the 65,536 lines in a unit of work miss, and half are seen."""
+        report = self.report(path=stored("zen3-stream"))
+        self.assertIn("misses-unbounded", [warning["code"] for warning in report["warnings"]])
+        self.assertLess(report["points"][0]["misses_per_work"], 40000)
+        self.assertIsNone(report["points"][0]["misses_per_work_high"])
+        for at in report["miss_curve"]:
+            self.assertEqual(at["misses_per_s_high"] is None, at["cache_bytes"] <= 96 * MIB)
+        self.pirate("check", stored("zen3-stream"), "--max-misses=40000", "--allow-untrusted",
+                    status=1)
+
     def test_the_hot_site_comes_before_its_prefetched_neighbours(self):
         data = self.report("--data", path=stored("zen3-sites"))["data"]
         first = next(row for row in data if row["kind"] == "allocation")

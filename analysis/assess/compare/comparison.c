@@ -102,7 +102,7 @@ static struct slowdown baseline_misses_of(const Curve *curve)
     const struct totals *totals = telling_totals(curve->series->at[0]);
     struct misses misses = comparable_misses(curve->header, totals, curve->estimate.baseline_cost);
     return (struct slowdown){misses.value, log(misses.high / misses.low) / (2 * NORMAL_95),
-                             (size_t)totals->touches.samples};
+                             isnan(misses.high) ? 0 : (size_t)totals->touches.samples};
 }
 
 static bool find_changes(Comparison *comparison, GError **error)

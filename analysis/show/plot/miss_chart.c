@@ -42,7 +42,10 @@ static void add_curve(Chart *chart, const Assessment *assessment, char *label)
     double sizes[MOST_CURVE_SIZES];
     struct trace *trace = chart_add_trace(chart, label, TRACE_LINE);
     size_t count = miss_curve_sizes(assessment->misses, sizes);
-    trace->remark = count ? NULL : g_strdup("no values");
+    if (count == 0)
+        trace->remark = g_strdup("no values");
+    else if (isnan(misses_in_cache(assessment->misses, sizes[0]).per_s.high))
+        trace->remark = g_strdup("only a lower bound");
     for (size_t i = 0; i < count; i++)
         add_dot(trace, misses_in_cache(assessment->misses, sizes[i]), true);
 }

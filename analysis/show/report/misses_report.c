@@ -149,9 +149,12 @@ static struct sized_misses misses_if_known(const Assessment *assessment, double 
 static struct misses per_work(const Curve *curve, struct misses per_s)
 {
     const struct point *baseline = curve_point_at(curve, 0);
-    /* Their upper ends are in the same ratio, and never zero. */
-    return misses_times(
-        per_s, baseline ? baseline->misses_per_work.high / baseline->misses_per_s.high : NAN);
+    if (!baseline)
+        return misses_times(per_s, NAN);
+    /* Both pairs are in the same ratio, but a figure may be zero and an upper end unknown. */
+    return misses_times(per_s,
+                        fmax(baseline->misses_per_work.high / baseline->misses_per_s.high,
+                             baseline->misses_per_work.value / baseline->misses_per_s.value));
 }
 
 void what_if_print(const Assessment *assessment, const uint64_t *sizes, size_t count, FILE *out,

@@ -52,6 +52,9 @@ static void add_misses(Table *table, struct misses misses)
     const double MILLION = 1e6;
     if (isnan(misses.value))
         table_cell(table, "M misses/s", ALIGN_RIGHT, "-");
+    else if (isnan(misses.high))
+        table_cell(table, "M misses/s", ALIGN_RIGHT, "over %s",
+                   text_number(misses.low / MILLION).text);
     else if (misses.high > 2 * misses.value)
         table_cell(table, "M misses/s", ALIGN_RIGHT, "under %s",
                    text_number(misses.high / MILLION).text);
