@@ -11,7 +11,7 @@ bool process_status(pid_t pid, struct process_status *status)
     return reread_process_status(NULL, pid, status);
 }
 
-bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
+static bool parse_status(char *text, struct process_status *status)
 {
     /* Field numbers are those of proc(5). */
     enum {
@@ -23,20 +23,18 @@ bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
         THREADS = 20,
         START = 22,
         RSS = 24,
-        EXIT_SIGNAL = 38
+        EXIT_SIGNAL = 38,
+        PROCESSOR
     };
     enum { PF_FORKNOEXEC = 0x40 };
-    char text[1024];
-    if (!reread_small_file(fd, text, sizeof text, "/proc/%d/stat", pid))
-        return false;
     char *at = strrchr(text, ')'); /* the name before it may hold anything */
     if (!at || strlen(at) < 3)
         return false;
     status->state = at[2];
     bool named_helper = strstr(text, "(" HELPER_NAME ") ") != NULL;
     at += 3;
-    uint64_t field[EXIT_SIGNAL + 1];
-    for (int i = PPID; i <= EXIT_SIGNAL; i++)
+    uint64_t field[PROCESSOR + 1];
+    for (int i = PPID; i <= PROCESSOR; i++)
         field[i] = strtoull(at, &at, 10);
     status->parent = (pid_t)field[PPID];
     status->is_helper = named_helper || field[EXIT_SIGNAL] == 0;
@@ -47,7 +45,22 @@ bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
     status->reaped_cpu_ns = ticks_to_ns(field[CUTIME] + field[CSTIME]);
     status->reaped_kernel_ns = ticks_to_ns(field[CSTIME]);
     status->rss_bytes = field[RSS] * (uint64_t)getpagesize();
+    status->cpu = (unsigned)field[PROCESSOR];
     return true;
+}
+
+bool reread_process_status(int *fd, pid_t pid, struct process_status *status)
+{
+    char text[1024];
+    return reread_small_file(fd, text, sizeof text, "/proc/%d/stat", pid) &&
+           parse_status(text, status);
+}
+
+bool thread_status(pid_t thread, struct process_status *status)
+{
+    char text[1024];
+    return read_small_file(text, sizeof text, "/proc/%d/task/%d/stat", thread, thread) &&
+           parse_status(text, status);
 }
 
 static void append_pid(GArray *pids, const char *text)
@@ -99,13 +112,13 @@ pid_t running_thread(pid_t pid)
     size_t first = g_random_int();
     pid_t thread = pid;
     for (size_t i = 0; i < MIN(threads->len, MOST_TRIES); i++) {
-        char text[1024];
+        struct process_status status;
         pid_t tried = pid_at(threads, (first + i) % threads->len);
-        read_small_file(text, sizeof text, "/proc/%d/task/%d/stat", pid, tried);
-        const char *state = strrchr(text, ')');
-        if (state && g_str_has_prefix(state, ") R"))
+        if (!thread_status(tried, &status))
+            continue;
+        if (status.state == 'R')
             return tried;
-        thread = state && g_str_has_prefix(state, ") S") ? tried : thread;
+        thread = status.state == 'S' ? tried : thread;
     }
     return thread;
 }

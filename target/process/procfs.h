@@ -12,6 +12,7 @@
 struct process_status {
     char state;
     pid_t parent;
+    unsigned cpu; /* on which it ran last */
     bool has_execed;
     bool is_helper;       /* or the brief parent of one, whose end sends no signal */
     uint64_t start_ticks; /* with the pid, this names a process for good */
@@ -20,6 +21,7 @@ struct process_status {
 
 bool process_status(pid_t pid, struct process_status *status);
 bool reread_process_status(int *fd, pid_t pid, struct process_status *status);
+bool thread_status(pid_t thread, struct process_status *status);
 
 /* A zombie whose other threads still run has not ended. */
 static inline bool process_has_ended(const struct process_status *status)

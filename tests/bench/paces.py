@@ -18,6 +18,8 @@ def steady_programs() -> dict[str, tuple[str, list[str]]]:
     words = Path(make_text("text.txt", 4_000_000)).read_text().split()
     chosen = random.Random(1).choices(sorted(set(words)), k=3_000_000)
     Path("keys.txt").write_text("\n".join(chosen))
+    Path("text.txt").write_text("".join(" ".join(words[at:at + 10]) + "\n"
+                                        for at in range(0, len(words), 10)))
     texts, keys = ["text.txt"] * 40, ["keys.txt"] * 100
     real = {"xz": ["xz", "-6", "-c", *texts], "gzip": ["gzip", "-9", "-c", *texts],
             "awk": ["awk", "{ counts[$1]++ }", *keys], "perl": ["perl", "-ne", "$c{$_}++", *keys],
@@ -56,7 +58,7 @@ def pace_and_runs() -> None:
                                "{ return std::regex_match(s, std::regex(s)); }\n")
     size = f"--sizes={plan()['cache']['size_bytes'] * 3 // 8}"
     for job in (["bzip2", "-kf", text], ["sort", "-o", "sorted", "lines.txt"],
-                ["g++", "-O1", "-c", "unit.cc"], ["zstd", "-qf", "-19", text]):
+                ["g++", "-O1", "-c", "unit.cc"], ["zstd", "-qf", "-19", make_text("short.txt", 400_000)]):
         pair = largest_of_both(record("--work=pace", "--runs=auto", "--budget=10s", size, *job),
                                record("--work=run", size, *job))
         if not pair:

@@ -101,7 +101,8 @@ def haystack() -> None:
     peaks = {}
     for mode in ("plain", "vast"):
         # What `time` gives would include the target's.
-        found = record("--runs=1", "sh", "-c", f"hot-data {mode} {SECONDS}; "
+        # Bandits that joined one of the two would bring their own buffer.
+        found = record("--runs=1", "--pressure=cache", "sh", "-c", f"hot-data {mode} {SECONDS}; "
                        f"grep VmHWM /proc/$PPID/status >peak-{mode}", unprivileged=True)
         peaks[mode] = int(Path(f"peak-{mode}").read_text().split()[1]) / 1024
     show("4 MiB inside 16 GiB", describe_need(found, HOT_BYTES), is_within(found, 0.3))
