@@ -124,7 +124,7 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
 static void doubt_short_phases(const Curve *curve, bool shows_slowdown, Findings *findings)
 {
     const struct short_phases *phases = &curve->short_phases;
-    if (surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE)))
+    if (all_are_slowed(curve) || surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE)))
         return;
     if (curve_hides_slow_samples(curve) && !curve->cleared_by_misses)
         offer_whole_runs(curve, FIND(findings, SLOW_STRETCH, ceil(100 * phases->odd_cost)), "");
@@ -183,7 +183,8 @@ bool is_about_to_show_a_slowdown(const Assessment *assessment)
     const struct point *largest = hardest_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
     g_autoptr(Findings) lasting = findings_new();
     find_doubts(assessment->curve, true, lasting);
-    return largest && largest->slowdown.value > NOTICEABLE_SLOWDOWN && lasting->len == 0;
+    return largest && lasting->len == 0 &&
+           largest->slowdown.value > NOTICEABLE_SLOWDOWN * exp(largest->slowdown.log_excess);
 }
 
 void doubt_if_starved(Assessment *assessment)

@@ -21,6 +21,8 @@ static void about_occupancy(const Assessment *assessment, Findings *findings)
         FIND(findings, MEMORY_UNSEEN);
     else if (held_too_little_to_lose(curve))
         FIND(findings, NEED_CONTRADICTED, text_bytes(baseline->target.bytes).text);
+    else if (may_have_missed_a_phase(assessment))
+        FIND(findings, STRETCH_UNSEEN);
     else if (2 * probing->blurred_samples > probing->samples)
         FIND(findings, PROBES_BLURRED, floor(100 * probing->blurred_samples / probing->samples));
     else

@@ -88,9 +88,9 @@ bool all_show_a_slowdown(const Curve *curve)
     bool shows = true;
     for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
         const struct point *hardest = hardest_point(groups[i]);
-        shows &= surely_slowed_point(groups[i]) ||
-                 (hardest && hardest->slowdown.value > NOTICEABLE_SLOWDOWN &&
-                  hardest->slowdown_low * exp(hardest->slowdown.log_excess) > 1);
+        shows &=
+            surely_slowed_point(groups[i]) ||
+            (hardest && hardest->slowdown.value > NOTICEABLE_SLOWDOWN && hardest->slowdown_low > 1);
     }
     return shows;
 }

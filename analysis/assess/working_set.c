@@ -1,5 +1,7 @@
 #include "analysis/assess/working_set.h"
 
+#include "analysis/assess/verdict.h"
+
 #include <math.h>
 
 /* The points, from the baseline on, at which it ran at full speed. Returns how many. */
@@ -93,6 +95,12 @@ bool held_too_little_to_lose(const Curve *curve)
                FAR_UNDER * curve->tally->occupancy.private_bytes;
 }
 
+bool may_have_missed_a_phase(const Assessment *assessment)
+{
+    return !all_show_a_slowdown(assessment->curve) && seems_to_fit(assessment->curve) &&
+           assessment->curve->short_phases.chance_unseen > INTERVAL_MISS / 2;
+}
+
 struct working_set find_working_set(const Assessment *assessment)
 {
     const double ROUNDING = 0.97; /* a hair over a way asks for no further one */
@@ -118,7 +126,7 @@ struct working_set find_working_set(const Assessment *assessment)
     double highest_bound = sensitive ? WIDEST_BOUND * need.held.bytes + need.held.unseen_bytes
                                      : TELLING_BOUND * cache->cache_size;
     if ((!narrow && !(need.held.high_bytes < highest_bound)) || is_mostly_unseen(curve) ||
-        held_too_little_to_lose(curve))
+        held_too_little_to_lose(curve) || (!need.of_a_phase && may_have_missed_a_phase(assessment)))
         return (struct working_set){BOUND_UNKNOWN, {NAN, NAN, NAN}, NAN};
     need.held.bytes += need.held.unseen_bytes;
     if (sensitive && !need.of_a_phase)

@@ -11,6 +11,9 @@ struct working_set find_working_set(const Assessment *assessment);
 bool is_mostly_unseen(const Curve *curve);
 bool held_too_little_to_lose(const Curve *curve);
 
+/* Whether it seems to fit and not to slow, but lost enough samples in a row to hide a phase. */
+bool may_have_missed_a_phase(const Assessment *assessment);
+
 /* The figure that is stated and judged. A bound from above is the upper end of its interval. */
 double working_set_bytes(const struct working_set *working_set);
 

@@ -34,6 +34,8 @@ static void append(const struct ranker *ranker, GArray *ranks, struct data_rank 
     for (enum data_figure figure = 0; figure <= DATA_LOST; figure++)
         rank.of[figure] = bound(ranker, &figures->of[figure],
                                 fmax(rank.of[DATA_RESIDENT].high, rank.of[DATA_RESIDENT].value));
+    if (isnan(ranker->points.baseline->misses_per_s.high))
+        rank.of[DATA_MISSES].high = rank.of[DATA_SQUEEZED_MISSES].high = NAN;
     struct jackknife share =
         jackknife_share(&figures->of[DATA_ADDED_MISSES], &ranker->added_misses);
     rank.share = bound(ranker, &share, 1);

@@ -10,8 +10,8 @@ enum side { AT_BASELINE, PRESSED, SIDES };
 struct steps {
     size_t count;
     const double *spent;
-    bool visited[SIDES][MAX_BLOCKS];
-    double log_rate[SIDES][MAX_BLOCKS]; /* of cost per unit; NAN without work */
+    bool visited[SIDES][MAX_BLOCKS], seen[MAX_BLOCKS]; /* the second is at any size */
+    double log_rate[SIDES][MAX_BLOCKS];                /* of cost per unit; NAN without work */
 };
 
 static enum side side_of(const struct point *point, const struct point *largest)
@@ -41,6 +41,9 @@ static void find_steps(const struct series *series, enum work work, struct point
         }
     }
     *steps = (struct steps){course->count, course->spent};
+    for (size_t condition = 0; condition < course->conditions; condition++)
+        for (size_t step = 0; step < course->count; step++)
+            steps->seen[step] |= blocks_cell(course, condition, step).cost > 0;
     for (enum side side = 0; side < SIDES; side++)
         for (size_t step = 0; step < course->count; step++) {
             struct cell sum = sums[side][step];
@@ -125,21 +128,35 @@ static double odd_cost(const struct steps *steps, enum side side, double limit)
     return cost;
 }
 
+struct gaps {
+    double longest, chance_to_hide;
+};
+
+static struct gaps gaps_between(const struct steps *steps, const bool *seen, double runs)
+{
+    double all = spent_between(steps, 0, (int)steps->count), gap = 0, longest = 0, hiding = 0;
+    for (size_t step = 0; step < steps->count; step++) {
+        double share = steps->spent[step] / all * runs;
+        gap = seen[step] ? 0 : gap + share;
+        hiding += CLAMP(gap - PHASE_THAT_MATTERS, 0, share);
+        longest = CLAMP(gap, longest, 1);
+    }
+    /* A phase comes again in each run, and must have been missed in all of them. */
+    return (struct gaps){longest, pow(hiding / runs, runs)};
+}
+
 /* A pressed visit that was faster than the baseline around it was in a phase whose own baseline is
  * unknown, so it shows nothing of it. */
 static void measure_gaps(const struct steps *steps, double limit, double runs,
                          struct short_phases *found)
 {
-    double all = spent_between(steps, 0, (int)steps->count), gap = 0, hiding = 0;
-    for (size_t step = 0; step < steps->count; step++) {
-        double share = steps->spent[step] / all * runs;
-        bool seen = steps->visited[PRESSED][step] && oddness(steps, PRESSED, step, limit) >= 0;
-        gap = seen ? 0 : gap + share;
-        hiding += CLAMP(gap - PHASE_THAT_MATTERS, 0, share);
-        found->longest_gap = CLAMP(gap, found->longest_gap, 1);
-    }
-    /* A phase comes again in each run, and must have been missed in all of them. */
-    found->chance_unvisited = pow(hiding / runs, runs);
+    bool pressed[MAX_BLOCKS];
+    for (size_t step = 0; step < steps->count; step++)
+        pressed[step] = steps->visited[PRESSED][step] && oddness(steps, PRESSED, step, limit) >= 0;
+    struct gaps unvisited = gaps_between(steps, pressed, runs);
+    found->longest_gap = unvisited.longest;
+    found->chance_unvisited = unvisited.chance_to_hide;
+    found->chance_unseen = gaps_between(steps, steps->seen, runs).chance_to_hide;
 }
 
 struct short_phases find_short_phases(const struct series *series, enum work work,

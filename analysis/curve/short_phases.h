@@ -9,6 +9,7 @@ struct short_phases {
     double odd_cost;         /* that visits add which were slower than the baseline around them */
     double longest_gap;      /* that the largest size did not visit, as a share of one run */
     double chance_unvisited; /* that a phase which matters fell wholly in such gaps */
+    double chance_unseen;    /* likewise, in gaps with no good visit at any size */
 };
 
 struct short_phases find_short_phases(const struct series *series, enum work work,

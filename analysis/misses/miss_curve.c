@@ -99,7 +99,7 @@ static double margin_at(const MissCurve *misses, double bytes)
     return fmax(spread, NORMAL_95 * slope_at(&misses->whole, bytes).error);
 }
 
-struct sized_misses misses_in_cache(const MissCurve *misses, double cache_bytes)
+struct sized_misses misses_seen_in_cache(const MissCurve *misses, double cache_bytes)
 {
     /* Spans of age tell sizes apart no better than this. */
     const double BLUR = 1.12;
@@ -113,12 +113,18 @@ struct sized_misses misses_in_cache(const MissCurve *misses, double cache_bytes)
            above = hypot(hypot(margin, UNSEEN_HITS * slope.one_hit), smaller.misses - slope.misses);
     bool before = cache_bytes < first_bytes;
     bool beyond = cache_bytes > whole->reached_bytes;
-    if (misses->loses_lines && cache_bytes < whole->resident_bytes)
-        above = NAN;
     return (struct sized_misses){cache_bytes,
                                  {slope.misses, beyond ? 0 : fdim(slope.misses, below),
-                                  slope.misses + (before && below > above ? below : above)},
+                                  slope.misses + (before ? fmax(above, below) : above)},
                                  before || (beyond && cache_bytes < whole->resident_bytes)};
+}
+
+struct sized_misses misses_in_cache(const MissCurve *misses, double cache_bytes)
+{
+    struct sized_misses at = misses_seen_in_cache(misses, cache_bytes);
+    if (misses->loses_lines && cache_bytes < misses->whole.resident_bytes)
+        at.per_s.high = NAN;
+    return at;
 }
 
 size_t miss_curve_sizes(const MissCurve *misses, double sizes[MOST_CURVE_SIZES])

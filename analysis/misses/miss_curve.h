@@ -20,6 +20,9 @@ struct sized_misses {
 
 struct sized_misses misses_in_cache(const MissCurve *misses, double cache_bytes);
 
+/* The same, with an upper end even where probes lose lines. */
+struct sized_misses misses_seen_in_cache(const MissCurve *misses, double cache_bytes);
+
 /* Two sizes to a doubling, from the private cache's to four times the shared one's or more. Returns
  * how many; none for NULL. */
 size_t miss_curve_sizes(const MissCurve *misses, double sizes[MOST_CURVE_SIZES]);

@@ -15,7 +15,7 @@ static double finer(double bytes, double steps)
 
 static double value_at(const MissCurve *misses, double bytes)
 {
-    return misses_in_cache(misses, bytes).per_s.value;
+    return misses_seen_in_cache(misses, bytes).per_s.value;
 }
 
 double rough_bytes(double bytes)
@@ -38,8 +38,8 @@ static void find_knees(const MissCurve *misses, double least_bytes, double most_
     const double STEEP = 0.5, NEXT_TO_NOTHING = 0.1, WORTH_NAMING = 0.02;
     double top = value_at(misses, least_bytes), level = top, bytes = least_bytes;
     while (2 * bytes <= most_bytes && shape->knee_count < MOST_KNEES) {
-        struct sized_misses from = misses_in_cache(misses, bytes),
-                            to = misses_in_cache(misses, 2 * bytes);
+        struct sized_misses from = misses_seen_in_cache(misses, bytes),
+                            to = misses_seen_in_cache(misses, 2 * bytes);
         bytes = finer(bytes, 1);
         if (from.per_s.value < WORTH_NAMING * top || to.per_s.value > STEEP * from.per_s.value ||
             !surely_falls(from.per_s, to.per_s, 1) || (to.extrapolated && to.per_s.low == 0))
@@ -87,8 +87,8 @@ static void find_appetite(const Curve *curve, const MissCurve *misses, double le
     if (isnan(shape->held_bytes))
         return;
     double bytes = fmax(baseline->target.high_bytes, least_bytes);
-    struct misses now = misses_in_cache(misses, bytes).per_s,
-                  with_all = misses_in_cache(misses, cache_bytes).per_s;
+    struct misses now = misses_seen_in_cache(misses, bytes).per_s,
+                  with_all = misses_seen_in_cache(misses, cache_bytes).per_s;
     /* It cannot be spared more than it was seen to miss. */
     double spared = fmin(now.value - with_all.value, baseline->misses_per_s.high);
     if (fmin(baseline->misses_per_s.high, now.high) * miss_s < NOTICEABLE_SHARE) {
@@ -116,7 +116,7 @@ struct miss_shape find_miss_shape(const Curve *curve, const MissCurve *misses)
     if (count == 0)
         return shape;
     shape.hardly_misses =
-        misses_in_cache(misses, sizes[0]).per_s.high * SLOW_MISS_S < NEGLIGIBLE_TIME;
+        misses_seen_in_cache(misses, sizes[0]).per_s.high * SLOW_MISS_S < NEGLIGIBLE_TIME;
     if (!shape.hardly_misses)
         find_knees(misses, sizes[0], sizes[count - 1], &shape);
     if (curve_point_at(curve, 0))

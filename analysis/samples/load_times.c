@@ -50,6 +50,22 @@ bool is_nearly_all_seen(double unseen_bytes, double resident_bytes)
     return unseen_bytes <= MOST_UNSEEN * resident_bytes + SLACK_BYTES;
 }
 
+/* Absent lines that are probed again have false hits as often as the references, and are far more.
+ * Without them, one stray reference would stand for megabytes of a large heap. The limit is loose
+ * because references show a rare false hit in only some of the samples. */
+static double most_false_share(const Probes *probes, unsigned miss_step)
+{
+    const double LOOSELY = 16, UNSEEN_HITS = 3;
+    double hit_bytes = 0, bytes = 0, count = 0;
+    for (size_t i = 0; i < MIN(probes->n_revisits, SHORT_SPANS); i++) {
+        struct sorted_loads loads = sort_loads(probes->revisits[i]->of_absent, miss_step);
+        hit_bytes += loads.hits.bytes;
+        bytes += loads.hits.bytes + loads.misses.bytes;
+        count += loads.misses.count;
+    }
+    return LOOSELY * hit_bytes / bytes + UNSEEN_HITS / count;
+}
+
 struct load_rule load_rule_of(const PerfCtrDump *frame)
 {
     const Probes *probes = frame->probes;
@@ -57,5 +73,7 @@ struct load_rule load_rule_of(const PerfCtrDump *frame)
         !is_nearly_all_seen((double)probes->unseen_bytes, (double)probes->resident_bytes))
         return (struct load_rule){0};
     unsigned step = first_miss_step(probes->in_memory, probes->in_shared, probes->in_private);
-    return (struct load_rule){step, hit_share(sort_loads(probes->in_memory, step))};
+    double share = hit_share(sort_loads(probes->in_memory, step));
+    return (struct load_rule){step,
+                              share > 0 ? fmin(share, most_false_share(probes, step)) : share};
 }

@@ -136,9 +136,9 @@ static double deciding_turns(char *const *paths, const void *arguments)
     return comparison ? comparison->deciding_turns : NAN;
 }
 
-static bool needs_costs(Assessment *const *sides, const void *arguments)
+static bool pace_serves(Assessment *const *sides, const void *arguments)
 {
-    return gates_need_costs(sides, ((const struct arguments *)arguments)->rules);
+    return pace_serves_gates(sides, ((const struct arguments *)arguments)->rules);
 }
 
 static GStrv record_both(struct arguments *arguments, GError **error)
@@ -148,7 +148,7 @@ static GStrv record_both(struct arguments *arguments, GError **error)
         {"candidate", arguments->operands[CANDIDATE_SIDE]}};
     const struct batch batch = {items, SIDE_COUNT,
                                 .question = {is_decided_so_far, arguments,
-                                             .needs_costs = needs_costs,
+                                             .pace_serves = pace_serves,
                                              .deciding_turns = deciding_turns}};
     arguments->record.settings.few_sizes = true;
     return record_batch(&batch, &arguments->record.settings, error);

@@ -96,11 +96,11 @@ static void update_standings(struct campaign *campaign)
     }
     const struct question *question = &campaign->question;
     Assessment **jobs = (Assessment **)assessments->pdata;
-    bool may_change = history->settings->runs <= 0 && (history->jobs == 1 || question->needs_costs);
+    bool may_change = history->settings->runs <= 0 && (history->jobs == 1 || question->pace_serves);
     if (history->round_length == 0 && campaign->rig->conditions.count > 1 &&
         (history->measured_turns == 1 || may_change))
         choose_whole_runs(history, jobs,
-                          !question->needs_costs || question->needs_costs(jobs, question->context));
+                          question->pace_serves && question->pace_serves(jobs, question->context));
 }
 
 /* The sizes that were held beside it serve for all. */

@@ -11,8 +11,8 @@ struct question {
     bool (*is_answered)(char *const *recordings, const void *context);
     const void *context;
     unsigned most_sweeping_turns; /* 0 for as many as the budget allows */
-    /* Whether it takes their costs in one unit, and not only their slowdowns; NULL for always. */
-    bool (*needs_costs)(Assessment *const *jobs, const void *context);
+    /* Whether pace can answer it, by their runs so far; NULL for never. */
+    bool (*pace_serves)(Assessment *const *jobs, const void *context);
     /* How many in all would answer it; NAN where it is answered, or more would not help. */
     double (*deciding_turns)(char *const *recordings, const void *context);
 };

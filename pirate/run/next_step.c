@@ -30,29 +30,29 @@ static bool sweeps_need_whole_runs(const struct settings *settings, const Assess
     return !promising && !hopeless;
 }
 
-/* Each job's pace is in a unit of its own, so it serves only for slowdowns. */
-static bool lack_common_work(Assessment *const *jobs, size_t count, bool needs_costs)
+/* Each job's pace is in a unit of its own, so it does not serve every question. */
+static bool lack_common_work(Assessment *const *jobs, size_t count, bool pace_serves)
 {
-    bool counted_alike = true, paced = !needs_costs;
+    bool counted_alike = true, paced = pace_serves;
     for (size_t i = 0; i < count; i++) {
         const Curve *curve = jobs[i]->curve;
         counted_alike &= work_is_alike(tally_steady_work(curve->tally),
                                        tally_steady_work(jobs[0]->curve->tally)) &&
-                         !(needs_costs && curve->work == WORK_PACE);
+                         (pace_serves || curve->work != WORK_PACE);
         paced &= work_is_steady(&curve->tally->visits->census[WORK_PACE], WORK_PACE) &&
                  !pace_obstacle(curve->tally);
     }
     return !counted_alike && !paced;
 }
 
-void choose_whole_runs(struct history *history, Assessment *const *jobs, bool needs_costs)
+void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves)
 {
     bool rivals = history->jobs > 1 && history->settings->work.kind == WORK_AUTO,
-         unlike = rivals && lack_common_work(jobs, history->jobs, needs_costs);
+         unlike = rivals && lack_common_work(jobs, history->jobs, pace_serves);
     for (size_t i = 0; i < history->jobs; i++)
         history->of[i].needs_whole_runs =
             unlike || (sweeps_need_whole_runs(history->settings, jobs[i]) &&
-                       !(rivals && !needs_costs && is_about_to_show_a_slowdown(jobs[i])));
+                       !(rivals && pace_serves && is_about_to_show_a_slowdown(jobs[i])));
 }
 
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings)

@@ -62,6 +62,5 @@ bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings
 /* Whether the user asked for more than one run, or it is the tool's own idea. */
 bool repeats_were_asked_for(const struct settings *settings);
 
-/* Marks the jobs whose sweeping runs leave whole runs as the way to an answer. `needs_costs`:
- * whether that takes their costs in one unit, and not only their slowdowns. */
-void choose_whole_runs(struct history *history, Assessment *const *jobs, bool needs_costs);
+/* Marks the jobs whose sweeping runs leave whole runs as the way to an answer. */
+void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves);

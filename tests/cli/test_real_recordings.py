@@ -22,6 +22,18 @@ class RealRecordings(Case):
         self.assertIn("hungry-phase", [doubt["code"] for doubt in report["doubts"]])
         self.assertFalse(report["cleared_by_misses"])
 
+    def test_no_bound_is_given_where_the_hungry_phase_lost_its_samples(self):
+        """The host parted the CPUs for the whole of a phase that needs 4 MiB."""
+        report = self.report(path=stored("zen3-lost-phase"))
+        self.assertEqual((report["verdict"], report["working_set"]["bound"]),
+                         ("inconclusive", "unknown"))
+
+    def test_stray_references_take_no_megabytes_off_a_large_heap(self):
+        """Its 4 MiB lie in 2 GiB, and three references from memory were as fast as hits."""
+        need = self.report(path=stored("zen3-haystack"))["working_set"]
+        self.assertEqual(need["bound"], "measured")
+        self.assertAlmostEqual(need["bytes"] / MIB, 4, delta=0.6)
+
     def test_random_reads_have_their_known_miss_curve(self):
         """They are over 6 MiB, and 16,384 make a unit of work."""
         report = self.report(path=stored("zen3-random"))

@@ -178,9 +178,9 @@ static void rivals_take_turns_and_stop_together(void)
     CU_ASSERT_STRING_EQUAL(drive(story), "ABB");
 }
 
-static bool slowdowns_do(G_GNUC_UNUSED Assessment *const *jobs, G_GNUC_UNUSED const void *context)
+static bool always(G_GNUC_UNUSED Assessment *const *jobs, G_GNUC_UNUSED const void *context)
 {
-    return false;
+    return true;
 }
 
 static void silent_rivals_are_run_whole_only_for_their_costs(void)
@@ -191,7 +191,7 @@ static void silent_rivals_are_run_whole_only_for_their_costs(void)
     story.job.touch_gap_ns = 1.5e6;
     drive(story);
     CHECK_EQUAL(runs_told("AB"), 2);
-    story.question.needs_costs = slowdowns_do;
+    story.question.pace_serves = always;
     CU_ASSERT_STRING_EQUAL(drive(story), "ABBAAB");
 }
 

@@ -1,6 +1,7 @@
 /* Misses and pace, from simulated probes. */
 #include "analysis/assess/budget.h"
 #include "analysis/assess/compare/comparison.h"
+#include "analysis/assess/compare/gates.h"
 #include "base/statistics.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
@@ -176,6 +177,20 @@ static void pace_compares_slowdowns_and_shows_only_a_rise_in_cost(void)
     CHECK_NEAR(dearer->cost.ratio.value, 2, 0.1);
 }
 
+static void a_rise_that_pace_could_overstate_is_no_regression_and_no_pass(void)
+{
+    const struct simulation job = silent((struct simulation){.slowdown = 2, .sweeps = 100});
+    struct simulation slower = job;
+    slower.slowdown = 2.3;
+    g_autoptr(Comparison) slight = compare_in_turns(job, slower, GATE_SENSITIVITY);
+    CHECK_HAS(slight->sentence, "pace can overstate");
+    CHECK_EQUAL(slight->outcome, COMPARED_UNDECIDED);
+    CU_ASSERT_FALSE(pace_serves_gates(slight->sides, (struct comparison_rules){0.05, 1}));
+    slower.slowdown = 3.2;
+    g_autoptr(Comparison) large = compare_in_turns(job, slower, GATE_SENSITIVITY);
+    CHECK_EQUAL(large->outcome, COMPARED_WORSE);
+}
+
 static void sides_that_chose_unlike_work_are_compared_by_pace(void)
 {
     const struct simulation job = silent((struct simulation){.slowdown = 1.5, .sweeps = 40});
@@ -195,4 +210,5 @@ CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(gates_go_by_misses_for_a_unit_of_work),
                        TEST(pace_compares_slowdowns_and_shows_only_a_rise_in_cost),
                        TEST(sides_that_chose_unlike_work_are_compared_by_pace),
+                       TEST(a_rise_that_pace_could_overstate_is_no_regression_and_no_pass),
                        CU_TEST_INFO_NULL};

@@ -67,7 +67,7 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
 /* Each side chose its work by itself, and chance may have parted them. */
 static bool agree_on_work(Comparison *comparison, GError **error)
 {
-    static const enum work shared[] = {WORK_RUN, WORK_PACE, WORK_READ};
+    static const enum work shared[] = {WORK_RUN, WORK_PACE};
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
         const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
                     *b = comparison->sides[CANDIDATE_SIDE]->curve;
@@ -101,8 +101,9 @@ static struct slowdown baseline_misses_of(const Curve *curve)
 {
     const struct totals *totals = telling_totals(curve->series->at[0]);
     struct misses misses = comparable_misses(curve->header, totals, curve->estimate.baseline_cost);
-    return (struct slowdown){misses.value, log(misses.high / misses.low) / (2 * NORMAL_95),
-                             isnan(misses.high) ? 0 : (size_t)totals->touches.samples};
+    double high = isnan(misses.high) ? misses.value * misses.value / misses.low : misses.high;
+    return (struct slowdown){misses.value, log(high / misses.low) / (2 * NORMAL_95),
+                             (size_t)totals->touches.samples};
 }
 
 static bool find_changes(Comparison *comparison, GError **error)
@@ -118,7 +119,10 @@ static bool find_changes(Comparison *comparison, GError **error)
     struct point costs[] = {{.slowdown = baseline_cost_of(a)}, {.slowdown = baseline_cost_of(b)}};
     bool share_a_unit =
         a->work == b->work && curve_work_is_comparable(a) && curve_work_is_comparable(b);
-    if (share_a_unit || (a->work == WORK_PACE && comparison->alternated))
+    /* By pace the unit is a run, which tells nothing where both last a set time. */
+    bool runs_longer = a->work == WORK_PACE && comparison->alternated &&
+                       b->cpu_ns > NOTICEABLE_SLOWDOWN * a->cpu_ns;
+    if (share_a_unit || runs_longer)
         comparison->cost = estimate_change(
             (struct runs_at_size[]){
                 {&costs[0], of_a->count, of_a->log_baseline_cost, of_a->began_ns},

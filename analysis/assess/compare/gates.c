@@ -1,6 +1,7 @@
 #include "analysis/assess/compare/gates.h"
 
 #include "analysis/findings/wording.h"
+#include "base/statistics.h"
 
 #include <math.h>
 
@@ -63,6 +64,14 @@ static const struct point *size_of_baseline_alone(const Curve *baseline, const C
     return NULL;
 }
 
+/* Pace may read too high for one program and not for another. This is the log of the most. */
+static double excess_of(const Comparison *comparison, enum side side, const struct point *point)
+{
+    return curve_point_like(comparison->sides[side]->curve, comparison->sides[BASELINE_SIDE]->curve,
+                            point)
+        ->slowdown.log_excess;
+}
+
 static void gate_sensitivity(Comparison *comparison, double threshold)
 {
     const struct change *telling = most_telling_change(comparison->changes, comparison->count);
@@ -76,7 +85,16 @@ static void gate_sensitivity(Comparison *comparison, double threshold)
         telling->slowdown[CANDIDATE_SIDE], 100 * (telling->ratio.value - 1));
     double highest = 1;
     for (size_t i = 0; i < comparison->count; i++)
-        highest = fmax(highest, slowdown_bound(comparison->changes[i].ratio, INTERVAL_MISS, +1));
+        highest = fmax(highest,
+                       slowdown_bound(comparison->changes[i].ratio, INTERVAL_MISS, +1) *
+                           exp(excess_of(comparison, BASELINE_SIDE, comparison->changes[i].point)));
+    if (telling->finding == CHANGE_RISE &&
+        telling->ratio.value <=
+            (1 + threshold) * exp(excess_of(comparison, CANDIDATE_SIDE, telling->point))) {
+        find(comparison, COMPARED_UNDECIDED,
+             "%s, but pace can overstate by that much; measure again with --work=run", move);
+        return;
+    }
     if (find_rise(comparison, telling, move, threshold))
         return;
     if (unmatched)
@@ -159,8 +177,17 @@ static void gate_misses(Comparison *comparison, double threshold)
         "with no cache taken the candidate has %.2f times as many misses (%.2f to %.2f)",
         misses->ratio.value, slowdown_bound(misses->ratio, INTERVAL_MISS, -1),
         slowdown_bound(misses->ratio, INTERVAL_MISS, +1));
-    if (!find_rise(comparison, misses, move, threshold))
+    bool has_bound[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        has_bound[side] = !findings_with_code(comparison->sides[side]->findings,
+                                              finding_row(FINDING_MISSES_UNBOUNDED)->code);
+    if (has_bound[BASELINE_SIDE] && find_rise(comparison, misses, move, threshold))
+        return;
+    if (has_bound[BASELINE_SIDE] && has_bound[CANDIDATE_SIDE])
         find(comparison, COMPARED_SAME, "%s", move);
+    else
+        find(comparison, COMPARED_UNDECIDED,
+             "probes saw only some of the misses of a fast stream; use --gate=cost");
 }
 
 static void gate_p99(Comparison *comparison, double threshold)
@@ -223,10 +250,22 @@ static void gate_outgrowing(Comparison *comparison)
              move, isnan(cost->ratio.value) ? "--work=run" : "more runs");
 }
 
-bool gates_need_costs(Assessment *const sides[SIDE_COUNT], struct comparison_rules rules)
+static bool pace_may_have_made_a_rise(const Curve *old, const Curve *new, double threshold)
 {
-    return rules.gates & (1U << GATE_COST | 1U << GATE_MISSES) ||
-           stopped_fitting(sides[BASELINE_SIDE], sides[CANDIDATE_SIDE]);
+    const struct point *after = hardest_point(curve_points_of(new, PRESSURE_CACHE)),
+                       *before = after ? curve_point_like(old, new, after) : NULL;
+    if (!before)
+        return false;
+    double rise = log(after->slowdown.value / before->slowdown.value);
+    return rise > NORMAL_95 * hypot(after->slowdown.log_error, before->slowdown.log_error) &&
+           rise > log1p(threshold) && rise <= log1p(threshold) + after->slowdown.log_excess;
+}
+
+bool pace_serves_gates(Assessment *const sides[SIDE_COUNT], struct comparison_rules rules)
+{
+    const Assessment *old = sides[BASELINE_SIDE], *new = sides[CANDIDATE_SIDE];
+    return !(rules.gates & (1U << GATE_COST | 1U << GATE_MISSES)) && !stopped_fitting(old, new) &&
+           !pace_may_have_made_a_rise(old->curve, new->curve, rules.threshold);
 }
 
 /* A baseline that merely lacks proof of being flat cannot hide a rise. */
@@ -263,7 +302,7 @@ void pass_gates(Comparison *comparison, struct comparison_rules rules)
     for (size_t i = 0; i < comparison->count; i++)
         judge_change(&comparison->changes[i], rules.threshold, comparison->count * rules.pairs);
     judge_change(&comparison->cost, rules.threshold, rules.pairs);
-    /* By pace it is the cost of a run. One that lasts a set time cannot show a rise. */
+    /* By pace, a cost that has not risen is no proof that it has not. */
     if (comparison->sides[BASELINE_SIDE]->curve->work == WORK_PACE &&
         comparison->cost.finding < CHANGE_RISE)
         comparison->cost.ratio.value = NAN;

@@ -6,5 +6,5 @@
 /* Sets the outcome and the sentence, from the changes and the two assessments. */
 void pass_gates(Comparison *comparison, struct comparison_rules rules);
 
-/* Whether slowdowns alone will not do, so that the two need a unit of work in common. */
-bool gates_need_costs(Assessment *const sides[SIDE_COUNT], struct comparison_rules rules);
+/* Whether they can go by pace, which gives no costs in one unit, and may overstate. */
+bool pace_serves_gates(Assessment *const sides[SIDE_COUNT], struct comparison_rules rules);
