@@ -297,12 +297,13 @@ static struct step step_for(struct campaign *campaign)
     struct settings longer = *history->settings;
     struct step step = next_step(history);
     char *paths[MAX_JOBS + 1];
-    if ((step.kind != STEP_END && step.kind != STEP_DECLINE_REPEATS) || !question->deciding_turns ||
+    bool for_whole_runs = lacks_time_for_whole_runs(history);
+    if ((step.kind != STEP_END && !for_whole_runs) || !question->deciding_turns ||
         longer.budget_given || history->stopped || history->answered)
         return step;
-    double turns = step.kind == STEP_END
-                       ? question->deciding_turns(recordings_of(campaign, paths), question->context)
-                       : WHOLE_TURNS_TO_COMPARE,
+    double turns = for_whole_runs ? history->measured_turns + WHOLE_TURNS_TO_COMPARE - 1
+                                  : question->deciding_turns(recordings_of(campaign, paths),
+                                                             question->context),
            budget_ns = (turns + 1) * history->turn_ns;
     if (!(budget_ns <= MOST_BUDGET_NS))
         return step;

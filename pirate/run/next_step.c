@@ -45,6 +45,15 @@ static bool lack_common_work(Assessment *const *jobs, size_t count, bool pace_se
     return !counted_alike && !paced;
 }
 
+/* One short run is thin evidence, and whole runs tell far less for their time. */
+static bool sweeps_may_yet_compare(const struct history *history, const Assessment *job)
+{
+    enum { TURNS_TO_JUDGE_BY = 3 };
+    return (job->usable && history->measured_turns < TURNS_TO_JUDGE_BY &&
+            history->settings->runs <= 0) ||
+           is_about_to_show_a_slowdown(job);
+}
+
 void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves)
 {
     bool rivals = history->jobs > 1 && history->settings->work.kind == WORK_AUTO,
@@ -52,7 +61,7 @@ void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pa
     for (size_t i = 0; i < history->jobs; i++)
         history->of[i].needs_whole_runs =
             unlike || (sweeps_need_whole_runs(history->settings, jobs[i]) &&
-                       !(rivals && pace_serves && is_about_to_show_a_slowdown(jobs[i])));
+                       !(rivals && pace_serves && sweeps_may_yet_compare(history, jobs[i])));
 }
 
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings)
@@ -119,6 +128,12 @@ static bool wants_whole_runs(const struct history *history)
     return whole && !history->settings->duration_ns;
 }
 
+bool lacks_time_for_whole_runs(const struct history *history)
+{
+    return history->round_length == 0 && wants_whole_runs(history) &&
+           turns_left(history) < FEWEST_WHOLE_RUNS;
+}
+
 /* It declines aloud where the user would expect more runs. */
 static struct step after_first_run(const struct history *history)
 {
@@ -134,7 +149,7 @@ static struct step after_first_run(const struct history *history)
         const char *reason = repeats_were_asked_for(settings) && !behaviour->read_pipe
                                  ? NULL
                                  : unlike_a_benchmark(behaviour);
-        if (!reason && whole && settings->runs <= 0 && turns_left(history) < FEWEST_WHOLE_RUNS)
+        if (!reason && settings->runs <= 0 && lacks_time_for_whole_runs(history))
             reason = "enough whole runs would not fit --budget";
         if (reason)
             return (struct step){STEP_DECLINE_REPEATS, i, reason};

@@ -56,6 +56,9 @@ void history_add(struct history *history, struct step step, double took_ns, bool
 /* How many more measured turns are allowed. */
 size_t turns_left(const struct history *history);
 
+/* Whether whole runs are wanted, and too few of them would fit. */
+bool lacks_time_for_whole_runs(const struct history *history);
+
 /* Once the answer is sure, the shape of the curve is worth only part of the budget. */
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings);
 

@@ -1,4 +1,5 @@
 /* The miss curve, on simulated probes of programs whose true curves are known. */
+#include "analysis/assess/compare/comparison.h"
 #include "analysis/assess/verdict.h"
 #include "tests/support/check.h"
 #include "tests/support/simulated_probes.h"
@@ -133,6 +134,24 @@ static void a_starved_program_gets_no_all_clear(void)
     CU_ASSERT_FALSE(more_samples_could_decide(starved));
 }
 
+static enum outcome_of_comparison compare(struct simulation baseline, struct simulation candidate)
+{
+    candidate.seed++;
+    g_autoptr(Comparison) comparison =
+        compare_curves(simulate_assessment(&baseline), simulate_assessment(&candidate),
+                       (struct comparison_rules){0.05, 1}, NULL);
+    CHECK_EQUAL(comparison->candidate_unusable, comparison->outcome == COMPARED_UNDECIDED);
+    return comparison->outcome;
+}
+
+static void a_starved_candidate_passes_only_if_it_misses_no_more(void)
+{
+    struct simulation starved = reader_of(10);
+    starved.uncached_share = 0.8;
+    CHECK_EQUAL(compare(starved, starved), COMPARED_SAME);
+    CHECK_EQUAL(compare(reader_of(10), starved), COMPARED_UNDECIDED);
+}
+
 static void a_streaming_program_keeps_its_all_clear(void)
 {
     struct simulation is = reader_of(200);
@@ -160,6 +179,7 @@ CU_TestInfo TESTS[] = {TEST(random_reads_miss_what_does_not_fit),
                        TEST(the_curve_never_rises_and_reaches_four_times_the_cache),
                        TEST(the_misses_are_put_down_to_the_data_that_is_touched),
                        TEST(a_starved_program_gets_no_all_clear),
+                       TEST(a_starved_candidate_passes_only_if_it_misses_no_more),
                        TEST(a_streaming_program_keeps_its_all_clear),
                        TEST(without_long_spans_there_is_no_curve),
                        CU_TEST_INFO_NULL};

@@ -164,6 +164,12 @@ static void gate_cost(Comparison *comparison, double threshold)
         find(comparison, COMPARED_SAME, "%s", move);
 }
 
+static bool misses_have_a_bound(const Comparison *comparison, enum side side)
+{
+    return !findings_with_code(comparison->sides[side]->findings,
+                               finding_row(FINDING_MISSES_UNBOUNDED)->code);
+}
+
 static void gate_misses(Comparison *comparison, double threshold)
 {
     const struct change *misses = &comparison->misses;
@@ -177,13 +183,11 @@ static void gate_misses(Comparison *comparison, double threshold)
         "with no cache taken the candidate has %.2f times as many misses (%.2f to %.2f)",
         misses->ratio.value, slowdown_bound(misses->ratio, INTERVAL_MISS, -1),
         slowdown_bound(misses->ratio, INTERVAL_MISS, +1));
-    bool has_bound[SIDE_COUNT];
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        has_bound[side] = !findings_with_code(comparison->sides[side]->findings,
-                                              finding_row(FINDING_MISSES_UNBOUNDED)->code);
-    if (has_bound[BASELINE_SIDE] && find_rise(comparison, misses, move, threshold))
+    if (misses_have_a_bound(comparison, BASELINE_SIDE) &&
+        find_rise(comparison, misses, move, threshold))
         return;
-    if (has_bound[BASELINE_SIDE] && has_bound[CANDIDATE_SIDE])
+    if (misses_have_a_bound(comparison, BASELINE_SIDE) &&
+        misses_have_a_bound(comparison, CANDIDATE_SIDE))
         find(comparison, COMPARED_SAME, "%s", move);
     else
         find(comparison, COMPARED_UNDECIDED,
@@ -268,12 +272,25 @@ bool pace_serves_gates(Assessment *const sides[SIDE_COUNT], struct comparison_ru
            !pace_may_have_made_a_rise(old->curve, new->curve, rules.threshold);
 }
 
+/* A starved candidate has little to lose, but it would miss more if it had come to want more. */
+static const Finding *doubt_against(const Comparison *comparison, enum side side)
+{
+    const Finding *first = first_doubt(comparison->sides[side]);
+    if (!first || first->kind != FINDING_STARVED || isnan(comparison->misses.ratio.value) ||
+        comparison->misses.finding >= CHANGE_RISE || !misses_have_a_bound(comparison, side))
+        return first;
+    EACH_FINDING (other, comparison->sides[side]->findings)
+        if (other != first && other->withholds == first->withholds)
+            return other;
+    return NULL;
+}
+
 /* A baseline that merely lacks proof of being flat cannot hide a rise. */
 static void heed_doubts(Comparison *comparison)
 {
     static const char *const sides[] = {"baseline", "candidate"};
     for (size_t side = SIDE_COUNT; side-- > 0;) {
-        const Finding *doubt = first_doubt(comparison->sides[side]);
+        const Finding *doubt = doubt_against(comparison, side);
         g_autofree char *clause = doubt ? finding_clause(doubt) : NULL;
         if (doubt && (side == CANDIDATE_SIDE || doubt->withholds != WITHHOLDS_ALL_CLEAR))
             find(comparison, COMPARED_UNDECIDED,
@@ -314,6 +331,7 @@ void pass_gates(Comparison *comparison, struct comparison_rules rules)
         if (chosen >> gate & 1)
             gates[gate](comparison, rules.threshold);
     heed_doubts(comparison);
+    comparison->candidate_unusable = doubt_against(comparison, CANDIDATE_SIDE);
     if (comparison->cost.finding == CHANGE_RISE && comparison->outcome != COMPARED_WORSE)
         mention_cost(comparison);
 }
