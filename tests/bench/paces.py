@@ -58,7 +58,8 @@ def pace_and_runs() -> None:
                                "{ return std::regex_match(s, std::regex(s)); }\n")
     size = f"--sizes={plan()['cache']['size_bytes'] * 3 // 8}"
     for job in (["bzip2", "-kf", text], ["sort", "-o", "sorted", "lines.txt"],
-                ["g++", "-O1", "-c", "unit.cc"], ["zstd", "-qf", "-19", make_text("short.txt", 400_000)]):
+                ["g++", "-O1", "-c", "unit.cc"],
+                ["zstd", "-qf", "-19", make_text("short.txt", 400_000)]):
         pair = largest_of_both(record("--work=pace", "--runs=auto", "--budget=10s", size, *job),
                                record("--work=run", size, *job))
         if not pair:
