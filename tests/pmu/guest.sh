@@ -32,7 +32,7 @@ else
     # The guest reports no caches, and its time runs at one instruction a nanosecond for all CPUs.
     # A spinning CPU takes long turns, so a sweep needs seconds of it, and steady work needs more.
     # shellcheck disable=SC2016
-    printf '#!/bin/sh\nexec pirate-bench compute -t "${BENCH_S:-2}"\n' >bench
+    printf '#!/bin/sh\nexec pirate-bench compute -t "${BENCH_S:-10}"\n' >bench
     chmod 755 bench
     cache='--cache-size=1M --cache-ways=16 --runs=1'
     try no-geometry root 'pirate -w 4 -c 2 -- ./bench'
@@ -40,7 +40,7 @@ else
     try two-pirates root "pirate -w 2 -c 2 -j 2 --kernel=paced $cache -- ./bench"
     try original root "pirate -c 1 -C 3 -s 262144 -o pirate.pb --sample-period=10000000 -h 1000 \
         -e PERF_COUNT_HW_CPU_CYCLES -E PERF_COUNT_HW_CPU_CYCLES -r raw:0x08 $cache ./bench"
-    try all-cpus root "pirate -w 1 -c all -C 3 $cache -- pirate-bench compute -j 3 -t 2"
+    try all-cpus root "pirate -w 1 -c all -C 3 $cache -- pirate-bench compute -j 3 -t 10"
     try taskset root "taskset -c 0,3 pirate --dry-run --json $cache"
     mount -t cgroup2 none /sys/fs/cgroup
     echo +cpuset >/sys/fs/cgroup/cgroup.subtree_control
@@ -48,9 +48,9 @@ else
     echo 2-3 >/sys/fs/cgroup/two/cpuset.cpus
     try cpuset root "echo 0 >/sys/fs/cgroup/two/cgroup.procs; pirate --dry-run --json $cache"
     paranoid 2
-    try paranoid-2 user "BENCH_S=10 pirate -w 1 $cache -- ./bench"
+    try paranoid-2 user "pirate -w 1 $cache -- ./bench"
     paranoid 3
-    try paranoid-3 user "BENCH_S=10 pirate -w 1 $cache -- ./bench"
+    try paranoid-3 user "pirate -w 1 $cache -- ./bench"
     try paranoid-3-event user "pirate -w 1 -e cycles $cache -- ./bench"
 fi
 poweroff -f

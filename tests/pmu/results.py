@@ -69,6 +69,7 @@ class Emulated(Case):
     def test_a_command_line_of_the_original_tool(self):
         self.case("original")
         counts = [int(row["target_PERF_COUNT_HW_INSTRUCTIONS"]) for row in self.rows("samples")]
+        self.assertGreater(len(counts), 10)
         # The spinning pirate leaks into these counts, so they only bound the period.
         self.assertTrue(5e6 < statistics.median(counts) < 50e6, counts)
         self.assertGreater(self.total("target_raw:0x08"), 0)
