@@ -145,7 +145,7 @@ char *word_miss_shape(const MissCurve *misses, const struct miss_shape *shape)
             text, i ? ", and again by %.0f%% at %s" : "Its misses fall by %.0f%% at %s",
             rough_percent(shape->knees[i].fall), text_bytes(shape->knees[i].bytes).text);
     if (shape->knee_count == 0)
-        g_string_printf(text, "Its misses show no knee between %s and %s",
+        g_string_printf(text, "Its misses show no sure knee between %s and %s",
                         text_bytes(sizes[0]).text, text_bytes(sizes[count - 1]).text);
     g_string_append_c(text, '.');
     if (shape->appetite == APPETITE_STREAMING)
