@@ -69,13 +69,20 @@ static bool seems_to_fit(const Curve *curve)
                         baseline->target.high_bytes - baseline->target.unseen_bytes < little_bytes);
 }
 
+/* One that is far short of cache may lose more unslowed, so this outweighs any sign of enough. */
+static bool is_starved(const Assessment *assessment)
+{
+    return assessment->miss_shape.appetite == APPETITE_STARVED;
+}
+
 /* Whether there is a sign that the baseline gave it all that it could use. */
 static bool had_enough(const Assessment *assessment, struct occupancy least)
 {
     const struct point *baseline = curve_point_at(assessment->curve, 0);
     bool lost_some_unharmed = occupancy_is_surely_less(least, baseline->target);
     bool had_room_to_spare = assessment->safe_bytes >= least.bytes;
-    return held_all_that_it_used(baseline->target) || lost_some_unharmed || had_room_to_spare;
+    return !is_starved(assessment) &&
+           (held_all_that_it_used(baseline->target) || lost_some_unharmed || had_room_to_spare);
 }
 
 /* The moments that were seen may be of another process than those that do the work. */
@@ -167,7 +174,7 @@ bool may_need_more(const Assessment *assessment)
     bool lost_some_unharmed =
         assessment->verdict == VERDICT_INSENSITIVE &&
         occupancy_is_surely_less(curve_held_when_pressed(assessment->curve), baseline->target);
-    return bound == BOUND_AT_LEAST ||
+    return bound == BOUND_AT_LEAST || is_starved(assessment) ||
            (bound == BOUND_AT_MOST && !lost_some_unharmed && !is_seen_to_fit(assessment));
 }
 

@@ -28,6 +28,17 @@ class RealRecordings(Case):
         self.assertEqual((report["verdict"], report["working_set"]["bound"]),
                          ("inconclusive", "unknown"))
 
+    def test_what_a_starved_program_held_meets_no_budget(self):
+        """On a crowded host, `xz -6` held 2 MiB of the 23 that it wants, and lost some unslowed."""
+        path = stored("zen3-starved")
+        report = self.report(path=path)
+        self.assertEqual((report["verdict"], report["appetite"], report["working_set"]["bound"]),
+                         ("sensitive", "starved", "at_least"))
+        self.assertIn("needs at least 1 way", self.pirate("report", path).stdout)
+        self.assertIn("short of cache",
+                      self.pirate("check", path, "--max-working-set=4M", status=1).stdout)
+        self.pirate("check", path, "--max-working-set=128M")
+
     def test_stray_references_take_no_megabytes_off_a_large_heap(self):
         """Its 4 MiB lie in 2 GiB, and three references from memory were as fast as hits."""
         need = self.report(path=stored("zen3-haystack"))["working_set"]

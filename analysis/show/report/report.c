@@ -171,7 +171,9 @@ static char *describe_need(const Assessment *assessment)
     g_string_printf(text, "held %s (%s to %s) at full speed", text_bytes(need->held.bytes).text,
                     text_bytes(need->held.low_bytes).text, text_bytes(need->held.high_bytes).text);
     if (isfinite(need->ways))
-        g_string_append_printf(text, "; needs %.0f way%s", need->ways, need->ways == 1 ? "" : "s");
+        g_string_append_printf(text, "; needs %s%.0f way%s",
+                               need->bound == BOUND_AT_LEAST ? "at least " : "", need->ways,
+                               need->ways == 1 ? "" : "s");
     return g_string_free(text, false);
 }
 
