@@ -3,7 +3,7 @@
  * longest ago. */
 #pragma once
 
-#include "analysis/samples/ages.h"
+#include "analysis/probes/ages.h"
 
 /* What the footprint gains in each span of age, at the speed of the baseline. */
 struct footprint {

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "analysis/data/sums.h"
-#include "analysis/samples/ages.h"
+#include "analysis/probes/ages.h"
+#include "analysis/probes/data.h"
+#include "analysis/probes/occupancy.h"
+#include "analysis/probes/stretches.h"
+#include "analysis/probes/touches.h"
 #include "analysis/samples/blocks.h"
-#include "analysis/samples/data.h"
 #include "analysis/samples/evidence.h"
-#include "analysis/samples/occupancy.h"
 #include "analysis/samples/settling.h"
-#include "analysis/samples/stretches.h"
-#include "analysis/samples/touches.h"
 #include "analysis/samples/work.h"
 #include "proto/condition.h"
 

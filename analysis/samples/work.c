@@ -1,5 +1,5 @@
 #include "analysis/samples/work.h"
-#include "analysis/samples/touches.h"
+#include "analysis/probes/touches.h"
 
 #include <math.h>
 #include <string.h>

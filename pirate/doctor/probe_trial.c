@@ -1,7 +1,7 @@
 #include "pirate/doctor/probe_trial.h"
 
-#include "analysis/samples/occupancy.h"
-#include "analysis/samples/touches.h"
+#include "analysis/probes/occupancy.h"
+#include "analysis/probes/touches.h"
 #include "base/statistics.h"
 #include "pirate/machine/cpu.h"
 

@@ -1,6 +1,6 @@
 #include "pirate/sensor/references.h"
 
-#include "analysis/samples/load_times.h"
+#include "analysis/probes/load_times.h"
 #include "pirate/machine/cpu.h"
 #include "pirate/sensor/timers.h"
 

@@ -1,6 +1,6 @@
 #include "pirate/sensor/sensor.h"
 
-#include "analysis/samples/load_times.h"
+#include "analysis/probes/load_times.h"
 #include "pirate/sensor/allowance.h"
 #include "pirate/sensor/data_names.h"
 #include "pirate/sensor/site_rounds.h"

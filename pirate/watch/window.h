@@ -1,8 +1,8 @@
 /* One spell of probing, with no pirate to take the sensor's steps. */
 #pragma once
 
-#include "analysis/samples/occupancy.h"
-#include "analysis/samples/touches.h"
+#include "analysis/probes/occupancy.h"
+#include "analysis/probes/touches.h"
 #include "pirate/machine/topology.h"
 #include "pirate/sensor/sensor.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/samples/touches.h"
+#include "analysis/probes/touches.h"
 
 #include "base/statistics.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/samples/stretches.h"
+#include "analysis/probes/stretches.h"
 
 #include <math.h>
 

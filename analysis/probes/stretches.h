@@ -2,7 +2,7 @@
  * samples in which it worked in the most memory. */
 #pragma once
 
-#include "analysis/samples/occupancy.h"
+#include "analysis/probes/occupancy.h"
 
 enum { STRETCHES = 16, BUSIEST_SAMPLES = 32 };
 

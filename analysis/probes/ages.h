@@ -2,7 +2,7 @@
  * miss curve is made from this. */
 #pragma once
 
-#include "analysis/samples/load_times.h"
+#include "analysis/probes/load_times.h"
 
 /* Each takes every so-manyth sample at the baseline, and those that follow it. */
 enum { AGE_GROUPS = 16 };

@@ -1,4 +1,4 @@
-#include "analysis/samples/ages.h"
+#include "analysis/probes/ages.h"
 
 #include "base/statistics.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/samples/occupancy.h"
+#include "analysis/probes/occupancy.h"
 
 #include "base/statistics.h"
 

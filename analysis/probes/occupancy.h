@@ -1,7 +1,7 @@
 /* Estimates how much of the target's memory was in the caches, from probes of its lines. */
 #pragma once
 
-#include "analysis/samples/load_times.h"
+#include "analysis/probes/load_times.h"
 
 /* Of the cache: too little for any machine's size to turn on it. */
 #define NEGLIGIBLE_SHARE (1.0 / 64)

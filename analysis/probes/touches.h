@@ -1,7 +1,7 @@
 /* What the target touched in the short spans after a probe: its footprint, and its misses. */
 #pragma once
 
-#include "analysis/samples/load_times.h"
+#include "analysis/probes/load_times.h"
 
 /* Of any number of samples. Each weighs as much as it lasted. */
 struct touch_sums {

@@ -1,4 +1,4 @@
-#include "analysis/samples/data.h"
+#include "analysis/probes/data.h"
 
 static void clear_part(void *element)
 {

@@ -1,4 +1,4 @@
-#include "analysis/samples/load_times.h"
+#include "analysis/probes/load_times.h"
 
 #include <math.h>
 
