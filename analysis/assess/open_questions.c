@@ -28,8 +28,11 @@ bool cause_needs_bandits(const Assessment *assessment)
 static double times_as_long_to_be_sure(const struct point *point)
 {
     const double FOR_FOUR_IN_FIVE = 2;
-    double margin = log(point->slowdown_high / point->slowdown.value),
-           distance = log(point->slowdown.value / NOTICEABLE_SLOWDOWN);
+    struct slowdown at_length = point->slowdown;
+    at_length.log_excess = 0; /* no time narrows that */
+    double distance = log(at_length.value / NOTICEABLE_SLOWDOWN),
+           margin = log(slowdown_bound(at_length, INTERVAL_MISS, distance > 0 ? -1 : +1) /
+                        at_length.value);
     return FOR_FOUR_IN_FIVE * fmax(pow(margin / distance, 2), 1);
 }
 
@@ -47,8 +50,7 @@ static void ask_for_time(Assessment *assessment, const struct point *point)
         FIND(assessment->findings, TOO_NEAR_TO_TELL);
         return;
     }
-    Finding *finding = FIND(assessment->findings, IN_BETWEEN,
-                            text_span(assessment->until_sure_ns).text, text_span(needed_ns).text);
+    Finding *finding = FIND(assessment->findings, IN_BETWEEN, text_span(needed_ns).text);
     if (target->has_client && !work_is_whole(curve->work)) {
         finding_advise(finding, "let the client run for that long");
         return;

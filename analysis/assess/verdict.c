@@ -88,9 +88,7 @@ bool all_show_a_slowdown(const Curve *curve)
     bool shows = true;
     for (size_t i = 0, count = curve_groups(curve, groups); i < count; i++) {
         const struct point *hardest = hardest_point(groups[i]);
-        shows &=
-            surely_slowed_point(groups[i]) ||
-            (hardest && hardest->slowdown.value > NOTICEABLE_SLOWDOWN && hardest->slowdown_low > 1);
+        shows &= surely_slowed_point(groups[i]) || (hardest && point_shows_a_slowdown(hardest));
     }
     return shows;
 }

@@ -157,7 +157,8 @@ double slowdown_bound(struct slowdown slowdown, double miss_probability, int sid
 {
     if (!isfinite(slowdown.value))
         return NAN;
-    return slowdown.value *
-           exp(side * student_t(miss_probability, slowdown.blocks - 1) * slowdown.log_error -
-               (side < 0 ? slowdown.log_excess : 0));
+    double error =
+        side < 0 && slowdown.log_error_below > 0 ? slowdown.log_error_below : slowdown.log_error;
+    return slowdown.value * exp(side * student_t(miss_probability, slowdown.blocks - 1) * error -
+                                (side < 0 ? slowdown.log_excess : 0));
 }

@@ -9,7 +9,8 @@ struct slowdown {
     double value;     /* NAN when too few blocks have both this condition and the baseline */
     double log_error; /* the standard error of log(value) */
     size_t blocks;
-    double log_excess; /* by which the method may read too high, however many samples it has */
+    double log_excess;      /* by which the method may read too high, however many samples it has */
+    double log_error_below; /* in place of log_error, where the lower end is known better; or 0 */
 };
 
 struct estimate {

@@ -223,6 +223,11 @@ bool point_counts(const struct point *point)
            isfinite(point->slowdown.value);
 }
 
+bool point_shows_a_slowdown(const struct point *point)
+{
+    return point->slowdown.value > NOTICEABLE_SLOWDOWN && point->slowdown_low > 1;
+}
+
 const struct point *hardest_point(struct points points)
 {
     const struct point *hardest = NULL;

@@ -59,6 +59,9 @@ double point_taken_bytes(const struct point *point);
 /* Trusted, beside the baseline, and with a slowdown: a point that conclusions may rest on. */
 bool point_counts(const struct point *point);
 
+/* One that is surely there, and more likely than not to be noticeable. */
+bool point_shows_a_slowdown(const struct point *point);
+
 static inline bool neighbour_let_down(const struct point *point)
 {
     return point->fault == FINDING_NEIGHBOUR_IDLE || point->fault == FINDING_NEIGHBOUR_FAILED;

@@ -1,6 +1,7 @@
 #include "analysis/curve/work_choice.h"
 
 #include "analysis/curve/pace.h"
+#include "analysis/curve/usual_slowdown.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -97,6 +98,8 @@ void curve_measure_by(Curve *curve, enum work kind)
     blocks_clear(&blocks);
     if (kind == WORK_PACE)
         stretch_to_pace(tally, &curve->estimate);
+    else if (kind < WORK_RUN)
+        narrow_by_usual_slowdowns(curve->series, kind, &curve->estimate);
     struct point_source source = {tally,          curve->series,      &curve->estimate,
                                   kind,           curve->work_steady, curve->has_cost,
                                   curve->requests};
@@ -125,6 +128,7 @@ bool curve_work_is_comparable(const Curve *curve)
 {
     /* Few misses clear a program in spite of such work, but say nothing of its cost. */
     return curve->work != WORK_PACE &&
+           !(curve->work == WORK_FAULTS && curve->tally->work.kind == WORK_AUTO) &&
            !(curve->cleared_by_misses &&
              (curve->clock == CLOCK_TIED || curve_misses_part_of_the_job(curve)));
 }
@@ -214,7 +218,7 @@ static void prefer_pace_if_surer(Curve *curve)
 
 /* The first source that gives a curve, unless pace or whole runs improve on it. Whole runs are made
  * only where pace would not do. */
-void curve_choose_work(Curve *curve)
+static void choose_among_candidates(Curve *curve)
 {
     const Tally *tally = curve->tally;
     enum work candidates[WORK_COUNT], flawed = WORK_NONE;
@@ -239,4 +243,33 @@ void curve_choose_work(Curve *curve)
     curve_measure_by(curve, flawed != WORK_NONE ? flawed
                             : has_whole_runs    ? WORK_RUN
                                                 : tally_steady_work(tally));
+}
+
+/* Page faults are counted exactly, where pace is estimated. But the kernel or an allocator may make
+ * some by a timer, which flattens a curve. So they may show a slowdown, and never clear one. */
+static void prefer_faults_if_they_show_more(Curve *curve)
+{
+    const double MOST_OF_THE_JOB = 0.9;
+    const Tally *tally = curve->tally;
+    enum work chosen = curve->work;
+    if ((chosen != WORK_PACE && chosen != WORK_NONE) || curve->cleared_by_misses ||
+        tally->whole_runs->samples || tally->scope.region != WHOLE_PROGRAM ||
+        !work_is_steady(&tally->visits->census[WORK_FAULTS], WORK_FAULTS))
+        return;
+    const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    double width = width_at_largest(curve), least = largest ? largest->slowdown_low : 0;
+    bool was_sure = is_surely_slowed(curve);
+    curve_measure_by(curve, WORK_FAULTS);
+    largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    if (!largest || !point_shows_a_slowdown(largest) || largest->slowdown_high < least ||
+        !(width_at_largest(curve) < width) || (was_sure && !is_surely_slowed(curve)) ||
+        curve->clock == CLOCK_TIED || curve->coverage.at_work < MOST_OF_THE_JOB)
+        curve_measure_by(curve, chosen);
+}
+
+void curve_choose_work(Curve *curve)
+{
+    choose_among_candidates(curve);
+    if (curve->tally->work.kind == WORK_AUTO && !curve->tally->is_compared)
+        prefer_faults_if_they_show_more(curve);
 }

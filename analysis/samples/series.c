@@ -21,6 +21,8 @@ void series_drop_workings(struct series *series)
         blocks_clear(&series->blocks[kind]);
         blocks_clear(&series->course[kind]);
     }
+    for (enum work kind = 0; kind < WORK_RUN; kind++)
+        adjacent_clear(&series->adjacent[kind]);
     if (series->spared)
         blocks_clear(series->spared);
     g_clear_pointer(&series->blocks, g_free);
@@ -145,6 +147,10 @@ static void add_work(const struct work_scope *scope, struct series *series,
             work_census_add(&series->census[kind], kind, work);
     }
     add_to_course(&series->course[kind], entry, (struct cell){cost, work});
+    if (kind < WORK_RUN)
+        adjacent_add(&series->adjacent[kind], entry->condition,
+                     (struct cell){entry->totals && !entry->start_up ? cost : 0, work},
+                     series->cost);
     if (!entry->start_up)
         blocks_spend(&series->blocks[kind], cost);
     if (!entry->totals || isnan(work))
@@ -281,5 +287,6 @@ void series_add_linger(struct series *series, const struct work_scope *scope,
         double cost = sample_cost(scope, frame), work = sample_work(scope, frame, kind);
         if (series->baseline_counted[kind] && cost > 0 && work > 0)
             settling_add_linger(&series->settling[kind], cost / work);
+        adjacent_add(&series->adjacent[kind], 0, (struct cell){cost, work}, series->cost);
     }
 }

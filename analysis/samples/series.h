@@ -7,6 +7,7 @@
 #include "analysis/probes/occupancy.h"
 #include "analysis/probes/stretches.h"
 #include "analysis/probes/touches.h"
+#include "analysis/samples/adjacent.h"
 #include "analysis/samples/blocks.h"
 #include "analysis/samples/evidence.h"
 #include "analysis/samples/settling.h"
@@ -72,6 +73,7 @@ struct series {
     struct blocks *spared; /* of whole runs: the cost that was spent out of the pressure's reach */
     struct settling_test *settling;  /* of visits, by kind of work */
     bool baseline_counted[WORK_RUN]; /* the latest visit was a baseline that went into it */
+    struct adjacent_visits adjacent[WORK_RUN]; /* by kind of work; dropped with the workings */
     struct occupancy_sums lingering; /* what the target held after a long stay at the baseline */
     struct stretches stretches;
     struct ages ages;

@@ -52,6 +52,7 @@ Tally *tally_new(const PerfHeader *header, const struct analysis_options *option
     tally->scope = (struct work_scope){.roles = counter_roles(header),
                                        .region = options->region ? UNSEEN_NAME : WHOLE_PROGRAM,
                                        .progress = ALL_PROGRESS};
+    tally->is_compared = options->is_compared;
     tally->progress_names = g_ptr_array_new_with_free_func(g_free);
     tally->region_names = g_ptr_array_new_with_free_func(g_free);
     tally->occupancy = occupancy_controls_for(header);

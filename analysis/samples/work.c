@@ -20,6 +20,7 @@ static const struct {
     [WORK_SOCKET] = {"socket", "byte", "bytes received from clients", NO_NAME},
     [WORK_REQUESTS] = {"requests", "request", "requests", NO_NAME},
     [WORK_PACE] = {"pace", "CPU second at the baseline", "pace through memory", NO_NAME},
+    [WORK_FAULTS] = {"faults", "page fault", "page faults", NO_NAME},
     [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
     [WORK_RATE] = {"rate", "unit", "the rate that it printed", NEEDS_NAME},
     [WORK_TIME] = {"time", "unit", "the time that it printed", NEEDS_NAME},
@@ -173,6 +174,8 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
         return frame->has_requests_ended ? (double)frame->requests_ended : NAN;
     case WORK_PACE:
         return touched_for_so_long(frame);
+    case WORK_FAULTS:
+        return frame->has_page_faults ? (double)frame->page_faults : NAN;
     case WORK_FUNCTION:
         return frame->has_calls ? (double)frame->calls : NAN;
     default:
@@ -201,7 +204,8 @@ bool work_is_steady(const struct work_census *census, enum work kind)
 {
     const double MOST = 0.7, HALF = 0.5, FEWEST_SAMPLES = 10;
     double with_work = (double)census->with_work;
-    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET || kind == WORK_PACE)
+    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET || kind == WORK_PACE ||
+        kind == WORK_FAULTS)
         return with_work > 0 && with_work >= MOST * (double)census->samples;
     return with_work >= MIN(FEWEST_SAMPLES, (double)census->samples) && with_work > 0 &&
            with_work >= HALF * (double)(census->last - census->first + 1);

@@ -14,6 +14,7 @@ enum work {
     WORK_SOCKET,
     WORK_REQUESTS,
     WORK_PACE,
+    WORK_FAULTS,
     WORK_RUN,  /* from here on, each comes from whole runs */
     WORK_RATE, /* the program's own figure */
     WORK_TIME,
@@ -29,7 +30,7 @@ struct work_request {
 };
 
 #define WORK_CHOICES                                                                               \
-    "auto, instructions, progress[:NAME], region, io, socket, requests, pace, run, "               \
+    "auto, instructions, progress[:NAME], region, io, socket, requests, pace, faults, run, "       \
     "rate:REGEX, time:REGEX, function:SYMBOL or event:NAME"
 
 /* Parses the argument of --work. */

@@ -40,7 +40,10 @@ static bool open_job(struct shell_job *shell, Rig *rig, const struct batch_item 
     own->labels = g_ptr_array_copy(own->labels, NULL, NULL);
     for (char **parameter = item->parameters; parameter && *parameter; parameter++)
         g_ptr_array_add(own->labels, *parameter);
-    return (shell->job = job_open(rig, own, shell->argv, path, error)) != NULL;
+    if (!(shell->job = job_open(rig, own, shell->argv, path, error)))
+        return false;
+    shell->job->recording->tally->is_compared = true;
+    return true;
 }
 
 static bool check_job(const Job *job, GError **error)

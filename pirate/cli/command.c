@@ -190,7 +190,7 @@ GPtrArray *assess_recordings(char *const *paths, GError **error)
 {
     g_autoptr(GPtrArray) assessments = assessment_array_new();
     for (; *paths; paths++) {
-        Curve *curve = curve_open(*paths, &(struct analysis_options){0}, error);
+        Curve *curve = curve_open(*paths, &(struct analysis_options){.is_compared = true}, error);
         if (!curve)
             return NULL;
         g_ptr_array_add(assessments, assess(curve));

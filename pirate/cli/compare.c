@@ -96,8 +96,8 @@ static struct analysis_options analysis_options_of(const struct arguments *argum
 {
     const struct settings *settings = &arguments->record.settings;
     return (struct analysis_options){settings->work.kind == WORK_AUTO ? NULL : settings->work_text,
-                                     arguments->region,
-                                     arguments->records ? NULL : &settings->logs};
+                                     arguments->region, arguments->records ? NULL : &settings->logs,
+                                     .is_compared = true};
 }
 
 static Assessment *assess_unfinished(const char *path, const struct analysis_options *options)

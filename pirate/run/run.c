@@ -302,7 +302,7 @@ static void observe(struct execution *run)
     HostState after = host_now(job->rig);
     behaviour->status = run->timed_out ? 0 : waiter_outcome(&run->measurement.waiter).status;
     behaviour->output_bytes =
-        target->tree->usage.has_io ? target->tree->usage.io[IO_WRITTEN_BYTES] : UINT64_MAX;
+        target->tree->usage.has_io ? target->tree->usage.counts[IO_WRITTEN_BYTES] : UINT64_MAX;
     behaviour->read_pipe = job_read_pipe(job);
     behaviour->written_bytes =
         target->outcome.disk_bytes + MAX(memory_file_bytes(), file_bytes) - file_bytes;

@@ -218,12 +218,14 @@ static void fill_work(Sampler *sampler, PerfCtrDump *frame)
     frame->n_region_ns = frame->n_region_ends = progress->regions;
     const struct usage *before = &sampler->before.usage, *after = &sampler->after.usage;
     if (after->has_io) {
-        FIELD_SET(frame, read_bytes, after->io[IO_READ_BYTES] - before->io[IO_READ_BYTES]);
-        FIELD_SET(frame, written_bytes, after->io[IO_WRITTEN_BYTES] - before->io[IO_WRITTEN_BYTES]);
+        FIELD_SET(frame, read_bytes, after->counts[IO_READ_BYTES] - before->counts[IO_READ_BYTES]);
+        FIELD_SET(frame, written_bytes,
+                  after->counts[IO_WRITTEN_BYTES] - before->counts[IO_WRITTEN_BYTES]);
         FIELD_SET(frame, io_calls,
-                  after->io[IO_READS] + after->io[IO_WRITES] - before->io[IO_READS] -
-                      before->io[IO_WRITES]);
+                  after->counts[IO_READS] + after->counts[IO_WRITES] - before->counts[IO_READS] -
+                      before->counts[IO_WRITES]);
     }
+    FIELD_SET(frame, page_faults, after->counts[PAGE_FAULTS] - before->counts[PAGE_FAULTS]);
     double socket_bytes = sampler->after.socket_bytes - sampler->before.socket_bytes;
     if (socket_bytes >= 0)
         FIELD_SET(frame, socket_bytes, (uint64_t)socket_bytes);

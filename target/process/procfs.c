@@ -17,6 +17,8 @@ static bool parse_status(char *text, struct process_status *status)
     enum {
         PPID = 4,
         FLAGS = 9,
+        MINFLT,
+        CMINFLT,
         STIME = 15,
         CUTIME,
         CSTIME,
@@ -44,6 +46,7 @@ static bool parse_status(char *text, struct process_status *status)
     status->kernel_ns = ticks_to_ns(field[STIME]);
     status->reaped_cpu_ns = ticks_to_ns(field[CUTIME] + field[CSTIME]);
     status->reaped_kernel_ns = ticks_to_ns(field[CSTIME]);
+    status->page_faults = field[MINFLT] + field[CMINFLT];
     status->rss_bytes = field[RSS] * (uint64_t)getpagesize();
     status->cpu = (unsigned)field[PROCESSOR];
     return true;

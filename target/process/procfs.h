@@ -17,6 +17,7 @@ struct process_status {
     bool is_helper;       /* or the brief parent of one, whose end sends no signal */
     uint64_t start_ticks; /* with the pid, this names a process for good */
     uint64_t kernel_ns, reaped_cpu_ns, reaped_kernel_ns, rss_bytes, threads;
+    uint64_t page_faults; /* minor ones, with those of reaped children */
 };
 
 bool process_status(pid_t pid, struct process_status *status);

@@ -144,13 +144,13 @@ static uint64_t repay(uint64_t *owed, uint64_t growth)
 }
 
 struct growth {
-    uint64_t reaped_cpu_ns, reaped_kernel_ns, io[IO_COUNTS];
+    uint64_t reaped_cpu_ns, reaped_kernel_ns, counts[USAGE_COUNTS];
 };
 
 static bool account_member(struct member *member, struct usage *usage, struct growth *growth)
 {
     struct process_status now, *last = &member->status;
-    static const char *const keys[IO_COUNTS] = {"rchar:", "wchar:", "syscr:", "syscw:"};
+    static const char *const keys[] = {"rchar:", "wchar:", "syscr:", "syscw:"};
     char io[512];
     if (!is_still(member, &now))
         return false;
@@ -158,9 +158,10 @@ static bool account_member(struct member *member, struct usage *usage, struct gr
     if (reread_small_file(member->keeps_files ? &member->io_fd : NULL, io, sizeof io, "/proc/%d/io",
                           member->pid)) {
         usage->has_io = true;
-        for (int kind = 0; kind < IO_COUNTS; kind++)
-            growth->io[kind] += advance(&member->io[kind], number_after(io, keys[kind]));
+        for (size_t kind = 0; kind < G_N_ELEMENTS(keys); kind++)
+            growth->counts[kind] += advance(&member->counts[kind], number_after(io, keys[kind]));
     }
+    growth->counts[PAGE_FAULTS] += advance(&member->counts[PAGE_FAULTS], now.page_faults);
     growth->reaped_cpu_ns += advance(&last->reaped_cpu_ns, now.reaped_cpu_ns);
     growth->reaped_kernel_ns += advance(&last->reaped_kernel_ns, now.reaped_kernel_ns);
     usage->kernel_ns += advance(&last->kernel_ns, now.kernel_ns);
@@ -181,8 +182,8 @@ static void account_list(Tree *tree, GArray *members, struct usage *usage, struc
         /* The parent that reaped it now shows its whole life, most of which we have seen. */
         tree->owed_cpu_ns += member->cpu_ns + member->status.reaped_cpu_ns;
         tree->owed_kernel_ns += member->status.kernel_ns + member->status.reaped_kernel_ns;
-        for (int kind = 0; kind < IO_COUNTS; kind++)
-            tree->owed_io[kind] += member->io[kind];
+        for (int kind = 0; kind < USAGE_COUNTS; kind++)
+            tree->owed_counts[kind] += member->counts[kind];
         tree->usage.rough_steps++;
         close_files(member);
         g_hash_table_remove(tree->known, GINT_TO_POINTER(member->pid));
@@ -202,12 +203,12 @@ static void account(Tree *tree, struct growth growth)
     tree->usage.rough_steps += growth.reaped_cpu_ns > 0;
     tree->usage.cpu_ns += repay(&tree->owed_cpu_ns, growth.reaped_cpu_ns);
     tree->usage.kernel_ns += repay(&tree->owed_kernel_ns, growth.reaped_kernel_ns);
-    for (int kind = 0; kind < IO_COUNTS; kind++)
-        tree->usage.io[kind] += repay(&tree->owed_io[kind], growth.io[kind]);
+    for (int kind = 0; kind < USAGE_COUNTS; kind++)
+        tree->usage.counts[kind] += repay(&tree->owed_counts[kind], growth.counts[kind]);
     /* A child that nobody waits for never shows again; only rounding is carried. */
     tree->owed_cpu_ns = MIN(tree->owed_cpu_ns, ticks_to_ns(2));
     tree->owed_kernel_ns = MIN(tree->owed_kernel_ns, ticks_to_ns(2));
-    memset(tree->owed_io, 0, sizeof tree->owed_io);
+    memset(tree->owed_counts, 0, sizeof tree->owed_counts);
 }
 
 void tree_account(Tree *tree)

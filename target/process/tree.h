@@ -8,11 +8,12 @@
 /* With fewer files allowed, one that cannot be opened could look like a process that has gone. */
 enum { AMPLE_FILES = 256 };
 
-enum { IO_READ_BYTES, IO_WRITTEN_BYTES, IO_READS, IO_WRITES, IO_COUNTS };
+/* The kernel adds a child's counts to those of the parent that reaps it. */
+enum { IO_READ_BYTES, IO_WRITTEN_BYTES, IO_READS, IO_WRITES, PAGE_FAULTS, USAGE_COUNTS };
 
 /* All but rss_bytes only grow, whoever comes and goes. */
 struct usage {
-    uint64_t cpu_ns, kernel_ns, io[IO_COUNTS], rss_bytes;
+    uint64_t cpu_ns, kernel_ns, counts[USAGE_COUNTS], rss_bytes;
     uint64_t rough_steps; /* times that cpu_ns took in a reaped child, which is known by the tick */
     bool has_io;
 };
@@ -21,7 +22,7 @@ struct member {
     pid_t pid;
     clockid_t clock;
     struct process_status status;
-    uint64_t cpu_ns, io[IO_COUNTS];
+    uint64_t cpu_ns, counts[USAGE_COUNTS];
     bool keeps_files;
     int status_fd, io_fd;
     size_t first_thread, threads; /* in the tree's threads */
@@ -39,7 +40,7 @@ typedef struct tree {
     bool adopts;                      /* our own new children belong to it */
     uint64_t last_pid, scans_skipped; /* the machine's newest pid at the last scan */
     /* Counted already, and about to show again in a parent. */
-    uint64_t owed_cpu_ns, owed_kernel_ns, owed_io[IO_COUNTS];
+    uint64_t owed_cpu_ns, owed_kernel_ns, owed_counts[USAGE_COUNTS];
 } Tree;
 
 Tree *tree_new(void);

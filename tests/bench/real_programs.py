@@ -15,7 +15,7 @@ from pathlib import Path
 from tools import MIB, NOBODY, Json, describe, make_text, record, run, show, trusted
 
 ENTER = "--probe=inside"  # what a terminal would ask
-RECORDINGS, COMPARISONS, LOAD_S = 5, 10, 20
+RECORDINGS, COMPARISONS, LOAD_S = 5, 10, 40
 H2 = "/usr/share/java/h2.jar"
 H2_CLIENT = """import java.sql.*;
 public class Load { public static void main(String[] words) throws Exception {

@@ -23,6 +23,7 @@ struct world {
     double now_ns, work_done, run_factor, lasting;
     double job_ns[MAX_SIZES];
     double run_began_ns, left_largest_ns, left_baseline_ns, burst_left;
+    bool jumped;
 };
 
 static double normal(GRand *random)
@@ -217,6 +218,8 @@ static void visit(struct world *world, struct condition condition)
     double slowdown = apart ? 1 : slowdown_under(world, condition),
            noise = exp(is->noise * normal(world->random));
     slowdown = 1 + (slowdown - 1) * exp(world->lasting - pow(is->lasting_noise, 2) / 2);
+    world->jumped ^= is->jumps > 0 && g_rand_double(world->random) < is->jumps;
+    cost_ns *= world->jumped ? 3 : 1;
     cost_ns *= is_in_burst(world) ? is->burst_cost : 1;
     cost_ns *= 1 + 0.06 * is->unsettled * world->previous_bytes / largest_bytes(is);
     double window_ns = whole ? 1e6 * is->cost_ns * slowdown * noise : WINDOW_NS,
@@ -244,6 +247,8 @@ static void visit(struct world *world, struct condition condition)
                   ? 1 + 100000 * (g_rand_int(world->random) % 4 == 0)
                   : 0);
     FIELD_SET(frame, io_calls, 1000);
+    if (is->faults + is->timed_faults > 0)
+        FIELD_SET(frame, page_faults, (uint64_t)(is->faults * work / noise + is->timed_faults));
     if (is->silent_thread)
         FIELD_SET(frame, several_busy, true);
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)

@@ -30,11 +30,12 @@ struct simulation {
 
     /* Its work, which is progress points unless it is bytes or a printed rate. */
     bool by_io, bursts;
-    unsigned start_up_read;  /* sweeps in which it reads its input in bulk */
-    unsigned silent_after;   /* the sweep from which it shows none */
-    double tied_to_clock;    /* a share of it */
-    double outside_regions;  /* a share of its time */
-    double queued_threads;   /* that wait inside regions */
+    unsigned start_up_read;      /* sweeps in which it reads its input in bulk */
+    unsigned silent_after;       /* the sweep from which it shows none */
+    double faults, timed_faults; /* page faults for a unit of work, and by a timer in each visit */
+    double tied_to_clock;        /* a share of it */
+    double outside_regions;      /* a share of its time */
+    double queued_threads;       /* that wait inside regions */
     bool silent_thread;      /* busy beside the one that works, and loses half of the working set */
     double figure;           /* the rate that a whole run prints */
     double figures_lost;     /* the share of runs that do not */
@@ -76,6 +77,7 @@ struct simulation {
     double noise, drift;                  /* of each sample, and slow, in log cost */
     double lasting_noise, lasting_sweeps; /* in the log of the slowdown itself, around the truth */
     double outliers;                      /* the share of samples with a stall or a burst */
+    double jumps; /* the chance at each visit that all costs go up threefold, or back */
     double load, load_rise;
 
     /* The host, between runs, in log slowdown. */

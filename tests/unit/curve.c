@@ -82,6 +82,54 @@ static void intervals_cover_when_the_slowdown_itself_wanders(void)
                        0.45);
 }
 
+static int times_surely_slowed(struct simulation simulation)
+{
+    int times = 0;
+    for (simulation.seed = 0; simulation.seed < 100; simulation.seed++) {
+        g_autoptr(Curve) curve = simulate_curve(&simulation, NULL);
+        times += top(curve)->slowdown_low > NOTICEABLE_SLOWDOWN;
+    }
+    printf("[sure %d times] ", times);
+    return times;
+}
+
+static void adjacent_visits_show_a_slowdown_through_jumps_in_cost(void)
+{
+    struct simulation jumpy = {.slowdown = 1.12, .noise = 0.02, .jumps = 0.05, .sweeps = 100};
+    CHECK_BETWEEN(times_surely_slowed(jumpy), 90, 100);
+    check_coverage(jumpy, 0.3);
+    jumpy.slowdown = 1.045;
+    CHECK_BETWEEN(times_surely_slowed(jumpy), 0, 2);
+}
+
+static void the_usual_slowdown_counts_a_phase_that_needs_no_cache(void)
+{
+    struct simulation phases = {.slowdown = 1.08,
+                                .other_slowdown = 1,
+                                .phase_sweeps = 10,
+                                .noise = 0.005,
+                                .jumps = 0.05,
+                                .sweeps = 100};
+    CHECK_BETWEEN(times_surely_slowed(phases), 0, 2);
+    check_coverage(phases, 0.3);
+}
+
+static void adjacent_pairs_stay_few_and_span_the_job(void)
+{
+    enum { VISITS = 5 * MOST_ADJACENT_PAIRS };
+    struct adjacent_visits visits = {0};
+    for (int visit = 0; visit < VISITS; visit++)
+        adjacent_add(&visits, visit % 2, (struct cell){1, visit % 2 ? 1 : 2}, visit);
+    const struct adjacent_pair *pairs = (const struct adjacent_pair *)visits.pairs->data;
+    size_t count = visits.pairs->len;
+    CHECK_BETWEEN(count, MOST_ADJACENT_PAIRS / 2.0, MOST_ADJACENT_PAIRS);
+    for (size_t i = 0; i < count; i++) {
+        CHECK_NEAR(pairs[i].log_slowdown, M_LN2, 1e-6);
+        CHECK_NEAR(pairs[i].cost_before, (double)i * VISITS / (double)count, 8);
+    }
+    adjacent_clear(&visits);
+}
+
 static void intervals_cover_for_whole_runs(void)
 {
     check_coverage(
@@ -168,6 +216,9 @@ CU_TestInfo TESTS[] = {
     TEST(intervals_cover_with_unequal_phases),
     TEST(intervals_cover_with_everything),
     TEST(intervals_cover_when_the_slowdown_itself_wanders),
+    TEST(adjacent_visits_show_a_slowdown_through_jumps_in_cost),
+    TEST(the_usual_slowdown_counts_a_phase_that_needs_no_cache),
+    TEST(adjacent_pairs_stay_few_and_span_the_job),
     TEST(intervals_cover_for_whole_runs),
     TEST(intervals_cover_with_coarse_work),
     TEST(phases_count_by_their_work),

@@ -522,7 +522,7 @@ static void what_an_adopted_helper_uses_is_not_the_targets(void)
         usleep(100);
     tree_account(tree);
     CHECK_BETWEEN((double)(tree->usage.cpu_ns - before.cpu_ns), 0, HELPER_NS / 2);
-    CHECK_BETWEEN((double)(tree->usage.io[IO_WRITES] - before.io[IO_WRITES]), 0, 1);
+    CHECK_BETWEEN((double)(tree->usage.counts[IO_WRITES] - before.counts[IO_WRITES]), 0, 1);
     CU_ASSERT(host_finish(host));
 }
 

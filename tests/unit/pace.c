@@ -201,10 +201,39 @@ static void sides_that_chose_unlike_work_are_compared_by_pace(void)
     CHECK_EQUAL(comparison->outcome, COMPARED_SAME);
 }
 
+static void page_faults_show_a_slowdown_that_pace_leaves_open(void)
+{
+    g_autoptr(Assessment) by_pace = assess_silent((struct simulation){.slowdown = 1.08});
+    CHECK_EQUAL(by_pace->verdict, VERDICT_INCONCLUSIVE);
+    g_autoptr(Assessment) found =
+        assess_silent((struct simulation){.slowdown = 1.08, .faults = 0.1, .noise = 0.02});
+    CHECK_EQUAL(found->curve->work, WORK_FAULTS);
+    CHECK_EQUAL(found->verdict, VERDICT_SENSITIVE);
+    CHECK_NEAR(curve_worst_point(found->curve)->slowdown.value, 1.08, 0.01);
+    CU_ASSERT_FALSE(curve_work_is_comparable(found->curve));
+    g_autoptr(Curve) compared =
+        curve_read(found->curve->reader, &(struct analysis_options){.is_compared = true}, NULL);
+    CHECK_EQUAL(compared->work, WORK_PACE);
+}
+
+static void page_faults_by_a_timer_clear_nothing_and_lower_nothing(void)
+{
+    static const struct simulation worlds[] = {
+        {.slowdown = 1, .uncached_share = 0.5, .faults = 0.1},
+        {.slowdown = 1.5, .timed_faults = 1000},
+        {.slowdown = 2, .faults = 0.1, .timed_faults = 3000, .no_clock_test = true}};
+    for (size_t world = 0; world < G_N_ELEMENTS(worlds); world++) {
+        g_autoptr(Assessment) found = assess_silent(worlds[world]);
+        CHECK_EQUAL(found->curve->work, WORK_PACE);
+    }
+}
+
 CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(pace_finds_a_silent_program_sensitive_for_want_of_cache),
                        TEST(a_slowdown_with_no_more_misses_is_not_due_to_cache),
                        TEST(a_slowdown_that_lost_prefetches_could_fake_takes_whole_runs),
+                       TEST(page_faults_show_a_slowdown_that_pace_leaves_open),
+                       TEST(page_faults_by_a_timer_clear_nothing_and_lower_nothing),
                        TEST(pace_says_when_it_cannot_tell),
                        TEST(few_misses_clear_a_program_whatever_its_work),
                        TEST(gates_go_by_misses_for_a_unit_of_work),

@@ -168,8 +168,9 @@ static char *describe_need(const Assessment *assessment)
     if (need->bound == BOUND_UNKNOWN)
         return NULL;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "held %s (%s to %s) at full speed", text_bytes(need->held.bytes).text,
-                    text_bytes(need->held.low_bytes).text, text_bytes(need->held.high_bytes).text);
+    g_string_printf(text, "held %s (%s to %s) at its best speed here",
+                    text_bytes(need->held.bytes).text, text_bytes(need->held.low_bytes).text,
+                    text_bytes(need->held.high_bytes).text);
     if (isfinite(need->ways))
         g_string_append_printf(text, "; needs %s%.0f way%s",
                                need->bound == BOUND_AT_LEAST ? "at least " : "", need->ways,

@@ -1,0 +1,11 @@
+/* The slowdown at a usual moment of the job, from adjacent visits. Warming up, collecting garbage
+ * and a host's changes of speed all widen the interval of the whole job, and hardly move this. */
+#pragma once
+
+#include "analysis/curve/estimate.h"
+#include "analysis/samples/series.h"
+
+/* Where an interval spans a noticeable slowdown, raises its lower end to that of the usual one.
+ * The upper end stays, since a rare phase may cost far more than is usual. */
+void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
+                               struct estimate *estimate);
