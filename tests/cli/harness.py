@@ -37,11 +37,13 @@ def frames_of(path):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE_S
+    """It asks ever more rarely, since asking may take the pirate's CPU and spoil its samples."""
+    began = time.monotonic()
     while not (result := condition()):
-        if time.monotonic() > deadline:
+        waited = time.monotonic() - began
+        if waited > PATIENCE_S:
             raise AssertionError("waited in vain")
-        time.sleep(0.005)
+        time.sleep(min(max(0.005, waited / 10), 0.5))
     return result
 
 
