@@ -20,8 +20,12 @@ static struct short_text percent_text(double slowdown)
 
 static void say_how_long(GString *text, const struct point *point)
 {
-    const double LARGE = 2;
-    if (point->slowdown.value < LARGE)
+    const double LARGE = 2, TOO_WIDE_FOR_A_FIGURE = 2;
+    if (point->slowdown_low < LARGE &&
+        point->slowdown_high > TOO_WIDE_FOR_A_FIGURE * point->slowdown_low)
+        g_string_append_printf(text, "slows by %s to %s", percent_text(point->slowdown_low).text,
+                               percent_text(point->slowdown_high).text);
+    else if (point->slowdown.value < LARGE)
         g_string_append_printf(
             text, "slows by %s (%s to %s)", percent_text(point->slowdown.value).text,
             percent_text(point->slowdown_low).text, percent_text(point->slowdown_high).text);
@@ -76,8 +80,9 @@ static char *word_cache_cost(const Assessment *assessment)
     GString *text = g_string_new(NULL);
     if (slowed) {
         g_string_append(text, assessment->verdict ? "Sensitive: it " : "It ");
-        say_how_long(text, slowed);
-        say_taken(text, curve, "", point_taken_bytes(slowed));
+        struct point told = telling_point(sizes);
+        say_how_long(text, &told);
+        say_taken(text, curve, "", point_taken_bytes(&told));
         g_string_append(text, assessment->verdict ? "" : ", but not for want of cache");
     } else if (assessment->verdict == VERDICT_SENSITIVE) {
         say_cost(g_string_append(text, "Sensitive: it "), curve, sizes);
@@ -144,12 +149,15 @@ static char *word_next_step(const Assessment *assessment)
 static void say_shape(GString *text, const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
-    const struct point *shown = surely_slowed_point(curve_points_of(curve, PRESSURE_CACHE));
-    if (shown && shown->target.bytes < assessment->working_set.held.low_bytes &&
-        occupancy_is_useful(shown->target, curve->header->p_setup->cache_size))
-        g_string_append_printf(text, " With %s taken, it held only %s.",
-                               text_bytes(point_taken_bytes(shown)).text,
-                               text_bytes(shown->target.bytes).text);
+    struct points sizes = curve_points_of(curve, PRESSURE_CACHE);
+    if (surely_slowed_point(sizes)) {
+        struct point told = telling_point(sizes);
+        if (told.target.bytes < assessment->working_set.held.low_bytes &&
+            occupancy_is_useful(told.target, curve->header->p_setup->cache_size))
+            g_string_append_printf(text, " With %s taken, it held only %s.",
+                                   text_bytes(point_taken_bytes(&told)).text,
+                                   text_bytes(told.target.bytes).text);
+    }
     if (assessment->safe_bytes > 0)
         g_string_append_printf(text, " Taking %s costs it under 5%%.",
                                text_bytes(assessment->safe_bytes).text);

@@ -29,6 +29,18 @@ const struct point *surely_slowed_point(struct points points)
     return highest;
 }
 
+struct point telling_point(struct points points)
+{
+    const struct point *slowed = surely_slowed_point(points);
+    struct point told = *hardest_point(points);
+    double least = slowdown_bound(slowed->slowdown, miss_at(slowed, points), -1);
+    if (least > told.slowdown_high)
+        return *slowed;
+    told.slowdown_low = least;
+    told.slowdown.value = fmax(told.slowdown.value, least);
+    return told;
+}
+
 static void find_knee(Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
@@ -100,8 +112,9 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
         return VERDICT_INCONCLUSIVE;
     if (surely_slowed_point(points) || sure_rise(points).point)
         return VERDICT_SENSITIVE;
-    bool unproven = first_doubt(assessment) || (!curve_was_asked_for(assessment->curve, hardest) &&
-                                                assessment->curve->clock != CLOCK_PASSED);
+    bool unproven = first_doubt(assessment) || curve_only_shows_slowdowns(assessment->curve) ||
+                    (!curve_was_asked_for(assessment->curve, hardest) &&
+                     assessment->curve->clock != CLOCK_PASSED);
     return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 

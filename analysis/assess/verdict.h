@@ -9,6 +9,11 @@ const struct point *maybe_slowed_point(struct points points);
 /* The point whose slowdown is most surely above 5%; NULL when none is. */
 const struct point *surely_slowed_point(struct points points);
 
+/* The figure to give where there is such a point. The highest of several reads too high by chance,
+ * so the hardest speaks unless it is plainly less slowed. It costs at least what a lesser one does.
+ */
+struct point telling_point(struct points points);
+
 /* Whether every group of points has a slowdown that is surely above 5%. */
 bool all_are_slowed(const Curve *curve);
 

@@ -130,6 +130,9 @@ int points_by_condition(const void *left, const void *right);
 /* Whether the cost of its unit of work can be set against another program's. */
 bool curve_work_is_comparable(const Curve *curve);
 
+/* Its work was chosen for the slowdown that it shows, and proves no lack of one. */
+bool curve_only_shows_slowdowns(const Curve *curve);
+
 /* Whether probes saw short phases that work in the shared cache. Visits cannot time those. */
 bool curve_has_hungry_bursts(const Curve *curve);
 

@@ -124,11 +124,15 @@ bool curve_misses_part_of_the_job(const Curve *curve)
            curve->coverage.measured < MOST || bulk_left_out;
 }
 
+bool curve_only_shows_slowdowns(const Curve *curve)
+{
+    return curve->work == WORK_FAULTS && curve->tally->work.kind == WORK_AUTO;
+}
+
 bool curve_work_is_comparable(const Curve *curve)
 {
     /* Few misses clear a program in spite of such work, but say nothing of its cost. */
-    return curve->work != WORK_PACE &&
-           !(curve->work == WORK_FAULTS && curve->tally->work.kind == WORK_AUTO) &&
+    return curve->work != WORK_PACE && !curve_only_shows_slowdowns(curve) &&
            !(curve->cleared_by_misses &&
              (curve->clock == CLOCK_TIED || curve_misses_part_of_the_job(curve)));
 }
@@ -252,8 +256,10 @@ static void prefer_faults_if_they_show_more(Curve *curve)
     const double MOST_OF_THE_JOB = 0.9;
     const Tally *tally = curve->tally;
     enum work chosen = curve->work;
-    if ((chosen != WORK_PACE && chosen != WORK_NONE) || curve->cleared_by_misses ||
-        tally->whole_runs->samples || tally->scope.region != WHOLE_PROGRAM ||
+    struct points groups[MAX_GROUPS];
+    if (curve_groups(curve, groups) > 1 || (chosen != WORK_PACE && chosen != WORK_NONE) ||
+        curve->cleared_by_misses || tally->whole_runs->samples ||
+        tally->scope.region != WHOLE_PROGRAM ||
         !work_is_steady(&tally->visits->census[WORK_FAULTS], WORK_FAULTS))
         return;
     const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));

@@ -66,6 +66,16 @@ static double most_false_share(const Probes *probes, unsigned miss_step)
     return LOOSELY * hit_bytes / bytes + UNSEEN_HITS / count;
 }
 
+/* Noise may slow all the references at once, and so move the limit in among the target's misses. */
+static bool lies_in_a_gap(const Times *loads, unsigned miss_step)
+{
+    const double FEW = 8, LITTLE = 0.1;
+    double hits = sort_loads(loads, miss_step).hits.count,
+           below = hits - sort_loads(loads, miss_step - 1).hits.count,
+           above = sort_loads(loads, miss_step + 1).hits.count - hits;
+    return fmin(below, above) < fmax(FEW, LITTLE * hits);
+}
+
 struct load_rule load_rule_of(const PerfCtrDump *frame)
 {
     const Probes *probes = frame->probes;
@@ -73,6 +83,9 @@ struct load_rule load_rule_of(const PerfCtrDump *frame)
         !is_nearly_all_seen((double)probes->unseen_bytes, (double)probes->resident_bytes))
         return (struct load_rule){0};
     unsigned step = first_miss_step(probes->in_memory, probes->in_shared, probes->in_private);
+    /* From outside, hits and misses always overlap. */
+    if (step && !probes->outside && !lies_in_a_gap(probes->first, step))
+        return (struct load_rule){0};
     double share = hit_share(sort_loads(probes->in_memory, step));
     return (struct load_rule){step,
                               share > 0 ? fmin(share, most_false_share(probes, step)) : share};

@@ -39,6 +39,29 @@ class RealRecordings(Case):
                       self.pirate("check", path, "--max-working-set=4M", status=1).stdout)
         self.pirate("check", path, "--max-working-set=128M")
 
+    def test_a_jvm_shows_its_slowdown_through_warming_up_and_collecting(self):
+        """H2, whose cost for a request varies a hundredfold."""
+        report = self.report(path=stored("zen3-jvm"))
+        self.assertEqual((report["verdict"], report["work"]), ("sensitive", "socket"))
+
+    def test_a_server_that_other_tenants_left_little_cache_gets_a_range(self):
+        """Redis held hardly more than its private cache of 512 KiB."""
+        report = self.report(path=stored("zen3-crowded"))
+        self.assertEqual(report["verdict"], "inconclusive")
+        self.assertLess(report["points"][0]["target_bytes_high"], 0.6 * MIB)
+        self.assertIn("It slows by 3% to 6%", self.pirate("report", stored("zen3-crowded")).stdout)
+
+    def test_page_faults_show_a_compilers_slowdown(self):
+        report = self.report(path=stored("zen3-compiler"))
+        self.assertEqual((report["verdict"], report["work"]), ("sensitive", "faults"))
+        self.assertEqual(self.report("--work=pace", path=stored("zen3-compiler"))["verdict"],
+                         "inconclusive")
+
+    def test_slow_references_make_no_hungry_phase(self):
+        """In one sample they were so slow that 17 MiB of misses lay under the limit."""
+        need = self.report(path=stored("zen3-compiler"))["working_set"]
+        self.assertAlmostEqual(need["bytes"] / MIB, 2.1, delta=0.4)
+
     def test_stray_references_take_no_megabytes_off_a_large_heap(self):
         """Its 4 MiB lie in 2 GiB, and three references from memory were as fast as hits."""
         need = self.report(path=stored("zen3-haystack"))["working_set"]

@@ -1,3 +1,4 @@
+#include "analysis/assess/verdict.h"
 #include "analysis/findings/notice.h"
 #include "analysis/findings/wording.h"
 #include "proto/command_line.h"
@@ -116,6 +117,27 @@ static void a_largest_size_that_is_surely_slower_decides_among_any_number(void)
     CHECK_BETWEEN(slowed, 20, 90);
 }
 
+static struct point measured_at(double mib, double slowdown, double log_error)
+{
+    struct point point = {.condition = cache_taken((uint64_t)mib << 20),
+                          .held_bytes = mib * (1 << 20),
+                          .slowdown = {slowdown, log_error, 20}};
+    point.slowdown_low = slowdown_bound(point.slowdown, INTERVAL_MISS, -1);
+    point.slowdown_high = slowdown_bound(point.slowdown, INTERVAL_MISS, +1);
+    return point;
+}
+
+static void a_size_that_is_high_by_chance_does_not_give_the_figure(void)
+{
+    struct point sizes[] = {measured_at(4, 1.7, 0.15), measured_at(8, 1.25, 0.1)};
+    struct point told = telling_point((struct points){sizes, sizes + 2});
+    CHECK_EQUAL(told.condition.level, sizes[1].condition.level);
+    CHECK_NEAR(told.slowdown.value, 1.25, 1e-9);
+    CHECK_BETWEEN(told.slowdown_low, NOTICEABLE_SLOWDOWN, sizes[0].slowdown_low);
+    sizes[0] = measured_at(4, 1.7, 0.01);
+    CHECK_NEAR(telling_point((struct points){sizes, sizes + 2}).slowdown.value, 1.7, 1e-9);
+}
+
 static void the_time_that_is_asked_for_mostly_decides(void)
 {
     double asked = 0, decided = 0;
@@ -228,6 +250,7 @@ CU_TestInfo TESTS[] = {
     TEST(verdicts_follow_the_bounds),
     TEST(the_opening_is_short_and_has_no_doubts_or_commands),
     TEST(a_largest_size_that_is_surely_slower_decides_among_any_number),
+    TEST(a_size_that_is_high_by_chance_does_not_give_the_figure),
     TEST(the_time_that_is_asked_for_mostly_decides),
     TEST(one_size_says_nothing_of_smaller_ones),
     TEST(a_suggested_command_keeps_the_first_recording),

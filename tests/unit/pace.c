@@ -216,6 +216,13 @@ static void page_faults_show_a_slowdown_that_pace_leaves_open(void)
     CHECK_EQUAL(compared->work, WORK_PACE);
 }
 
+static void page_faults_leave_a_neighbour_to_be_cleared_by_pace(void)
+{
+    g_autoptr(Assessment) found =
+        assess_silent((struct simulation){.slowdown = 1.08, .faults = 0.1, .neighbour = 1});
+    CHECK_EQUAL(found->curve->work, WORK_PACE);
+}
+
 static void page_faults_by_a_timer_clear_nothing_and_lower_nothing(void)
 {
     static const struct simulation worlds[] = {
@@ -234,6 +241,7 @@ CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(a_slowdown_that_lost_prefetches_could_fake_takes_whole_runs),
                        TEST(page_faults_show_a_slowdown_that_pace_leaves_open),
                        TEST(page_faults_by_a_timer_clear_nothing_and_lower_nothing),
+                       TEST(page_faults_leave_a_neighbour_to_be_cleared_by_pace),
                        TEST(pace_says_when_it_cannot_tell),
                        TEST(few_misses_clear_a_program_whatever_its_work),
                        TEST(gates_go_by_misses_for_a_unit_of_work),
