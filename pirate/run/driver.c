@@ -152,8 +152,8 @@ static void announce_repeats(struct campaign *campaign, const char *how)
     if (unasked || history->settings->neighbour_count)
         campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
     if (unasked || !history->settings->quiet)
-        fprintf(stderr, "pirate: %srunning it again%s: up to %zu more runs, about %.0f s%s\n",
-                unasked ? "that run gave no sure curve; " : "", how, runs,
+        fprintf(stderr, "pirate: %srunning it again%s: up to %zu more run%s, about %.0f s%s\n",
+                unasked ? "that run gave no sure curve; " : "", how, runs, runs == 1 ? "" : "s",
                 ceil((double)runs * history->turn_ns / 1e9),
                 unasked ? " (--runs=1 never repeats)" : "");
 }
