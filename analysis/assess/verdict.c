@@ -207,8 +207,17 @@ bool more_samples_could_decide(const Assessment *assessment)
 
 const struct point *point_past_knee(const Assessment *assessment)
 {
-    EACH_POINT (point, assessment->curve)
-        if (point_counts(point))
-            return assessment->knee_bytes <= point_taken_bytes(point) ? point : NULL;
+    const struct point *before = NULL,
+                       *sure =
+                           surely_slowed_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
+    EACH_POINT (point, assessment->curve) {
+        if (!point_counts(point))
+            continue;
+        if (assessment->knee_bytes <= point_taken_bytes(point))
+            return !before                                                ? point
+                   : sure && before->slowdown_high > sure->slowdown.value ? sure
+                                                                          : NULL;
+        before = point;
+    }
     return NULL;
 }

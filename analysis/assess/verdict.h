@@ -33,6 +33,6 @@ bool is_decided(const Assessment *assessment);
 /* Whether a verdict is open for want of samples alone. */
 bool more_samples_could_decide(const Assessment *assessment);
 
-/* Where the knee lies no further than the first point that counts, that point; else NULL. The line
- * up to it is a guess, so only its size is worth naming. */
+/* The point that bounds the knee from above, where its place is only a guess; else NULL. That is so
+ * before the first point, and after one so rough that it may be as slow as a surely slowed one. */
 const struct point *point_past_knee(const Assessment *assessment);

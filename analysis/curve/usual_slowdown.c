@@ -67,9 +67,10 @@ void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
             series->at[condition]->condition.kind == PRESSURE_CLOCK_TEST)
             continue;
         struct slowdown usual = usual_slowdown(pairs, condition, series->cost);
-        if (slowdown_bound(usual, INTERVAL_MISS, -1) > fmax(low, 1) && usual.value < high)
-            *whole = (struct slowdown){
-                usual.value, log(high / usual.value) / student_t(INTERVAL_MISS, PARTS - 1), PARTS,
-                .log_error_below = usual.log_error};
+        double usual_low = slowdown_bound(usual, INTERVAL_MISS, -1),
+               value = fmax(whole->value, usual.value), t = student_t(INTERVAL_MISS, PARTS - 1);
+        if (usual_low > fmax(low, 1) && value < high)
+            *whole = (struct slowdown){value, log(high / value) / t, PARTS,
+                                       .log_error_below = log(value / usual_low) / t};
     }
 }

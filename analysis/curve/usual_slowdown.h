@@ -5,7 +5,7 @@
 #include "analysis/curve/estimate.h"
 #include "analysis/samples/series.h"
 
-/* Where an interval spans a noticeable slowdown, raises its lower end to that of the usual one.
- * The upper end stays, since a rare phase may cost far more than is usual. */
+/* Where an interval spans a noticeable slowdown, raises it and its lower end to the usual ones.
+ * Nothing is lowered, since a rare phase may cost far more than is usual. */
 void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
                                struct estimate *estimate);

@@ -43,6 +43,7 @@ class RealRecordings(Case):
         """H2, whose cost for a request varies a hundredfold."""
         report = self.report(path=stored("zen3-jvm"))
         self.assertEqual((report["verdict"], report["work"]), ("sensitive", "socket"))
+        self.assertTrue(report["knee_is_bound"])
 
     def test_a_server_that_other_tenants_left_little_cache_gets_a_range(self):
         """Redis held hardly more than its private cache of 512 KiB."""

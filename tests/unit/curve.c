@@ -114,6 +114,28 @@ static void the_usual_slowdown_counts_a_phase_that_needs_no_cache(void)
     check_coverage(phases, 0.3);
 }
 
+static void the_usual_slowdown_hides_no_rare_phase(void)
+{
+    for (int seed = 0; seed < 30; seed++) {
+        g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.seed = seed,
+                                                                     .slowdown = 1.07,
+                                                                     .noise = 0.01,
+                                                                     .jumps = 0.1,
+                                                                     .sweeps = 100,
+                                                                     .burst_at = 0.5,
+                                                                     .burst_share = 0.04,
+                                                                     .burst_slowdown = 4},
+                                                NULL);
+        struct estimate whole;
+        estimate_slowdowns(&curve->series->blocks[curve->work], curve->work, &whole);
+        for (size_t i = 1; i < curve->series->conditions; i++) {
+            CU_ASSERT(curve->estimate.at[i].value >= whole.at[i].value);
+            CHECK_NEAR(slowdown_bound(curve->estimate.at[i], INTERVAL_MISS, +1),
+                       slowdown_bound(whole.at[i], INTERVAL_MISS, +1), 1e-9);
+        }
+    }
+}
+
 static void adjacent_pairs_stay_few_and_span_the_job(void)
 {
     enum { VISITS = 5 * MOST_ADJACENT_PAIRS };
@@ -218,6 +240,7 @@ CU_TestInfo TESTS[] = {
     TEST(intervals_cover_when_the_slowdown_itself_wanders),
     TEST(adjacent_visits_show_a_slowdown_through_jumps_in_cost),
     TEST(the_usual_slowdown_counts_a_phase_that_needs_no_cache),
+    TEST(the_usual_slowdown_hides_no_rare_phase),
     TEST(adjacent_pairs_stay_few_and_span_the_job),
     TEST(intervals_cover_for_whole_runs),
     TEST(intervals_cover_with_coarse_work),
