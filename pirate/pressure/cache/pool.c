@@ -277,9 +277,10 @@ static struct inspection inspect_from_here(Pool *pool)
     return found;
 }
 
+/* Being there is not enough: a thread that is not pinned may move while it waits for an answer. */
 static void go_home(const Pool *pool)
 {
-    if (sched_getcpu() != pool->home_cpu && pool->home_cpu >= 0)
+    if (pool->home_cpu >= 0)
         pin_to_cpu(pool->home_cpu);
 }
 
