@@ -20,15 +20,16 @@ class Work(Live):
             self.assertAlmostEqual(self.report()["run_details"][0]["cpu_ns"], 0.7e9, delta=0.1e9)
 
     def test_page_faults_count_once_as_children_come_and_go(self):
-        touch = ("import mmap\nwith mmap.mmap(-1, 5000 * mmap.PAGESIZE, mmap.MAP_PRIVATE) as area:\n"
-                 " area.madvise(mmap.MADV_NOHUGEPAGE); area[::mmap.PAGESIZE] = bytes(5000)")
+        touch = ("import mmap; area = mmap.mmap(-1, 5000 * mmap.PAGESIZE, mmap.MAP_PRIVATE); "
+                 "area.madvise(mmap.MADV_NOHUGEPAGE); area[::mmap.PAGESIZE] = bytes(5000)")
         job = ["sh", "-c", 'for child in 1 2 3 4; do "$0" -Sc "$1"; done; sleep 0.3',
                sys.executable, touch]
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
         subprocess.run(job, check=True)
         alone = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt - before
         self.record("--counters=clock", "--sample-period=0", "--runs=1", "--probe=off", *job)
-        counted = sum(map(int, re.findall(r"page_faults: (\d+)", self.pirate("dump", "pirate.pb").stdout)))
+        frames = self.pirate("dump", "pirate.pb").stdout
+        counted = sum(map(int, re.findall(r"page_faults: (\d+)", frames)))
         self.assertAlmostEqual(counted / alone, 1, delta=0.1)
 
     def test_threads_that_have_ended_still_count(self):
