@@ -25,6 +25,7 @@ program = declare_dependency(
     'doctor/probe_trial.c',
     'figures/capture.c',
     'figures/numbers.c',
+    'machine/core_speed.c',
     'machine/host.c',
     'machine/memory.c',
     'machine/placement.c',

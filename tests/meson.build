@@ -108,6 +108,7 @@ faked = {
     'sampler_frame',
     'sampler_keep_up',
     'sampler_rotate',
+    'sampler_time_core',
     'waiter_sleep',
   ],
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/causes/data_ranking.h"
-#include "analysis/curve/functions.h"
+#include "analysis/causes/functions.h"
 
 enum cause_subject { CAUSED_BY_DATA, CAUSED_BY_FUNCTION, CAUSE_SUBJECTS };
 

@@ -1,5 +1,6 @@
 #include "analysis/curve/estimate.h"
 
+#include "analysis/curve/core_effect.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -88,16 +89,37 @@ static size_t join_persistent_blocks(struct pair *pairs, size_t count, struct pa
     return JOINED;
 }
 
-static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition,
-                                   const double *work)
+static bool have_work(struct cell pressed, struct cell base)
+{
+    return pressed.work > 0 && base.work > 0;
+}
+
+/* By how much the core was slower at a condition than at the baseline, over the blocks. */
+static struct moments core_gaps(const struct blocks *blocks, size_t condition)
+{
+    struct moments gaps = {0};
+    for (size_t block = 0; block < blocks->count; block++) {
+        struct cell pressed = blocks_cell(blocks, condition, block),
+                    base = blocks_cell(blocks, 0, block);
+        if (have_work(pressed, base))
+            moments_add(&gaps, pressed.log_core_ticks - base.log_core_ticks);
+    }
+    return gaps;
+}
+
+/* Each block's cost at the condition is what it would be at the core's speed in its baseline. */
+static struct slowdown slowdown_by_slope(const struct blocks *blocks, size_t condition,
+                                         const double *work, double core_slope)
 {
     struct pair pairs[MAX_BLOCKS], sum = {0};
     size_t count = 0;
     for (size_t block = 0; block < blocks->count; block++) {
         struct cell pressed = blocks_cell(blocks, condition, block),
                     base = blocks_cell(blocks, 0, block);
-        if (pressed.work <= 0 || base.work <= 0)
+        if (!have_work(pressed, base))
             continue;
+        if (core_slope > 0)
+            pressed.cost *= exp(core_slope * (base.log_core_ticks - pressed.log_core_ticks));
         pairs[count] = (struct pair){work[block] * pressed.cost / pressed.work,
                                      work[block] * base.cost / base.work};
         sum.pressed += pairs[count].pressed;
@@ -110,6 +132,22 @@ static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition
     size_t joined = join_persistent_blocks(pairs, count, sum);
     double log_error = resampled_log_error(pairs, joined) * (joined < count ? STILL_LINKED : 1);
     return (struct slowdown){sum.pressed / sum.baseline, log_error, joined};
+}
+
+static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition,
+                                   const double *work, struct core_effect core)
+{
+    struct moments gaps = core_gaps(blocks, condition);
+    /* The slope was fitted in part to these very pairs. They lose that part of a degree of freedom.
+     */
+    double lost = fmin(gaps.squares / 2 / core.squares, 1);
+    if (core.slope == 0 || isnan(gaps.mean))
+        return slowdown_by_slope(blocks, condition, work, 0);
+    struct slowdown slowdown = slowdown_by_slope(blocks, condition, work, core.slope);
+    slowdown.log_error =
+        hypot(slowdown.log_error * sqrt((gaps.count - 1) / (gaps.count - 1 - lost)),
+              core.slope_error * gaps.mean);
+    return slowdown;
 }
 
 static void describe_baseline(const struct blocks *blocks, const double *work,
@@ -143,8 +181,10 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     double work[MAX_BLOCKS] = {0};
     for (size_t block = 0; block < clean.count; block++)
         work[block] = block_work(&clean, block);
+    struct core_effect core = fit_core_effect(&clean, work_is_whole(kind));
+    estimate->at_equal_core_speed = core.slope > 0;
     for (size_t condition = 0; condition < MAX_CONDITIONS; condition++) {
-        estimate->at[condition] = slowdown_at(&clean, condition, work);
+        estimate->at[condition] = slowdown_at(&clean, condition, work, core);
         estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
     }
     if (!estimate->has_curve)

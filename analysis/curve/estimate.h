@@ -15,9 +15,10 @@ struct slowdown {
 
 struct estimate {
     struct slowdown at[MAX_CONDITIONS];
-    bool has_curve;         /* some condition beside the baseline has a slowdown */
-    double baseline_cost;   /* per unit of work */
-    double baseline_spread; /* half the range of the middle 80% of blocks, over their median */
+    bool has_curve;           /* some condition beside the baseline has a slowdown */
+    double baseline_cost;     /* per unit of work */
+    double baseline_spread;   /* half the range of the middle 80% of blocks, over their median */
+    bool at_equal_core_speed; /* cost followed the core's speed, and slowdowns allow for that */
     struct cleaning cleaning;
 };
 

@@ -2,6 +2,15 @@
 
 #include <string.h>
 
+static void merge(struct cell *into, struct cell cell)
+{
+    into->cost += cell.cost;
+    into->work += cell.work;
+    if (cell.cost > 0)
+        into->log_core_ticks +=
+            (cell.log_core_ticks - into->log_core_ticks) * (cell.cost / into->cost);
+}
+
 void blocks_halve(struct blocks *blocks)
 {
     for (size_t from = 1; from < blocks->count; from++) {
@@ -10,8 +19,7 @@ void blocks_halve(struct blocks *blocks)
             struct cell *cells = blocks->cells[condition];
             if (!cells)
                 continue;
-            cells[to].cost += cells[from].cost;
-            cells[to].work += cells[from].work;
+            merge(&cells[to], cells[from]);
             cells[from] = (struct cell){0};
         }
         blocks->spent[to] += blocks->spent[from];
@@ -42,8 +50,7 @@ void blocks_add(struct blocks *blocks, size_t condition, struct cell cell)
         blocks->cells[condition] = g_new0(struct cell, MAX_BLOCKS);
         blocks->conditions = MAX(blocks->conditions, condition + 1);
     }
-    blocks->cells[condition][blocks->count - 1].cost += cell.cost;
-    blocks->cells[condition][blocks->count - 1].work += cell.work;
+    merge(&blocks->cells[condition][blocks->count - 1], cell);
 }
 
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice)
@@ -77,9 +84,10 @@ void blocks_take_out(struct blocks *blocks, const struct blocks *spared)
             struct cell *cell = &blocks->cells[condition][block],
                         baseline = blocks_cell(blocks, 0, block);
             double cost = spared->cells[condition][block].cost;
-            if (cost > 0 && baseline.cost > 0)
-                *cell = (struct cell){cell->cost - cost,
-                                      MAX(cell->work - cost * baseline.work / baseline.cost,
-                                          LEAST_LEFT * cell->work)};
+            if (cost <= 0 || baseline.cost <= 0)
+                continue;
+            cell->cost -= cost;
+            cell->work =
+                MAX(cell->work - cost * baseline.work / baseline.cost, LEAST_LEFT * cell->work);
         }
 }

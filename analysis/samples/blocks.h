@@ -7,6 +7,7 @@ enum { MAX_BLOCKS = 256 };
 
 struct cell {
     double cost, work;
+    double log_core_ticks; /* a mean by cost; NAN where the core's speed is not to be allowed for */
 };
 
 struct blocks {

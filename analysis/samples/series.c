@@ -119,6 +119,7 @@ struct entry {
     struct totals *totals; /* NULL for a rejected sample */
     bool start_up;
     double cost;
+    double log_core_ticks;
     double cost_before; /* that went unmeasured since the sample before, as in settling */
 };
 
@@ -159,7 +160,8 @@ static void add_work(const struct work_scope *scope, struct series *series,
     entry->totals->work[kind].exposure += cost > 0 ? cost : sample_exposure(scope, entry->frame);
     if (entry->start_up)
         return;
-    blocks_add(&series->blocks[kind], entry->condition, (struct cell){cost, work});
+    blocks_add(&series->blocks[kind], entry->condition,
+               (struct cell){cost, work, entry->log_core_ticks});
     if (kind == WORK_RUN && spared_share(entry->frame) > 0)
         blocks_add(series->spared, entry->condition,
                    (struct cell){cost * spared_share(entry->frame)});
@@ -223,6 +225,14 @@ static double pass_time(struct series *series, const PerfCtrDump *frame)
                : 0;
 }
 
+/* Only the speed that the pressure has no part in is noise. A neighbour, a bandit, or a pirate on
+ * the same core may itself slow the core. */
+static double log_core_ticks(const PerfHeader *header, const PerfCtrDump *frame)
+{
+    bool is_noise = (is_of_the_cache(frame) || is_clock_test(frame)) && !header->p_setup->sibling;
+    return is_noise && frame->core_ticks ? log((double)frame->core_ticks) : NAN;
+}
+
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,
                 const PerfCtrDump *frame, uint32_t sweep)
 {
@@ -230,7 +240,12 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
     int condition = condition_index(series, frame_condition(frame));
     if (condition < 0)
         return false;
-    struct entry entry = {frame, condition, NULL, !whole && sweep == 0, sample_cost(scope, frame)};
+    struct entry entry = {frame,
+                          condition,
+                          NULL,
+                          !whole && sweep == 0,
+                          sample_cost(scope, frame),
+                          log_core_ticks(header, frame)};
     entry.cost_before = entry.cost * pass_time(series, frame);
     enum finding_kind fault = sample_fault(header, &scope->roles, frame);
     for (enum work kind = 0; !whole && kind < WORK_RUN; kind++) {

@@ -1,5 +1,7 @@
 #include "pirate/sample/sampler.h"
 
+#include "base/statistics.h"
+#include "pirate/machine/core_speed.h"
 #include "target/process/sockets.h"
 
 #include <errno.h>
@@ -23,6 +25,7 @@ struct sampler {
     Profiler *profiler;
     struct reading before, after;
     GArray *named_ranges;
+    struct moments core_ticks;
     uint64_t start_cpu_ns;
     bool sweep_ended;
 };
@@ -150,6 +153,11 @@ static void brief_sensor(const Sampler *sampler)
     sensor_lay_references(sampler->from.sensor);
 }
 
+void sampler_time_core(Sampler *sampler)
+{
+    moments_add(&sampler->core_ticks, (double)time_core());
+}
+
 void sampler_keep_up(Sampler *sampler)
 {
     target_update(sampler->from.target);
@@ -168,6 +176,8 @@ void sampler_begin(Sampler *sampler, struct condition condition)
         sensor_open_window(sampler->from.sensor, is_baseline(condition));
     if (sampler->from.sites)
         sites_open_window(sampler->from.sites);
+    sampler->core_ticks = (struct moments){0};
+    sampler_time_core(sampler);
     take_reading(sampler, &sampler->before);
     pressures_note(sampler->from.pressures, WINDOW_OPENS);
 }
@@ -256,6 +266,7 @@ PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct cond
     FIELD_SET(frame, run, sampler->from.run);
     fill_cost(sampler, frame);
     fill_work(sampler, frame);
+    FIELD_SET(frame, core_ticks, (uint64_t)sampler->core_ticks.mean);
     FIELD_SET(frame, strayed, sampler->from.target->strayed);
     sampler->from.target->strayed = false;
     if (sampler->sweep_ended)

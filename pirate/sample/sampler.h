@@ -38,6 +38,9 @@ bool sampler_follow(Sampler *sampler, GError **error);
 /* Between sweeps: gives the next counter groups their turn. */
 void sampler_rotate(Sampler *sampler);
 
+/* Within a window: reads the speed of the target's core, of which the frame has the mean. */
+void sampler_time_core(Sampler *sampler);
+
 /* Within a long window: follows the process tree. */
 void sampler_keep_up(Sampler *sampler);
 

@@ -42,6 +42,19 @@ static void regroup(struct sweep *sweep)
         sweep->in_reach = pressures_regroup(sweep->with->pressures, CHECK_EVERY_NS);
 }
 
+/* Other tenants change the core's speed every few milliseconds. */
+static bool sleep_timing_core(const struct measurement *measurement, uint64_t ns)
+{
+    const uint64_t EVERY_NS = 4000000, MOST_TIMES = 16;
+    uint64_t began_ns = monotonic_ns(), times = CLAMP(ns / EVERY_NS, 1, MOST_TIMES);
+    for (uint64_t i = 1; i <= times; i++) {
+        if (!waiter_sleep(&measurement->waiter, excess(began_ns + ns * i / times, monotonic_ns())))
+            return false;
+        sampler_time_core(measurement->sampler);
+    }
+    return true;
+}
+
 static bool measure_window(const struct sweep *sweep, struct condition condition,
                            uint64_t period_ns)
 {
@@ -51,7 +64,7 @@ static bool measure_window(const struct sweep *sweep, struct condition condition
         return false;
     sampler_begin(sweep->with->sampler, condition);
     if (by_instructions ? !waiter_next_overflow(waiter, LONGEST_OVERFLOW_NS)
-                        : !waiter_sleep(waiter, period_ns))
+                        : !sleep_timing_core(sweep->with, period_ns))
         return false;
     sampler_end(sweep->with->sampler);
     return true;
@@ -272,7 +285,7 @@ uint64_t hold_condition(const struct measurement *measurement, struct condition 
         next_ns = in_reach ? next_ns : known_ns + CHECK_EVERY_NS / 4;
         sampler_keep_up(measurement->sampler);
         measurement->goes_on(measurement->context);
-    } while (waiter_sleep(&measurement->waiter, excess(next_ns, monotonic_ns())));
+    } while (sleep_timing_core(measurement, excess(next_ns, monotonic_ns())));
     sampler_end(measurement->sampler);
     return out_of_reach_ns + (was_in_reach ? 0 : monotonic_ns() - known_ns);
 }

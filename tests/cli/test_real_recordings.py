@@ -52,6 +52,12 @@ class RealRecordings(Case):
         self.assertLess(report["points"][0]["target_bytes_high"], 0.6 * MIB)
         self.assertIn("It slows by 3% to 6%", self.pirate("report", stored("zen3-crowded")).stdout)
 
+    def test_whole_runs_on_a_shared_core_give_a_verdict(self):
+        """Its runs at the baseline took from 2.5 to 4.4 s, as another tenant came and went."""
+        report = self.report(path=stored("zen3-shared-core"))
+        self.assertEqual((report["verdict"], report["work"]), ("sensitive", "run"))
+        self.assertIn("the core's speed", self.pirate("report", stored("zen3-shared-core")).stdout)
+
     def test_page_faults_show_a_compilers_slowdown(self):
         report = self.report(path=stored("zen3-compiler"))
         self.assertEqual((report["verdict"], report["work"]), ("sensitive", "faults"))

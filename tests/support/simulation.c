@@ -218,6 +218,8 @@ static void visit(struct world *world, struct condition condition)
     double slowdown = apart ? 1 : slowdown_under(world, condition),
            noise = exp(is->noise * normal(world->random));
     slowdown = 1 + (slowdown - 1) * exp(world->lasting - pow(is->lasting_noise, 2) / 2);
+    double log_core = is->core_noise > 0 ? is->core_noise * normal(world->random) : 0;
+    noise *= exp(is->core_slope * log_core);
     world->jumped ^= is->jumps > 0 && g_rand_double(world->random) < is->jumps;
     cost_ns *= world->jumped ? 3 : 1;
     cost_ns *= is_in_burst(world) ? is->burst_cost : 1;
@@ -249,6 +251,9 @@ static void visit(struct world *world, struct condition condition)
     FIELD_SET(frame, io_calls, 1000);
     if (is->faults + is->timed_faults > 0)
         FIELD_SET(frame, page_faults, (uint64_t)(is->faults * work / noise + is->timed_faults));
+    if (is->core_noise > 0)
+        FIELD_SET(frame, core_ticks,
+                  (uint64_t)(2000 * exp(log_core) * (is->pressure_slows_core ? slowdown : 1)));
     if (is->silent_thread)
         FIELD_SET(frame, several_busy, true);
     if (is->figure > 0 && g_rand_double(world->rounding) >= is->figures_lost)
@@ -409,6 +414,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, never_waits, is->never_waits);
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
     FIELD_SET(&pirates, no_sweep, is->no_sizes);
+    FIELD_SET(&pirates, sibling, is->sibling);
     FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt);
     pirates.bandit_loop = is->bandit > 0 ? "simulated" : NULL;
     if (is->bandit > 0)

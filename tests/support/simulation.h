@@ -62,11 +62,12 @@ struct simulation {
      * it nothing. */
     double bandit, neighbour;
     bool bandit_evicts, neighbour_idles;
+    bool pressure_slows_core; /* by as much as it slows the program */
     unsigned neighbour_fails; /* from that sweep on */
 
     /* The pirates. */
     double cache_bytes, most_held_bytes;
-    bool size_in_doubt, untimed;
+    bool size_in_doubt, untimed, sibling;
     bool by_cpi, never_waits; /* their CPI is all the evidence; their loop only prefetches */
     double lost_size;         /* whose samples are rejected after the first few */
     double apart;             /* the share of samples with the CPUs under different caches */
@@ -79,6 +80,8 @@ struct simulation {
     double outliers;                      /* the share of samples with a stall or a burst */
     double jumps; /* the chance at each visit that all costs go up threefold, or back */
     double load, load_rise;
+    double core_noise; /* of each sample, in the log of the ticks that its core takes */
+    double core_slope; /* of log cost against that */
 
     /* The host, between runs, in log slowdown. */
     double run_noise, run_drift, run_trend, second_place;

@@ -1,4 +1,4 @@
-#include "analysis/curve/functions.h"
+#include "analysis/causes/functions.h"
 #include "base/statistics.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
@@ -24,7 +24,7 @@ static void check_coverage(struct simulation simulation, double widest)
         double truth[SIMULATED_SIZES];
         simulation.seed = seed;
         g_autoptr(Curve) curve = simulate_curve(&simulation, truth);
-        for (size_t i = 1; i < SIMULATED_SIZES; i++) {
+        for (size_t i = 1; i < (simulation.sizes ? simulation.sizes : SIMULATED_SIZES); i++) {
             const struct point *point = &curve->points[i];
             moments_add(&covered,
                         point->slowdown_low <= truth[i] && truth[i] <= point->slowdown_high);
@@ -158,6 +158,65 @@ static void intervals_cover_for_whole_runs(void)
         (struct simulation){.slowdown = 1.3, .noise = 0.1, .whole_runs = true, .sweeps = 8}, 0.3);
 }
 
+static void a_core_that_changes_speed_widens_no_interval(void)
+{
+    struct simulation shared = {.slowdown = 1.1, .noise = 0.03, .core_noise = 0.2, .core_slope = 1};
+    check_coverage(shared, 0.03);
+    CHECK_BETWEEN(times_surely_slowed(shared), 95, 100);
+    shared.slowdown = 1.048;
+    CHECK_BETWEEN(times_surely_slowed(shared), 0, 3);
+}
+
+static void intervals_cover_for_few_whole_runs_on_such_a_core(void)
+{
+    const double WIDEST[] = {[3] = 0.3, [4] = 0.2, [5] = 0.15, [6] = 0.12};
+    for (unsigned rounds = 3; rounds < G_N_ELEMENTS(WIDEST); rounds++)
+        for (unsigned sizes = 2; sizes <= SIMULATED_SIZES; sizes += 3)
+            check_coverage((struct simulation){.slowdown = 1.1,
+                                               .noise = 0.03,
+                                               .core_noise = 0.15,
+                                               .core_slope = 1.3,
+                                               .whole_runs = true,
+                                               .sweeps = rounds,
+                                               .sizes = sizes},
+                           WIDEST[rounds]);
+}
+
+static void a_cost_that_ignores_the_core_is_left_alone(void)
+{
+    int allowed_for = 0;
+    for (int seed = 0; seed < 200; seed++) {
+        g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.seed = seed,
+                                                                     .slowdown = 1.2,
+                                                                     .noise = 0.1,
+                                                                     .core_noise = 0.2,
+                                                                     .whole_runs = seed % 2,
+                                                                     .sweeps = 8},
+                                                NULL);
+        allowed_for += curve->estimate.at_equal_core_speed;
+    }
+    CHECK_BETWEEN(allowed_for, 0, 12);
+}
+
+static void a_core_that_the_pressure_slows_is_part_of_the_slowdown(void)
+{
+    struct simulation simulation = {.slowdown = 1.5,
+                                    .neighbour = 1.5,
+                                    .bandit = 1.5,
+                                    .noise = 0.01,
+                                    .core_noise = 0.05,
+                                    .core_slope = 1,
+                                    .pressure_slows_core = true};
+    g_autoptr(Curve) beside = simulate_curve(&simulation, NULL);
+    CU_ASSERT(beside->estimate.at_equal_core_speed);
+    CHECK_NEAR(curve_points_of(beside, PRESSURE_NEIGHBOUR).begin->slowdown.value, 1.5, 0.05);
+    CHECK_NEAR(hardest_point(curve_points_of(beside, PRESSURE_BANDWIDTH))->slowdown.value, 1.5,
+               0.05);
+    simulation.sibling = true;
+    g_autoptr(Curve) on_one_core = simulate_curve(&simulation, NULL);
+    CHECK_NEAR(top(on_one_core)->slowdown.value, 1.5, 0.05);
+}
+
 static void intervals_cover_with_coarse_work(void)
 {
     /* Half a unit in a window, at the largest size. */
@@ -243,6 +302,10 @@ CU_TestInfo TESTS[] = {
     TEST(the_usual_slowdown_hides_no_rare_phase),
     TEST(adjacent_pairs_stay_few_and_span_the_job),
     TEST(intervals_cover_for_whole_runs),
+    TEST(a_core_that_changes_speed_widens_no_interval),
+    TEST(intervals_cover_for_few_whole_runs_on_such_a_core),
+    TEST(a_cost_that_ignores_the_core_is_left_alone),
+    TEST(a_core_that_the_pressure_slows_is_part_of_the_slowdown),
     TEST(intervals_cover_with_coarse_work),
     TEST(phases_count_by_their_work),
     TEST(a_read_at_start_up_is_left_out),

@@ -23,7 +23,7 @@ static struct {
     Recording *recording;
     uint64_t now_ns, began_ns;
     struct condition applied;
-    size_t count;
+    size_t count, core_times;
     struct visit {
         struct condition condition;
         uint64_t ended_ns;
@@ -38,6 +38,7 @@ FAKES(sampler_follow);
 FAKES(sampler_frame);
 FAKES(sampler_keep_up);
 FAKES(sampler_rotate);
+FAKES(sampler_time_core);
 
 uint64_t fake_monotonic_ns(void)
 {
@@ -62,6 +63,11 @@ void fake_sampler_end(G_GNUC_UNUSED Sampler *sampler)
 
 void fake_sampler_keep_up(G_GNUC_UNUSED Sampler *sampler)
 {
+}
+
+void fake_sampler_time_core(G_GNUC_UNUSED Sampler *sampler)
+{
+    stage.core_times++;
 }
 
 void fake_sampler_rotate(G_GNUC_UNUSED Sampler *sampler)
@@ -124,7 +130,7 @@ static struct measurement set_stage(struct scene scene, Recording *recording)
     static const struct pressures pressures = {{&pirate}};
     stage.is = scene;
     stage.recording = recording;
-    stage.now_ns = stage.count = 0;
+    stage.now_ns = stage.count = stage.core_times = 0;
     return (struct measurement){
         .pressures = &pressures, .recording = recording, .goes_on = goes_on};
 }
@@ -226,7 +232,17 @@ static void time_out_of_reach_goes_to_regrouping_and_is_told(void)
     CHECK_NEAR((double)hold_condition(&measurement, cache_taken(MIB)) / 1e9, 3, 0.03);
 }
 
-CU_TestInfo TESTS[] = {TEST(a_rising_curve_has_its_visits_spread_evenly),
+static void the_core_is_timed_through_visits_and_whole_runs(void)
+{
+    sweep((struct scene){0});
+    CHECK_BETWEEN((double)stage.core_times / (double)stage.count, 5, 16);
+    struct measurement measurement = set_stage((struct scene){0}, NULL);
+    hold_condition(&measurement, cache_taken(MIB));
+    CHECK_NEAR(stage.core_times, 2500, 5);
+}
+
+CU_TestInfo TESTS[] = {TEST(the_core_is_timed_through_visits_and_whole_runs),
+                       TEST(a_rising_curve_has_its_visits_spread_evenly),
                        TEST(a_flat_curve_never_leaves_its_largest_size_for_long),
                        TEST(sizes_that_are_not_held_get_few_visits_unless_they_were_named),
                        TEST(smaller_sizes_are_added_where_none_is_held),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/causes/data_ranking.h"
-#include "analysis/curve/functions.h"
+#include "analysis/causes/functions.h"
 #include "analysis/show/profile/profile.h"
 
 enum profile_subject { PROFILE_OF_FUNCTIONS, PROFILE_OF_DATA, PROFILE_SUBJECTS };

@@ -1,7 +1,7 @@
 /* A ranking of functions, as text and as JSON. */
 #pragma once
 
-#include "analysis/curve/functions.h"
+#include "analysis/causes/functions.h"
 #include "analysis/show/table.h"
 #include "analysis/show/value.h"
 #include "base/printing.h"

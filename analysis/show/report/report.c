@@ -73,6 +73,8 @@ static char *describe_work(const Curve *curve)
         g_string_append_printf(text, " inside the region %s", tally->region_name);
     else if (tally->scope.region == ANY_REGION)
         g_string_append(text, " inside regions (--region gives a curve for each)");
+    if (curve->estimate.at_equal_core_speed)
+        g_string_append(text, ", allowing for changes in the core's speed");
     return g_string_free(text, false);
 }
 

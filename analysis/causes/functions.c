@@ -1,4 +1,4 @@
-#include "analysis/curve/functions.h"
+#include "analysis/causes/functions.h"
 
 #include "base/statistics.h"
 #include "base/text.h"
