@@ -20,5 +20,8 @@ double moments_variance(const struct moments *moments);
 /* Adds one struct of nothing but doubles to another of its kind. */
 void add_doubles(void *sums, const void *more, size_t bytes);
 
+/* How often an interval may miss the truth. */
+#define INTERVAL_MISS 0.05
+
 /* A normal variable lies within so many deviations of its mean 95% of the time. */
 #define NORMAL_95 1.96

@@ -1,6 +1,5 @@
 #include "analysis/curve/core_effect.h"
 
-#include "analysis/curve/point.h"
 #include "base/statistics.h"
 
 #include <math.h>

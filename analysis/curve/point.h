@@ -7,7 +7,6 @@
 
 /* The slowdown that separates sensitive from insensitive. */
 #define NOTICEABLE_SLOWDOWN 1.05
-#define INTERVAL_MISS 0.05
 
 struct point {
     struct condition condition;
