@@ -1,6 +1,7 @@
 #include "analysis/assess/open_questions.h"
 
 #include "analysis/assess/verdict.h"
+#include "base/statistics.h"
 #include "proto/command_line.h"
 
 #include <math.h>
@@ -28,11 +29,15 @@ bool cause_needs_bandits(const Assessment *assessment)
 static double times_as_long_to_be_sure(const struct point *point)
 {
     const double FOR_FOUR_IN_FIVE = 2;
-    struct slowdown at_length = point->slowdown;
-    at_length.log_excess = 0; /* no time narrows that */
-    double distance = log(at_length.value / NOTICEABLE_SLOWDOWN),
-           margin = log(slowdown_bound(at_length, INTERVAL_MISS, distance > 0 ? -1 : +1) /
-                        at_length.value);
+    struct slowdown by_chance = point->slowdown;
+    by_chance.log_excess = 0;
+    double above = log(by_chance.value / NOTICEABLE_SLOWDOWN), excess = point->slowdown.log_excess,
+           margin = fabs(log(slowdown_bound(by_chance, INTERVAL_MISS, above > 0 ? -1 : +1) /
+                             by_chance.value));
+    /* No time narrows the excess. An estimate within it is left to whole runs, which have none. */
+    double distance = above > excess ? above - excess : fabs(above);
+    /* A rough estimate is near the line by chance, and will move. */
+    distance = fmax(distance, (margin - log(NOTICEABLE_SLOWDOWN)) / NORMAL_95);
     return FOR_FOUR_IN_FIVE * fmax(pow(margin / distance, 2), 1);
 }
 

@@ -213,10 +213,11 @@ const struct point *point_past_knee(const Assessment *assessment)
     EACH_POINT (point, assessment->curve) {
         if (!point_counts(point))
             continue;
-        if (assessment->knee_bytes <= point_taken_bytes(point))
-            return !before                                                ? point
-                   : sure && before->slowdown_high > sure->slowdown.value ? sure
-                                                                          : NULL;
+        bool is_past = assessment->knee_bytes <= point_taken_bytes(point);
+        if (is_past && !before)
+            return point;
+        if (is_past)
+            return sure && before->slowdown_high > sure->slowdown.value ? sure : NULL;
         before = point;
     }
     return NULL;

@@ -54,14 +54,25 @@ static bool sweeps_may_yet_compare(const struct history *history, const Assessme
            is_about_to_show_a_slowdown(job);
 }
 
+/* Whole runs tell more for their time than pace does, but only from the sixth on. */
+static bool pace_would_not_decide(const struct history *history, const Assessment *job)
+{
+    const struct settings *settings = history->settings;
+    double left_ns = (double)settings->budget_ns - history->spent_ns;
+    return history->jobs == 1 && settings->runs <= 0 && settings->work.kind == WORK_AUTO &&
+           job->curve->work == WORK_PACE && job->until_sure_ns > left_ns &&
+           left_ns >= FEWEST_WHOLE_RUNS * history->turn_ns;
+}
+
 void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves)
 {
     bool rivals = history->jobs > 1 && history->settings->work.kind == WORK_AUTO,
          unlike = rivals && lack_common_work(jobs, history->jobs, pace_serves);
     for (size_t i = 0; i < history->jobs; i++)
         history->of[i].needs_whole_runs =
-            unlike || (sweeps_need_whole_runs(history->settings, jobs[i]) &&
-                       !(rivals && pace_serves && sweeps_may_yet_compare(history, jobs[i])));
+            unlike || pace_would_not_decide(history, jobs[i]) ||
+            (sweeps_need_whole_runs(history->settings, jobs[i]) &&
+             !(rivals && pace_serves && sweeps_may_yet_compare(history, jobs[i])));
 }
 
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings)

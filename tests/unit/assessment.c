@@ -157,6 +157,21 @@ static void the_time_that_is_asked_for_mostly_decides(void)
     CHECK_BETWEEN(decided / asked, 0.6, 1);
 }
 
+static void a_rough_estimate_near_the_line_asks_for_no_hours(void)
+{
+    int rough = 0;
+    for (int seed = 0; seed < 60; seed++) {
+        g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){
+            .seed = seed, .sizes = 2, .slowdown = 1.06, .noise = 0.3, .sweeps = 16});
+        const struct point *point = curve_worst_point(found->curve);
+        if (isnan(found->until_sure_ns) || point->slowdown_high < 1.15 * point->slowdown.value)
+            continue;
+        rough++;
+        CHECK_BETWEEN(found->until_sure_ns / found->curve->elapsed_ns, 1, 20);
+    }
+    CHECK_BETWEEN(rough, 20, 60);
+}
+
 static void one_size_says_nothing_of_smaller_ones(void)
 {
     g_autoptr(Assessment) found =
@@ -252,6 +267,7 @@ CU_TestInfo TESTS[] = {
     TEST(a_largest_size_that_is_surely_slower_decides_among_any_number),
     TEST(a_size_that_is_high_by_chance_does_not_give_the_figure),
     TEST(the_time_that_is_asked_for_mostly_decides),
+    TEST(a_rough_estimate_near_the_line_asks_for_no_hours),
     TEST(one_size_says_nothing_of_smaller_ones),
     TEST(a_suggested_command_keeps_the_first_recording),
     TEST(the_knee_is_where_the_curve_crosses),

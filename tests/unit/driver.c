@@ -146,6 +146,23 @@ static void a_silent_job_is_run_whole_and_not_for_all_of_the_budget(void)
     CHECK_EQUAL(runs_told("123"), 0);
 }
 
+static void whole_runs_take_over_from_a_pace_that_would_not_decide_in_time(void)
+{
+    struct story story = {.job = SILENT, .settings = {.budget_ns = 12 * SECOND_NS}};
+    story.job.slowdown = 1.1;
+    story.job.sweeps = 12;
+    story.job.working_set = 4 * MIB;
+    story.job.cold_bytes = 100 * MIB;
+    story.job.touch_gap_ns = 1.5e6;
+    drive(story);
+    CHECK_EQUAL(runs_told("A"), 1);
+    CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+    story.settings.budget_ns = 60 * SECOND_NS;
+    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
+    story.settings.budget_ns = FEWEST_WHOLE_RUNS * SECOND_NS;
+    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
+}
+
 static void whole_runs_keep_to_a_size_that_is_held(void)
 {
     struct story story = {.job = SILENT};
@@ -224,6 +241,7 @@ static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
 CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(an_answer_in_between_is_swept_again_until_it_is_sure),
                        TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
+                       TEST(whole_runs_take_over_from_a_pace_that_would_not_decide_in_time),
                        TEST(whole_runs_keep_to_a_size_that_is_held),
                        TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),
                        TEST(bandits_join_for_an_open_cause_unless_the_pressure_was_named),
