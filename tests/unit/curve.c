@@ -215,6 +215,10 @@ static void a_core_that_the_pressure_slows_is_part_of_the_slowdown(void)
     simulation.sibling = true;
     g_autoptr(Curve) on_one_core = simulate_curve(&simulation, NULL);
     CHECK_NEAR(top(on_one_core)->slowdown.value, 1.5, 0.05);
+    simulation.sibling = false;
+    simulation.cpus = 2;
+    g_autoptr(Curve) on_two_cpus = simulate_curve(&simulation, NULL);
+    CHECK_NEAR(top(on_two_cpus)->slowdown.value, 1.5, 0.05);
 }
 
 static void intervals_cover_with_coarse_work(void)
