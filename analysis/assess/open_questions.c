@@ -36,7 +36,7 @@ static double times_as_long_to_be_sure(const struct point *point)
                              by_chance.value));
     /* No time narrows the excess. An estimate within it is left to whole runs, which have none. */
     double distance = above > excess ? above - excess : fabs(above);
-    /* A rough estimate is near the line by chance, and will move. */
+    /* An estimate whose margin is over 5% is near the line only by chance, and will move. */
     distance = fmax(distance, (margin - log(NOTICEABLE_SLOWDOWN)) / NORMAL_95);
     return FOR_FOUR_IN_FIVE * fmax(pow(margin / distance, 2), 1);
 }

@@ -134,19 +134,30 @@ static struct slowdown slowdown_by_slope(const struct blocks *blocks, size_t con
     return (struct slowdown){sum.pressed / sum.baseline, log_error, joined};
 }
 
+/* The order of visits is random, so only the pressure itself can leave a lasting gap. */
+static bool is_by_chance(const struct moments *gaps)
+{
+    const double RARELY = 0.01;
+    return fabs(gaps->mean) <=
+           student_t(RARELY, (size_t)gaps->count - 1) * sqrt(moments_variance(gaps) / gaps->count);
+}
+
 static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition,
                                    const double *work, struct core_effect core)
 {
     struct moments gaps = core_gaps(blocks, condition);
-    /* The slope was fitted in part to these very pairs. They lose that part of a degree of freedom.
-     */
-    double lost = fmin(gaps.squares / 2 / core.squares, 1);
-    if (core.slope == 0 || isnan(gaps.mean))
+    if (core.slope == 0 || isnan(gaps.mean) || gaps.count < FEWEST_BLOCKS)
         return slowdown_by_slope(blocks, condition, work, 0);
     struct slowdown slowdown = slowdown_by_slope(blocks, condition, work, core.slope);
+    /* The slope was fitted in part to these pairs, which lose that part of a degree of freedom. */
+    double lost = fmin(gaps.squares / 2 / core.squares, 1);
     slowdown.log_error =
         hypot(slowdown.log_error * sqrt((gaps.count - 1) / (gaps.count - 1 - lost)),
               core.slope_error * gaps.mean);
+    /* A gap that is no chance may belong to the slowdown, so the interval spans both readings. */
+    if (!is_by_chance(&gaps))
+        slowdown.log_error +=
+            fabs(core.slope * gaps.mean) / student_t(INTERVAL_MISS, slowdown.blocks - 1);
     return slowdown;
 }
 

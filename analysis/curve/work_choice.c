@@ -1,5 +1,6 @@
 #include "analysis/curve/work_choice.h"
 
+#include "analysis/curve/core_effect.h"
 #include "analysis/curve/pace.h"
 #include "analysis/curve/usual_slowdown.h"
 #include "base/statistics.h"
@@ -93,7 +94,7 @@ void curve_measure_by(Curve *curve, enum work kind)
     if (kind != WORK_NONE && !curve_figure_jumped(curve))
         blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
     if (kind == WORK_RUN)
-        blocks_take_out(&blocks, curve->series->spared);
+        blocks_take_out(&blocks, curve->series->spared, fit_core_effect(&blocks, true).slope);
     estimate_slowdowns(&blocks, kind, &curve->estimate);
     blocks_clear(&blocks);
     if (kind == WORK_PACE)

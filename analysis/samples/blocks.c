@@ -1,5 +1,6 @@
 #include "analysis/samples/blocks.h"
 
+#include <math.h>
 #include <string.h>
 
 static void merge(struct cell *into, struct cell cell)
@@ -76,7 +77,7 @@ void blocks_clear(struct blocks *blocks)
     *blocks = (struct blocks){0};
 }
 
-void blocks_take_out(struct blocks *blocks, const struct blocks *spared)
+void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double core_slope)
 {
     const double LEAST_LEFT = 0.1; /* of the work; noise alone could leave none */
     for (size_t condition = 1; condition < spared->conditions; condition++)
@@ -86,6 +87,8 @@ void blocks_take_out(struct blocks *blocks, const struct blocks *spared)
             double cost = spared->cells[condition][block].cost;
             if (cost <= 0 || baseline.cost <= 0)
                 continue;
+            if (core_slope > 0 && isfinite(cell->log_core_ticks))
+                baseline.cost *= exp(core_slope * (cell->log_core_ticks - baseline.log_core_ticks));
             cell->cost -= cost;
             cell->work =
                 MAX(cell->work - cost * baseline.work / baseline.cost, LEAST_LEFT * cell->work);

@@ -40,5 +40,5 @@ static inline struct cell blocks_cell(const struct blocks *blocks, size_t condit
 }
 
 /* Takes out the cost that was spared any pressure, with the work that it did at the pace of its
- * block's baseline. */
-void blocks_take_out(struct blocks *blocks, const struct blocks *spared);
+ * block's baseline. That pace is brought to its own core's speed by the slope. */
+void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double core_slope);

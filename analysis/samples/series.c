@@ -225,13 +225,12 @@ static double pass_time(struct series *series, const PerfCtrDump *frame)
                : 0;
 }
 
-/* The core's speed is noise only where the pressure has no part in it. It may have with a
- * neighbour, a bandit or a pirate on the same core, or where the target's own threads share a core.
- */
+/* The core's speed is noise only where the pressure has no part in it. It may have where that is
+ * not on the cache, or where a pirate or the target's other threads share the core. */
 static double log_core_ticks(const PerfHeader *header, const PerfCtrDump *frame)
 {
-    bool is_noise = (is_of_the_cache(frame) || is_clock_test(frame)) && !header->p_setup->sibling &&
-                    header->t_setup->n_cpus <= 1;
+    bool is_noise =
+        is_of_the_cache(frame) && !header->p_setup->sibling && header->t_setup->n_cpus <= 1;
     return is_noise && frame->core_ticks ? log((double)frame->core_ticks) : NAN;
 }
 

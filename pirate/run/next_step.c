@@ -54,14 +54,14 @@ static bool sweeps_may_yet_compare(const struct history *history, const Assessme
            is_about_to_show_a_slowdown(job);
 }
 
-/* Whole runs tell more for their time than pace does, but only from the sixth on. */
+/* Whole runs tell more for their time than pace does, but they start from nothing. So they need
+ * most of the turns, with a round to spare. */
 static bool pace_would_not_decide(const struct history *history, const Assessment *job)
 {
-    const struct settings *settings = history->settings;
-    double left_ns = (double)settings->budget_ns - history->spent_ns;
-    return history->jobs == 1 && settings->runs <= 0 && settings->work.kind == WORK_AUTO &&
-           job->curve->work == WORK_PACE && job->until_sure_ns > left_ns &&
-           left_ns >= FEWEST_WHOLE_RUNS * history->turn_ns;
+    size_t turns = turns_left(history);
+    return history->jobs == 1 && history->settings->work.kind == WORK_AUTO &&
+           job->curve->work == WORK_PACE && job->until_sure_ns > (double)turns * history->turn_ns &&
+           turns >= MAX(FEWEST_WHOLE_RUNS + 2, 2 * history->measured_turns);
 }
 
 void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves)

@@ -266,7 +266,7 @@ PerfCtrDump *sampler_frame(Sampler *sampler, PerfCtrDump__Kind kind, struct cond
     FIELD_SET(frame, run, sampler->from.run);
     fill_cost(sampler, frame);
     fill_work(sampler, frame);
-    FIELD_SET(frame, core_ticks, (uint64_t)sampler->core_ticks.mean);
+    FIELD_SET(frame, core_ticks, (uint64_t)(100 * sampler->core_ticks.mean));
     FIELD_SET(frame, strayed, sampler->from.target->strayed);
     sampler->from.target->strayed = false;
     if (sampler->sweep_ended)

@@ -182,6 +182,18 @@ static void intervals_cover_for_few_whole_runs_on_such_a_core(void)
                            WIDEST[rounds]);
 }
 
+static void time_out_of_reach_is_taken_out_at_its_own_core_speed(void)
+{
+    check_coverage((struct simulation){.slowdown = 1.2,
+                                       .noise = 0.01,
+                                       .core_noise = 0.2,
+                                       .core_slope = 1,
+                                       .whole_runs = true,
+                                       .sweeps = 12,
+                                       .spared = 0.8},
+                   0.08);
+}
+
 static void a_cost_that_ignores_the_core_is_left_alone(void)
 {
     int allowed_for = 0;
@@ -212,6 +224,7 @@ static void a_core_that_the_pressure_slows_is_part_of_the_slowdown(void)
     CHECK_NEAR(curve_points_of(beside, PRESSURE_NEIGHBOUR).begin->slowdown.value, 1.5, 0.05);
     CHECK_NEAR(hardest_point(curve_points_of(beside, PRESSURE_BANDWIDTH))->slowdown.value, 1.5,
                0.05);
+    CHECK_BETWEEN(1.5, top(beside)->slowdown_low, top(beside)->slowdown_high);
     simulation.sibling = true;
     g_autoptr(Curve) on_one_core = simulate_curve(&simulation, NULL);
     CHECK_NEAR(top(on_one_core)->slowdown.value, 1.5, 0.05);
@@ -308,6 +321,7 @@ CU_TestInfo TESTS[] = {
     TEST(intervals_cover_for_whole_runs),
     TEST(a_core_that_changes_speed_widens_no_interval),
     TEST(intervals_cover_for_few_whole_runs_on_such_a_core),
+    TEST(time_out_of_reach_is_taken_out_at_its_own_core_speed),
     TEST(a_cost_that_ignores_the_core_is_left_alone),
     TEST(a_core_that_the_pressure_slows_is_part_of_the_slowdown),
     TEST(intervals_cover_with_coarse_work),
