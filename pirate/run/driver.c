@@ -114,6 +114,13 @@ static const Job *hardest_on_the_pirates(const struct campaign *campaign)
     return hardest;
 }
 
+/* One that cannot come to a finding would only take runs from the curve. */
+static bool clock_test_fits(const struct campaign *campaign, const Curve *so_far)
+{
+    size_t rounds = MAX(excess(FEWEST_BLOCKS, so_far->clock_test.samples), 1);
+    return turns_left(&campaign->history) >= rounds * (campaign->round.count + 1);
+}
+
 /* The clock test joins the rounds once they have given a curve, until it has come to a finding. */
 static void begin_round(struct campaign *campaign)
 {
@@ -131,11 +138,12 @@ static void begin_round(struct campaign *campaign)
                                     so_far,
                                     campaign->whole_runs,
                                     turns_left(history),
-                                    history->settings->runs > 0};
+                                    history->settings->runs > 0,
+                                    leaves_the_choice(history->settings)};
     campaign->round = plan_round(&request, &explores);
     history->of[0].tight &= !explores;
     history->nothing_left = campaign->round.count == 1;
-    if (tests_clock)
+    if (tests_clock && (history->jobs > 1 || clock_test_fits(campaign, so_far->curve)))
         campaign->round.at[campaign->round.count++] = clock_test();
     shuffle_conditions(&campaign->round, campaign->rig->random);
     history->round_length = campaign->round.count;

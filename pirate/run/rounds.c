@@ -144,6 +144,8 @@ static bool is_wanted(const struct round_request *request, size_t index)
     const struct point *point = point_so_far(request, index);
     if (condition.kind == PRESSURE_NEIGHBOUR)
         return !point || point->fault != FINDING_NEIGHBOUR_FAILED;
+    if (request->bandits_are_unasked)
+        return request->so_far && request->so_far->traffic == TRAFFIC_POSSIBLE;
     return condition.level == TOP_RATE_PERCENT ||
            (condition.level == TOP_RATE_PERCENT / 2 && request->runs_in_all >= RUNS_FOR_MORE_RATES);
 }

@@ -15,7 +15,8 @@ struct round_request {
     const Curve *first;           /* of the run that swept */
     const Assessment *so_far;     /* of the whole runs; NULL before there are any */
     size_t runs_in_all, runs_left;
-    bool runs_were_chosen; /* so that they are made even at a size that is not held */
+    bool runs_were_chosen;    /* so that they are made even at a size that is not held */
+    bool bandits_are_unasked; /* so that they serve only to name the cause of a sure slowdown */
 };
 
 /* The baseline comes first. *explores says whether it has a size that has no slowdown yet. */

@@ -163,6 +163,15 @@ static void whole_runs_take_over_from_a_pace_that_would_not_decide_in_time(void)
     CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
 }
 
+static void a_clock_test_that_cannot_finish_takes_no_runs(void)
+{
+    struct story story = {.job = SILENT, .settings = {.budget_ns = 13 * SECOND_NS}};
+    story.job.slowdown = 1;
+    drive(story);
+    CHECK_EQUAL(runs_told("C"), 0);
+    CHECK_EQUAL(runs_told("04"), 12);
+}
+
 static void whole_runs_keep_to_a_size_that_is_held(void)
 {
     struct story story = {.job = SILENT};
@@ -242,6 +251,7 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(an_answer_in_between_is_swept_again_until_it_is_sure),
                        TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
                        TEST(whole_runs_take_over_from_a_pace_that_would_not_decide_in_time),
+                       TEST(a_clock_test_that_cannot_finish_takes_no_runs),
                        TEST(whole_runs_keep_to_a_size_that_is_held),
                        TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),
                        TEST(bandits_join_for_an_open_cause_unless_the_pressure_was_named),

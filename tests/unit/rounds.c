@@ -1,6 +1,7 @@
 /* How whole runs are spent, and how much of each is used. */
 #include "pirate/run/rounds.h"
 
+#include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/sample/sampling.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
@@ -79,6 +80,28 @@ static void it_fills_in_only_a_curve_that_rises_and_only_while_it_can(void)
     CU_ASSERT(g_str_has_prefix(next_round(&first, &whole, 90), "01"));
 }
 
+static void unasked_bandits_wait_for_a_sure_slowdown_with_an_open_cause(void)
+{
+    struct conditions all = {
+        3, {cache_taken(0), cache_taken(SIMULATED_STEP_BYTES), bandwidth_taken(TOP_RATE_PERCENT)}};
+    struct simulation is = {
+        .sizes = 2, .sweeps = 4, .slowdown = 1.11, .rss_bytes = 512 << 20, .noise = 0.01};
+    g_autoptr(Curve) swept = simulate_curve(&is, NULL);
+    struct round_request request = {&all, .first = swept, .runs_in_all = 20, .runs_left = 20};
+    bool explores;
+    CHECK_EQUAL(plan_round(&request, &explores).count, 3);
+    request.bandits_are_unasked = true;
+    CHECK_EQUAL(plan_round(&request, &explores).count, 2);
+    is.whole_runs = true;
+    g_autoptr(Assessment) sure = simulate_assessment(&is);
+    request.so_far = sure;
+    CHECK_EQUAL(plan_round(&request, &explores).count, 3);
+    is.slowdown = 1.05;
+    g_autoptr(Assessment) unsure = simulate_assessment(&is);
+    request.so_far = unsure;
+    CHECK_EQUAL(plan_round(&request, &explores).count, 2);
+}
+
 static void runs_that_were_partly_out_of_reach_give_no_bias(void)
 {
     enum { TRIALS = 200 };
@@ -125,6 +148,7 @@ CU_TestInfo TESTS[] = {TEST(it_begins_at_the_largest_size_that_was_held),
                        TEST(it_steps_down_from_a_size_that_slips),
                        TEST(a_chosen_size_that_is_not_held_is_given_up),
                        TEST(it_fills_in_only_a_curve_that_rises_and_only_while_it_can),
+                       TEST(unasked_bandits_wait_for_a_sure_slowdown_with_an_open_cause),
                        TEST(runs_that_were_partly_out_of_reach_give_no_bias),
                        TEST(visits_lengthen_for_slow_requests_unless_they_were_given),
                        TEST(a_sweep_that_dwells_has_a_full_clock_test),
