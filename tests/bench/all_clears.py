@@ -2,7 +2,7 @@
 import json
 from collections import Counter
 
-from tools import MIB, Json, fitting, make_text, record, room_bytes, run, show, timed
+from tools import MIB, Json, fitting, make_text, record, room_bytes, run, show, timed, trusted
 
 DISGUISES = ("silent-tail", "silent-thread", "silent-child", "small-region", "frames", "log-lines",
              "set-time", "padded")
@@ -18,10 +18,14 @@ def tally(outcomes: list[str]) -> str:
 
 
 def disguises() -> None:
+    """With no trusted size there could be no all-clear, so that would prove nothing."""
+    size = f"--sizes={room_bytes() * 2 // 3}"
     for disguise in DISGUISES:
-        outcomes = [outcome(record(f"--sizes={room_bytes()}", "--budget=12s", "disguised", disguise,
-                                   fitting(1 / 4) / MIB, 1.5)) for _ in range(5)]
-        show(disguise, tally(outcomes), not any("insensitive" in said for said in outcomes))
+        reports = [record(size, "--budget=12s", "disguised", disguise, fitting(1 / 4) / MIB, 1.5)
+                   for _ in range(5)]
+        held = sum(bool(trusted(found)) for found in reports)
+        show(disguise, f"{tally([outcome(found) for found in reports])}; {held} had a trusted size",
+             held > 0 and all(found["verdict"] != "insensitive" for found in reports))
 
 
 def short_phase() -> None:
