@@ -28,8 +28,8 @@ static GArray *observations_in(const struct blocks *blocks)
 /* Takes off the means of its group from each. Returns how many groups there are. */
 static size_t centre(struct observation *all, size_t count, enum grouping by)
 {
-    struct moments ticks[MAX_BLOCKS + MAX_CONDITIONS] = {{0}},
-                                      costs[MAX_BLOCKS + MAX_CONDITIONS] = {{0}};
+    enum { ROOM = MAX_BLOCKS + MAX_CONDITIONS };
+    struct moments ticks[ROOM] = {{0}}, costs[ROOM] = {{0}};
     size_t groups = 0;
     for (const struct observation *each = all; each < all + count; each++) {
         groups += ticks[each->group[by]].count == 0;

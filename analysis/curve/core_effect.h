@@ -1,5 +1,4 @@
-/* How much of the noise in cost follows the speed of the target's core, which other tenants move.
- */
+/* How far cost follows the speed of the target's core, which other tenants move. */
 #pragma once
 
 #include "analysis/samples/blocks.h"
