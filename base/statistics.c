@@ -63,6 +63,12 @@ double moments_variance(const struct moments *moments)
     return moments->count < 2 ? NAN : moments->squares / (moments->count - 1);
 }
 
+double moments_margin(const struct moments *moments, double two_sided_probability)
+{
+    return student_t(two_sided_probability, (size_t)moments->count - 1) *
+           sqrt(moments_variance(moments) / moments->count);
+}
+
 void add_doubles(void *sums, const void *more, size_t bytes)
 {
     for (size_t i = 0; i < bytes / sizeof(double); i++)

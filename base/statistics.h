@@ -17,6 +17,9 @@ void moments_add(struct moments *moments, double value);
 /* NAN for fewer than two values. */
 double moments_variance(const struct moments *moments);
 
+/* Half the width of an interval for the mean that misses with that probability. */
+double moments_margin(const struct moments *moments, double two_sided_probability);
+
 /* Adds one struct of nothing but doubles to another of its kind. */
 void add_doubles(void *sums, const void *more, size_t bytes);
 

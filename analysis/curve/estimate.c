@@ -118,8 +118,7 @@ static struct slowdown slowdown_by_slope(const struct blocks *blocks, size_t con
                     base = blocks_cell(blocks, 0, block);
         if (!have_work(pressed, base))
             continue;
-        if (core_slope > 0)
-            pressed.cost *= exp(core_slope * (base.log_core_ticks - pressed.log_core_ticks));
+        pressed.cost = cost_at_core_speed_of(pressed, base, core_slope);
         pairs[count] = (struct pair){work[block] * pressed.cost / pressed.work,
                                      work[block] * base.cost / base.work};
         sum.pressed += pairs[count].pressed;
@@ -138,8 +137,7 @@ static struct slowdown slowdown_by_slope(const struct blocks *blocks, size_t con
 static bool is_by_chance(const struct moments *gaps)
 {
     const double RARELY = 0.01;
-    return fabs(gaps->mean) <=
-           student_t(RARELY, (size_t)gaps->count - 1) * sqrt(moments_variance(gaps) / gaps->count);
+    return fabs(gaps->mean) <= moments_margin(gaps, RARELY);
 }
 
 static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition,

@@ -101,9 +101,7 @@ static bool queue_drifts(const struct request_row *row, const struct request_row
             moments_add(&drifts, drift);
     }
     return drifts.count >= FEWEST_BLOCKS &&
-           drifts.mean - student_t(FALSE_ALARM, (size_t)drifts.count - 1) *
-                             sqrt(moments_variance(&drifts) / drifts.count) >
-               MATERIAL;
+           drifts.mean - moments_margin(&drifts, FALSE_ALARM) > MATERIAL;
 }
 
 static struct response find_percentiles(const Joined *requests, const struct request_row *row,

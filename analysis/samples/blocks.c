@@ -77,6 +77,12 @@ void blocks_clear(struct blocks *blocks)
     *blocks = (struct blocks){0};
 }
 
+double cost_at_core_speed_of(struct cell cell, struct cell other, double core_slope)
+{
+    double gap = other.log_core_ticks - cell.log_core_ticks;
+    return isfinite(gap) ? cell.cost * exp(core_slope * gap) : cell.cost;
+}
+
 void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double core_slope)
 {
     const double LEAST_LEFT = 0.1; /* of the work; noise alone could leave none */
@@ -87,8 +93,7 @@ void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double 
             double cost = spared->cells[condition][block].cost;
             if (cost <= 0 || baseline.cost <= 0)
                 continue;
-            if (core_slope > 0 && isfinite(cell->log_core_ticks))
-                baseline.cost *= exp(core_slope * (cell->log_core_ticks - baseline.log_core_ticks));
+            baseline.cost = cost_at_core_speed_of(baseline, *cell, core_slope);
             cell->cost -= cost;
             cell->work =
                 MAX(cell->work - cost * baseline.work / baseline.cost, LEAST_LEFT * cell->work);

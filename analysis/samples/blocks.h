@@ -39,6 +39,10 @@ static inline struct cell blocks_cell(const struct blocks *blocks, size_t condit
     return blocks->cells[condition] ? blocks->cells[condition][block] : (struct cell){0};
 }
 
+/* What the cell would have cost with its core as fast as the other's; its own cost where either
+ * speed is not known. */
+double cost_at_core_speed_of(struct cell cell, struct cell other, double core_slope);
+
 /* Takes out the cost that was spared any pressure, with the work that it did at the pace of its
  * block's baseline. That pace is brought to its own core's speed by the slope. */
 void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double core_slope);

@@ -75,8 +75,7 @@ static double least_gain_from_lingering(const struct settling_test *test)
     const struct moments *gains = &test->lingering;
     if (gains->count < FEWEST_LINGERS)
         return 0;
-    return gains->mean - student_t(10 * FALSE_ALARM, (size_t)gains->count - 1) *
-                             sqrt(moments_variance(gains) / gains->count);
+    return gains->mean - moments_margin(gains, 10 * FALSE_ALARM);
 }
 
 enum settling settling_judge(const struct settling_test *test)
