@@ -49,6 +49,7 @@ analysis = declare_dependency(
     'misses/miss_curve.c',
     'misses/shape.c',
     'probes/ages.c',
+    'probes/changes.c',
     'probes/data.c',
     'probes/load_times.c',
     'probes/occupancy.c',

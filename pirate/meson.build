@@ -76,6 +76,7 @@ program = declare_dependency(
     'sites/site_names.c',
     'sites/site_sums.c',
     'sites/sites.c',
+    'sensor/change_rounds.c',
     'sensor/data_names.c',
     'sensor/evidence.c',
     'sensor/histogram.c',

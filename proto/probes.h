@@ -3,6 +3,9 @@
 
 #include "proto/stream.h"
 
+/* Changes are looked for over one gap between readings, and over two. */
+enum { CHANGE_AGES = 2 };
+
 unsigned step_of_ticks(double ticks);
 
 /* In the middle of the step. */

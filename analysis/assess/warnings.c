@@ -83,7 +83,7 @@ static void about_other_work(const Curve *curve, Findings *findings)
     if (!worst || curve->series != visits)
         return;
     for (enum work kind = 0; kind < WORK_RUN; kind++) {
-        if (kind == curve->work || kind == WORK_PACE || kind == WORK_FAULTS ||
+        if (kind == curve->work || work_is_pace(kind) || kind == WORK_FAULTS ||
             !work_is_steady(&visits->census[kind], kind))
             continue;
         struct estimate other;

@@ -60,22 +60,32 @@ static double log_footprint_lost(const struct totals *baseline, const struct tot
     return WITH_ALL_CACHE_LOST * fmin(fdim(1, kept), 1);
 }
 
-static struct slowdown stretched(struct slowdown ratio, const struct totals *at_baseline,
-                                 const struct totals *when_pressed)
+static struct shape shape_by(enum work kind, const struct totals *totals)
 {
-    const struct touch_sums *baseline = &at_baseline->touches, *pressed = &when_pressed->touches;
-    struct shape of_baseline = shape_of(baseline), of_pressed = shape_of(pressed);
+    return kind == WORK_PACE ? shape_of(&totals->touches)
+                             : (struct shape){fmin(slope_of_changes(&totals->changes), 1)};
+}
+
+static double busy_share(enum work kind, const struct totals *totals)
+{
+    return kind == WORK_PACE ? totals->touches.cpu_ns / totals->touches.elapsed_ns
+                             : totals->changes.cpu_ns / totals->changes.elapsed_ns;
+}
+
+static struct slowdown stretched(struct slowdown ratio, enum work kind,
+                                 const struct totals *baseline, const struct totals *pressed)
+{
+    struct shape of_baseline = shape_by(kind, baseline), of_pressed = shape_by(kind, pressed);
     /* More CPU time in the same while is no stretch, where it comes in short pieces. */
-    double busier =
-        log2(pressed->cpu_ns / pressed->elapsed_ns / (baseline->cpu_ns / baseline->elapsed_ns));
+    double busier = log2(busy_share(kind, pressed) / busy_share(kind, baseline));
     struct stretch stretch = stretch_for(of_baseline, of_pressed, log2(ratio.value) - busier);
     if (!(stretch.slope >= LEAST_SLOPE) || isnan(stretch.doublings))
         return (struct slowdown){NAN, NAN, ratio.blocks};
     double slope_error = hypot(of_baseline.slope_error, of_pressed.slope_error) / 2;
-    return (struct slowdown){exp2(stretch.doublings + busier),
-                             hypot(ratio.log_error, M_LN2 * stretch.doublings * slope_error) /
-                                 stretch.slope,
-                             ratio.blocks, log_footprint_lost(at_baseline, when_pressed)};
+    return (struct slowdown){
+        exp2(stretch.doublings + busier),
+        hypot(ratio.log_error, M_LN2 * stretch.doublings * slope_error) / stretch.slope,
+        ratio.blocks, kind == WORK_PACE ? log_footprint_lost(baseline, pressed) : 0};
 }
 
 enum finding_kind pace_obstacle(const Tally *tally)
@@ -96,15 +106,15 @@ enum finding_kind pace_obstacle(const Tally *tally)
     return flat ? FINDING_PACE_WITHOUT_SLOPE : FINDING_NONE;
 }
 
-void stretch_to_pace(const Tally *tally, struct estimate *estimate)
+void stretch_to_pace(const Tally *tally, enum work kind, struct estimate *estimate)
 {
     const struct series *visits = tally->visits;
-    bool tells = pace_obstacle(tally) == FINDING_NONE;
+    bool tells = kind == WORK_CHANGES || pace_obstacle(tally) == FINDING_NONE;
     estimate->has_curve = false;
     estimate->baseline_cost = estimate->baseline_spread = NAN;
     for (size_t i = 1; i < visits->conditions; i++) {
         struct slowdown *slowdown = &estimate->at[i];
-        *slowdown = tells ? stretched(*slowdown, &visits->at[0]->later, &visits->at[i]->later)
+        *slowdown = tells ? stretched(*slowdown, kind, &visits->at[0]->later, &visits->at[i]->later)
                           : (struct slowdown){NAN, NAN};
         estimate->has_curve |=
             isfinite(slowdown->value) && visits->at[i]->condition.kind != PRESSURE_CLOCK_TEST;

@@ -8,8 +8,8 @@
 /* Why pace tells nothing of these visits; FINDING_NONE where it does. */
 enum finding_kind pace_obstacle(const Tally *tally);
 
-/* Turns an estimate of how much less it touched into one of how much longer it took. */
-void stretch_to_pace(const Tally *tally, struct estimate *estimate);
+/* Turns an estimate of how much less it touched or changed into one of how much longer it took. */
+void stretch_to_pace(const Tally *tally, enum work kind, struct estimate *estimate);
 
 /* Time in the kernel touches little that is probed, so a slowdown there could hide. */
 bool pace_misses_the_kernel(const struct series *series);

@@ -46,7 +46,7 @@ static void add_target_metrics(const struct point_source *source, const struct t
         point->work_per_second = source->work == WORK_RATE ? 1 / exposure_per_work : NAN;
         exposure_per_work = NAN;
     }
-    if (source->work == WORK_PACE) {
+    if (work_is_pace(source->work)) {
         /* Its unit is the target's own second, so two programs' costs cannot be compared. */
         const struct totals *baseline = telling_totals(source->series->at[0]);
         double slowdown = is_baseline(point->condition) ? 1 : point->slowdown.value;

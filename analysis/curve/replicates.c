@@ -42,7 +42,7 @@ static void close_replicate(struct reading *reading)
     struct estimate estimate;
     estimate_slowdowns(&visits->blocks[curve->work], curve->work, &estimate);
     if (curve->work == WORK_PACE)
-        stretch_to_pace(reading->tally, &estimate);
+        stretch_to_pace(reading->tally, WORK_PACE, &estimate);
     for (size_t i = 0; i < curve->all_count; i++)
         replicates->log_slowdown[i][replicates->count] = NAN;
     for (size_t size = 1; size < visits->conditions; size++) {

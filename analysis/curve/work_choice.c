@@ -97,8 +97,8 @@ void curve_measure_by(Curve *curve, enum work kind)
         blocks_take_out(&blocks, curve->series->spared, fit_core_effect(&blocks, true).slope);
     estimate_slowdowns(&blocks, kind, &curve->estimate);
     blocks_clear(&blocks);
-    if (kind == WORK_PACE)
-        stretch_to_pace(tally, &curve->estimate);
+    if (work_is_pace(kind))
+        stretch_to_pace(tally, kind, &curve->estimate);
     else if (kind < WORK_RUN)
         narrow_by_usual_slowdowns(curve->series, kind, &curve->estimate);
     struct point_source source = {tally,          curve->series,      &curve->estimate,
@@ -127,7 +127,8 @@ bool curve_misses_part_of_the_job(const Curve *curve)
 
 bool curve_only_shows_slowdowns(const Curve *curve)
 {
-    return curve->work == WORK_FAULTS && curve->tally->work.kind == WORK_AUTO;
+    return curve->work == WORK_CHANGES ||
+           (curve->work == WORK_FAULTS && curve->tally->work.kind == WORK_AUTO);
 }
 
 bool curve_work_is_comparable(const Curve *curve)
@@ -250,33 +251,38 @@ static void choose_among_candidates(Curve *curve)
                                                 : tally_steady_work(tally));
 }
 
-/* Page faults are counted exactly, where pace is estimated. But the kernel or an allocator may make
- * some by a timer, which flattens a curve. So they may show a slowdown, and never clear one. */
-static void prefer_faults_if_they_show_more(Curve *curve)
+/* Changes and page faults are far more often seen than touches. But a timer may make some, and a
+ * thread that only reads makes none. So they may show a slowdown, and never clear one. */
+static void prefer_if_it_shows_more(Curve *curve, enum work kind)
 {
     const double MOST_OF_THE_JOB = 0.9;
     const Tally *tally = curve->tally;
     enum work chosen = curve->work;
     struct points groups[MAX_GROUPS];
-    if (curve_groups(curve, groups) > 1 || (chosen != WORK_PACE && chosen != WORK_NONE) ||
+    if (curve_groups(curve, groups) > 1 || (!work_is_pace(chosen) && chosen != WORK_NONE) ||
         curve->cleared_by_misses || tally->whole_runs->samples ||
-        tally->scope.region != WHOLE_PROGRAM ||
-        !work_is_steady(&tally->visits->census[WORK_FAULTS], WORK_FAULTS))
+        tally->scope.region != WHOLE_PROGRAM || !work_is_steady(&tally->visits->census[kind], kind))
         return;
     const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
     double width = width_at_largest(curve), least = largest ? largest->slowdown_low : 0;
     bool was_sure = is_surely_slowed(curve);
-    curve_measure_by(curve, WORK_FAULTS);
+    curve_measure_by(curve, kind);
     largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
-    if (!largest || !point_shows_a_slowdown(largest) || largest->slowdown_high < least ||
-        !(width_at_largest(curve) < width) || (was_sure && !is_surely_slowed(curve)) ||
-        curve->clock == CLOCK_TIED || curve->coverage.at_work < MOST_OF_THE_JOB)
+    if (!largest || !(largest->slowdown.value > NOTICEABLE_SLOWDOWN) ||
+        largest->slowdown_high < least || !(width_at_largest(curve) < width) ||
+        (was_sure && !is_surely_slowed(curve)) || curve->clock == CLOCK_TIED ||
+        curve->coverage.at_work < MOST_OF_THE_JOB)
         curve_measure_by(curve, chosen);
 }
 
 void curve_choose_work(Curve *curve)
 {
     choose_among_candidates(curve);
-    if (curve->tally->work.kind == WORK_AUTO && !curve->tally->is_compared)
-        prefer_faults_if_they_show_more(curve);
+    enum work asked = curve->tally->work.kind;
+    if (curve->tally->is_compared)
+        return;
+    if (asked == WORK_AUTO || asked == WORK_PACE)
+        prefer_if_it_shows_more(curve, WORK_CHANGES);
+    if (asked == WORK_AUTO)
+        prefer_if_it_shows_more(curve, WORK_FAULTS);
 }

@@ -178,6 +178,8 @@ static void add_probes(struct series *series, const struct entry *entry, uint32_
     occupancy_pool(&entry->totals->occupancy, &held);
     struct touch_sums touches = touches_of(entry->frame);
     touches_pool(&entry->totals->touches, &touches);
+    struct change_sums changes = changes_of(entry->frame);
+    changes_pool(&entry->totals->changes, &changes);
     if (held.weight > 0)
         data_sums_add(&entry->totals->data, entry->frame, held.weight,
                       held.false_bytes / fmax(held.resident_bytes - held.held_bytes, 1));

@@ -3,6 +3,7 @@
 
 #include "analysis/data/sums.h"
 #include "analysis/probes/ages.h"
+#include "analysis/probes/changes.h"
 #include "analysis/probes/data.h"
 #include "analysis/probes/occupancy.h"
 #include "analysis/probes/stretches.h"
@@ -27,6 +28,7 @@ struct totals {
     double pirate[ROLE_COUNT], pirate_lines;
     struct occupancy_sums occupancy;
     struct touch_sums touches;
+    struct change_sums changes;
     DataSums *data; /* NULL without probes */
     struct exposed work[WORK_COUNT];
     struct exposed counters[MAX_COUNTERS];

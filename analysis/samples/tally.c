@@ -228,6 +228,14 @@ enum work tally_steady_work(const Tally *tally)
     return WORK_NONE;
 }
 
+bool tally_may_go_by_pace(const Tally *tally)
+{
+    enum work steady = tally_steady_work(tally);
+    return header_has_sweep(tally->header) &&
+           (tally->work.kind == WORK_PACE ||
+            (tally->work.kind == WORK_AUTO && (steady == WORK_PACE || steady == WORK_NONE)));
+}
+
 enum settling tally_settling(const Tally *tally, enum work kind)
 {
     return kind < WORK_RUN && header_has_sweep(tally->header)

@@ -1,4 +1,5 @@
 #include "analysis/samples/work.h"
+#include "analysis/probes/changes.h"
 #include "analysis/probes/touches.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ static const struct {
     [WORK_SOCKET] = {"socket", "byte", "bytes received from clients", NO_NAME},
     [WORK_REQUESTS] = {"requests", "request", "requests", NO_NAME},
     [WORK_PACE] = {"pace", "CPU second at the baseline", "pace through memory", NO_NAME},
+    [WORK_CHANGES] = {"pace", "CPU second at the baseline", "pace of changes to memory", NO_NAME},
     [WORK_FAULTS] = {"faults", "page fault", "page faults", NO_NAME},
     [WORK_RUN] = {"run", "run", "whole runs", NO_NAME},
     [WORK_RATE] = {"rate", "unit", "the rate that it printed", NEEDS_NAME},
@@ -142,6 +144,12 @@ static double touched_for_so_long(const PerfCtrDump *frame)
     return sums.elapsed_ns * footprint_bytes(&sums, PACE_SPAN);
 }
 
+static double changed_for_so_long(const PerfCtrDump *frame)
+{
+    struct change_sums sums = changes_of(frame);
+    return sums.elapsed_ns > 0 ? changed_bytes(&sums) : NAN;
+}
+
 double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enum work kind)
 {
     if (kind == WORK_RUN)
@@ -174,6 +182,8 @@ double sample_work(const struct work_scope *scope, const PerfCtrDump *frame, enu
         return frame->has_requests_ended ? (double)frame->requests_ended : NAN;
     case WORK_PACE:
         return touched_for_so_long(frame);
+    case WORK_CHANGES:
+        return changed_for_so_long(frame);
     case WORK_FAULTS:
         return frame->has_page_faults ? (double)frame->page_faults : NAN;
     case WORK_FUNCTION:
@@ -204,8 +214,8 @@ bool work_is_steady(const struct work_census *census, enum work kind)
 {
     const double MOST = 0.7, HALF = 0.5, FEWEST_SAMPLES = 10;
     double with_work = (double)census->with_work;
-    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET || kind == WORK_PACE ||
-        kind == WORK_FAULTS)
+    if (work_is_io(kind) || kind == WORK_INSTRUCTIONS || kind == WORK_SOCKET ||
+        work_is_pace(kind) || kind == WORK_FAULTS)
         return with_work > 0 && with_work >= MOST * (double)census->samples;
     return with_work >= MIN(FEWEST_SAMPLES, (double)census->samples) && with_work > 0 &&
            with_work >= HALF * (double)(census->last - census->first + 1);

@@ -14,6 +14,7 @@ enum work {
     WORK_SOCKET,
     WORK_REQUESTS,
     WORK_PACE,
+    WORK_CHANGES, /* pace, by the lines that it changes and not those that it touches */
     WORK_FAULTS,
     WORK_RUN,  /* from here on, each comes from whole runs */
     WORK_RATE, /* the program's own figure */
@@ -49,6 +50,12 @@ const char *work_description(enum work kind); /* "bytes read" */
 static inline bool work_is_io(enum work kind)
 {
     return kind == WORK_READ || kind == WORK_WRITTEN;
+}
+
+/* It has no unit that can be counted, or that two programs share. */
+static inline bool work_is_pace(enum work kind)
+{
+    return kind == WORK_PACE || kind == WORK_CHANGES;
 }
 
 static inline bool work_is_whole(enum work kind)

@@ -1,5 +1,6 @@
 #include "pirate/sample/sampler.h"
 
+#include "analysis/samples/tally.h"
 #include "base/statistics.h"
 #include "pirate/machine/core_speed.h"
 #include "target/process/sockets.h"
@@ -127,6 +128,9 @@ void sampler_rotate(Sampler *sampler)
     counters_rotate(sampler->counters);
     pthread_mutex_unlock(&sampler->counters_lock);
     sampler->sweep_ended = true;
+    if (sampler->from.sensor)
+        sensor_look_for_changes(sampler->from.sensor,
+                                tally_may_go_by_pace(sampler->from.recording->tally));
     pressures_note(sampler->from.pressures, SWEEP_ENDS);
 }
 

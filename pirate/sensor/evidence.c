@@ -1,5 +1,7 @@
 #include "pirate/sensor/evidence.h"
 
+#include "base/statistics.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -32,6 +34,7 @@ struct evidence {
         double coarsest_bytes, coarsest_own_bytes;
         struct seen_memory memory;
         struct histogram references[REFERENCES], first;
+        struct changes changes;
         size_t parts;
     } window;
     struct revisit revisits[AGE_SPANS];
@@ -49,6 +52,7 @@ struct evidence {
     Probes__Revisit *stored_list[AGE_SPANS];
     uint32_t stored_ids[MAX_DATA_NAMES];
     uint64_t held_bytes[MAX_DATA_NAMES], fetched_bytes[MAX_DATA_NAMES];
+    uint64_t changed_bytes[CHANGE_AGES], change_exposure_ns[CHANGE_AGES];
 };
 
 Evidence *evidence_new(void)
@@ -140,6 +144,11 @@ void evidence_add_revisit(Evidence *evidence, const struct probed_round *round, 
     revisit->exposure_ns += round->weight * exposure_ns;
 }
 
+void evidence_add_changes(Evidence *evidence, const struct changes *changes)
+{
+    add_doubles(&evidence->window.changes, changes, sizeof *changes);
+}
+
 static double scale_of(struct weighed sum)
 {
     return sum.rounds ? sum.rounds / sum.weight : 0;
@@ -183,6 +192,19 @@ static void store_parts(Evidence *evidence, Probes *probes)
         evidence->window.parts;
 }
 
+static void store_changes(Evidence *evidence, Probes *probes)
+{
+    const struct changes *changes = &evidence->window.changes;
+    size_t ages = 0;
+    for (; ages < CHANGE_AGES && changes->exposure_ns[ages] > 0; ages++) {
+        evidence->changed_bytes[ages] = llround(changes->bytes[ages]);
+        evidence->change_exposure_ns[ages] = llround(changes->exposure_ns[ages]);
+    }
+    probes->changed_bytes = evidence->changed_bytes;
+    probes->change_exposure_ns = evidence->change_exposure_ns;
+    probes->n_changed_bytes = probes->n_change_exposure_ns = ages;
+}
+
 Probes *evidence_store(Evidence *evidence, struct seen_memory latest)
 {
     const struct window *window = &evidence->window;
@@ -206,6 +228,7 @@ Probes *evidence_store(Evidence *evidence, struct seen_memory latest)
     FIELD_SET(probes, resident_bytes, llround(latest.resident_bytes));
     FIELD_SET(probes, unseen_bytes, llround(latest.unseen_bytes));
     store_parts(evidence, probes);
+    store_changes(evidence, probes);
     probes->revisits = evidence->stored_list;
     for (int span = 0; span < AGE_SPANS; span++) {
         if (!evidence->revisits[span].sum.rounds)

@@ -21,6 +21,11 @@ struct seen_memory {
     double resident_bytes, unseen_bytes;
 };
 
+/* What differed from the reading before, and from the one before that. */
+struct changes {
+    double bytes[CHANGE_AGES], exposure_ns[CHANGE_AGES];
+};
+
 Evidence *evidence_new(void);
 void evidence_free(Evidence *evidence);
 
@@ -32,6 +37,7 @@ void evidence_add_first(Evidence *evidence, const struct probed_round *round,
                         struct seen_memory memory);
 void evidence_add_revisit(Evidence *evidence, const struct probed_round *round, int span,
                           double exposure_ns);
+void evidence_add_changes(Evidence *evidence, const struct changes *changes);
 
 /* It lasts until the next call. The memory stands in where there was no round. */
 Probes *evidence_store(Evidence *evidence, struct seen_memory latest);

@@ -169,7 +169,8 @@ struct round_report rounds_begin(Rounds *rounds, const struct round_setting *set
                            rounds->interval_ns > 0 ? 4 * rounds->interval_ns : LONGEST_INTERVAL_NS);
     blend(&rounds->interval_ns, since_ns, rounds->interval_ns > 0 ? RECENT_ROUNDS : 1);
     rounds->latest_ns = now_ns;
-    round->count = strata_draw(setting->strata, LINE_REST_NS / rounds->interval_ns, round->draws);
+    round->count =
+        strata_draw(setting->strata, ROUND_LINES, LINE_REST_NS / rounds->interval_ns, round->draws);
     round->weight = rounds->interval_ns;
     round->age_ns = round->probes = 0;
     uint64_t began_ns = monotonic_ns();

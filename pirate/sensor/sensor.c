@@ -2,6 +2,7 @@
 
 #include "analysis/probes/load_times.h"
 #include "pirate/sensor/allowance.h"
+#include "pirate/sensor/change_rounds.h"
 #include "pirate/sensor/data_names.h"
 #include "pirate/sensor/site_rounds.h"
 
@@ -19,7 +20,7 @@ static const uint64_t LOOK_EVERY_NS = 1000000, SURVEY_EVERY_NS = 20000000;
 /* What the two threads tell each other. */
 struct window {
     uint64_t number, layings;
-    bool is_open, at_baseline;
+    bool is_open, at_baseline, wants_changes;
 };
 
 struct sensor {
@@ -30,6 +31,7 @@ struct sensor {
     Processes *processes;
     Strata *strata;
     Rounds *rounds;
+    ChangeRounds *change_rounds;
     SiteRounds *site_rounds; /* NULL without --allocations */
     bool sites_have_turn;
     Survey *survey;
@@ -113,6 +115,8 @@ void sensor_begin_run(Sensor *sensor, struct way_in way)
     sensor->processes = processes_new(way);
     sensor->strata = strata_new();
     sensor->rounds = rounds_new();
+    sensor->change_rounds = change_rounds_new();
+    sensor->window.wants_changes = false;
     sensor->site_rounds = way.sites ? site_rounds_new(way.sites) : NULL;
     sensor->stores.files = open_files_new();
     sensor->memory = sensor->surveyed = (struct seen_memory){0};
@@ -127,6 +131,7 @@ void sensor_end_run(Sensor *sensor)
     g_clear_pointer(&sensor->processes, processes_free);
     g_clear_pointer(&sensor->strata, strata_free);
     g_clear_pointer(&sensor->rounds, rounds_free);
+    g_clear_pointer(&sensor->change_rounds, change_rounds_free);
     g_clear_pointer(&sensor->site_rounds, site_rounds_free);
     g_clear_pointer(&sensor->stores.files, open_files_free);
     g_array_set_size(sensor->pids, 0);
@@ -272,6 +277,15 @@ static void probe_sites(Sensor *sensor)
     site_rounds_step(sensor->site_rounds, &setting, sensor->known.number);
 }
 
+static void find_changes(Sensor *sensor, uint64_t now_ns)
+{
+    struct changes changes =
+        change_rounds_step(sensor->change_rounds, sensor->processes, sensor->strata, now_ns);
+    HOLD_LOCK(sensor);
+    if (is_same_window(sensor))
+        evidence_add_changes(sensor->evidence, &changes);
+}
+
 /* Returns whether new references wait to be timed. */
 static bool catch_up(Sensor *sensor)
 {
@@ -281,8 +295,10 @@ static bool catch_up(Sensor *sensor)
     pthread_mutex_unlock(&sensor->lock);
     if (!sensor->known.is_open || sensor->known.number != before.number)
         rounds_drop(sensor->rounds, false);
-    if (sensor->known.number != before.number)
+    if (sensor->known.number != before.number) {
         sensor->time.due_ns = 0; /* what it owed was at another share */
+        change_rounds_restart(sensor->change_rounds, monotonic_ns());
+    }
     if (!sensor->known.is_open)
         sensor->known.layings = before.layings;
     return sensor->known.layings != before.layings;
@@ -292,6 +308,13 @@ static bool round_is_due(const Sensor *sensor, uint64_t now_ns)
 {
     return sensor->miss_step && sensor->known.is_open &&
            now_ns >= rounds_new_due_ns(sensor->rounds) && sees_enough(sensor);
+}
+
+static bool changes_are_due(const Sensor *sensor, uint64_t now_ns)
+{
+    return sensor->known.wants_changes && sensor->known.is_open &&
+           now_ns >= change_rounds_due_ns(sensor->change_rounds) &&
+           !processes_are_outside(sensor->processes) && strata_lines(sensor->strata);
 }
 
 /* When time is short, the two kinds of round take turns. */
@@ -318,6 +341,8 @@ static bool work(Sensor *sensor, uint64_t now_ns)
         probe(sensor, true);
     else if (now_ns >= sites_ns || (is_free && sites_are_due(sensor, now_ns)))
         probe_sites(sensor);
+    else if (is_free && changes_are_due(sensor, now_ns))
+        find_changes(sensor, now_ns);
     else if (is_free && now_ns >= sensor->look_due_ns)
         look(sensor);
     else if (is_free && round_is_due(sensor, now_ns) && !(surveys && sensor->turns++ % 2))
@@ -364,12 +389,19 @@ void sensor_lay_references(Sensor *sensor)
     sensor->window.layings++;
 }
 
+void sensor_look_for_changes(Sensor *sensor, bool wanted)
+{
+    HOLD_LOCK(sensor);
+    sensor->window.wants_changes = wanted;
+}
+
 void sensor_open_window(Sensor *sensor, bool at_baseline)
 {
     HOLD_LOCK(sensor);
     evidence_begin(sensor->evidence, sensor->outside);
-    sensor->window =
-        (struct window){sensor->window.number + 1, sensor->window.layings, true, at_baseline};
+    sensor->window.number++;
+    sensor->window.is_open = true;
+    sensor->window.at_baseline = at_baseline;
 }
 
 void sensor_close_window(Sensor *sensor)

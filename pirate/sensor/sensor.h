@@ -37,6 +37,9 @@ void sensor_brief(Sensor *sensor, const Tree *tree, const GArray *named_ranges);
 /* On the target's CPU: before each window, and now and then within a long one. */
 void sensor_lay_references(Sensor *sensor);
 
+/* Whether later windows of this run are to see how much of its memory changes. */
+void sensor_look_for_changes(Sensor *sensor, bool wanted);
+
 void sensor_open_window(Sensor *sensor, bool at_baseline);
 void sensor_close_window(Sensor *sensor);
 

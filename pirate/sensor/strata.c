@@ -151,7 +151,7 @@ static int by_process(const void *left, const void *right)
     return a->pid != b->pid ? a->pid - b->pid : (mixed_a > mixed_b) - (mixed_a < mixed_b);
 }
 
-size_t strata_draw(Strata *strata, double least_spacing, struct draw draws[MOST_DRAWS])
+size_t strata_draw(Strata *strata, size_t about, double least_spacing, struct draw *draws)
 {
     double wanted = 0;
     size_t count = 0;
@@ -160,10 +160,10 @@ size_t strata_draw(Strata *strata, double least_spacing, struct draw draws[MOST_
             (double)(strata->pages[stratum] * lines_per_page()) * density_for(strata, stratum);
     for (enum stratum stratum = 0; stratum < STRATA; stratum++) {
         double lines = (double)(strata->pages[stratum] * lines_per_page()),
-               spacing = fmax(wanted / ROUND_LINES / density_for(strata, stratum),
+               spacing = fmax(wanted / (double)about / density_for(strata, stratum),
                               fmax(least_spacing, 1));
         /* One from each stretch of that many lines. */
-        for (int stretch = 0; stretch * spacing < lines && count < MOST_DRAWS; stretch++) {
+        for (int stretch = 0; stretch * spacing < lines && count < about + STRATA; stretch++) {
             double number = (stretch + g_rand_double(strata->random)) * spacing;
             if (number >= lines)
                 continue;

@@ -29,9 +29,9 @@ struct draw {
     uint32_t span; /* for strata_learn */
 };
 
-/* About ROUND_LINES lines that stand for all of the memory, those of one process together. None
- * stands for fewer lines than `least_spacing`. Returns how many. */
-size_t strata_draw(Strata *strata, double least_spacing, struct draw draws[MOST_DRAWS]);
+/* About so many lines, and at most STRATA more, that stand for all of the memory, those of one
+ * process together. None stands for fewer lines than `least_spacing`. Returns how many. */
+size_t strata_draw(Strata *strata, size_t about, double least_spacing, struct draw *draws);
 
 /* From a line's first probe. */
 void strata_learn(Strata *strata, const struct draw *draw, bool hit);

@@ -29,6 +29,13 @@ static inline struct timed_line line_to_time(uint64_t line, uint64_t other, bool
     return (struct timed_line){~line, {~(other | tidies)}};
 }
 
+/* Its `ticks` will be 31 bits that depend on all of the line's content. No load waits for another,
+ * so this is far quicker than timing. The line that is flushed may be any other. */
+static inline struct timed_line line_to_digest(uint64_t line, uint64_t flushed, bool tidies)
+{
+    return (struct timed_line){~line, {~(flushed | 2 | tidies)}};
+}
+
 static inline uint64_t line_asked_for(const struct timed_line *request)
 {
     return ~request->inverted_line;

@@ -247,7 +247,7 @@ static void probe_pages(Processes *processes, pid_t pid, char *const *areas, siz
     size_t timed = 0;
     for (int round = 0; round < 100; round++) {
         struct draw draws[MOST_DRAWS];
-        for (size_t i = 0, drawn = strata_draw(strata, 1, draws); i < drawn; i++)
+        for (size_t i = 0, drawn = strata_draw(strata, ROUND_LINES, 1, draws); i < drawn; i++)
             for (size_t area = 0; area < count; area++) {
                 struct timed_line line = line_to_time(draws[i].line, draws[i].other_line, true);
                 timed += draws[i].line - (uintptr_t)areas[area] < AREA_BYTES &&
@@ -338,7 +338,8 @@ static void hot_memory_is_found_and_the_estimate_stays_unbiased(void)
             struct draw draws[MOST_DRAWS];
             if (round % 1000 == 0)
                 strata_replace(strata, spans);
-            for (size_t i = 0, count = strata_draw(strata, spacing, draws); i < count; i++) {
+            for (size_t i = 0, count = strata_draw(strata, ROUND_LINES, spacing, draws); i < count;
+                 i++) {
                 bool hit = is_hot(draws[i].line);
                 CU_ASSERT(draws[i].line / getpagesize() == draws[i].other_line / getpagesize());
                 all_bytes += round >= 0 ? draws[i].bytes / ROUNDS : 0;

@@ -133,7 +133,7 @@ static bool visit_frame(const PerfCtrDump *frame, void *context, GError **error)
     struct condition condition = frame_condition(frame);
     const struct work_scope *scope = &curve->tally->scope;
     enum finding_kind fault = sample_fault(curve->header, &scope->roles, frame);
-    bool has_work = curve->work != WORK_NONE && curve->work != WORK_PACE &&
+    bool has_work = curve->work != WORK_NONE && !work_is_pace(curve->work) &&
                     (!work_is_whole(curve->work) || frame->kind == PERF_CTR_DUMP__KIND__WHOLE_RUN);
     double work = has_work ? sample_work(scope, frame, curve->work) : NAN;
     struct occupancy_sums probes = occupancy_of(frame);

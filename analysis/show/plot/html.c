@@ -354,7 +354,7 @@ static bool print_section(FILE *out, const GPtrArray *assessments, size_t index,
     if (!curve->has_cost)
         print_element(out, "p", NULL,
                       "No cost was counted, so there is nothing to follow over time.");
-    else if (curve->work != WORK_PACE &&
+    else if (!work_is_pace(curve->work) &&
              !print_figure(
                  out, timeline_chart(curve, TIMELINE_COST, error),
                  "What a unit of work cost as the measurement went on, with each amount of cache "

@@ -182,7 +182,7 @@ Chart *timeline_chart(const Curve *curve, enum timeline_subject subject, GError 
     timeline->curve = curve;
     timeline->chart = chart;
     timeline->timed = !header_is_original(curve->header);
-    timeline->by_work = curve->work != WORK_NONE && curve->work != WORK_PACE && curve->has_cost;
+    timeline->by_work = curve->work != WORK_NONE && !work_is_pace(curve->work) && curve->has_cost;
     timeline->first = timeline->last = NAN;
     if (!curve_each_frame(curve, find_span, timeline, error))
         return NULL;
