@@ -99,6 +99,7 @@ endforeach
 
 # These put fakes in the place of what their subject calls.
 faked = {
+  'change_rounds': ['processes_time'],
   'driver': ['monotonic_ns', 'rig_add_bandits', 'run_hook', 'run_once'],
   'sweep': [
     'monotonic_ns',

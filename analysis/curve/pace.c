@@ -63,7 +63,8 @@ static double log_footprint_lost(const struct totals *baseline, const struct tot
 static struct shape shape_by(enum work kind, const struct totals *totals)
 {
     return kind == WORK_PACE ? shape_of(&totals->touches)
-                             : (struct shape){fmin(slope_of_changes(&totals->changes), 1)};
+                             : (struct shape){fmin(slope_of_changes(&totals->changes), 1), 0,
+                                              slope_error_of_changes(&totals->changes)};
 }
 
 static double busy_share(enum work kind, const struct totals *totals)

@@ -2,7 +2,7 @@
  * memory, so its footprint is stretched in time. */
 #pragma once
 
-#include "analysis/curve/estimate.h"
+#include "analysis/estimate/estimate.h"
 #include "analysis/samples/tally.h"
 
 /* Why pace tells nothing of these visits; FINDING_NONE where it does. */

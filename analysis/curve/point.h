@@ -1,12 +1,9 @@
 /* What was measured under one condition, and whether it is trusted. Unknown numbers are NAN. */
 #pragma once
 
-#include "analysis/curve/estimate.h"
 #include "analysis/curve/response.h"
+#include "analysis/estimate/estimate.h"
 #include "analysis/samples/tally.h"
-
-/* The slowdown that separates sensitive from insensitive. */
-#define NOTICEABLE_SLOWDOWN 1.05
 
 struct point {
     struct condition condition;

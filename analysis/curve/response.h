@@ -1,7 +1,7 @@
 /* Percentiles of response time under one condition, with their intervals. */
 #pragma once
 
-#include "analysis/curve/estimate.h"
+#include "analysis/estimate/estimate.h"
 #include "analysis/requests/joined.h"
 #include "base/text.h"
 

@@ -1,8 +1,7 @@
 #include "analysis/curve/work_choice.h"
 
-#include "analysis/curve/core_effect.h"
 #include "analysis/curve/pace.h"
-#include "analysis/curve/usual_slowdown.h"
+#include "analysis/curve/slowdowns.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -90,23 +89,14 @@ void curve_measure_by(Curve *curve, enum work kind)
     curve->work = kind;
     curve->series = whole && tally->whole_runs->samples ? tally->whole_runs : tally->visits;
     curve->work_steady = kind != WORK_NONE && work_is_steady(&curve->series->census[kind], kind);
-    struct blocks blocks = {0};
-    if (kind != WORK_NONE && !curve_figure_jumped(curve))
-        blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
-    if (kind == WORK_RUN)
-        blocks_take_out(&blocks, curve->series->spared, fit_core_effect(&blocks, true).slope);
-    estimate_slowdowns(&blocks, kind, &curve->estimate);
-    blocks_clear(&blocks);
-    if (work_is_pace(kind))
-        stretch_to_pace(tally, kind, &curve->estimate);
-    else if (kind < WORK_RUN)
-        narrow_by_usual_slowdowns(curve->series, kind, &curve->estimate);
+    curve_estimate_slowdowns(curve);
     struct point_source source = {tally,          curve->series,      &curve->estimate,
                                   kind,           curve->work_steady, curve->has_cost,
                                   curve->requests};
     curve->settling = tally_settling(tally, kind < WORK_RUN ? kind : tally_steady_work(tally));
     add_points(curve, &source);
-    if ((curve->cleared_by_misses = bound_by_misses(curve)))
+    curve->cleared_by_misses = bound_by_misses(curve);
+    if (curve->cleared_by_misses || curve_pool_largest_sizes(curve))
         add_points(curve, &source);
     curve->coverage = find_coverage(&source);
     curve->short_phases =

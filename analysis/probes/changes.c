@@ -16,7 +16,9 @@ struct change_sums changes_of(const PerfCtrDump *frame)
             return (struct change_sums){0};
         sums.bytes[age] = sums.elapsed_ns * (double)probes->changed_bytes[age] /
                           (double)probes->change_exposure_ns[age];
+        sums.squares[age] = sums.bytes[age] * sums.bytes[age];
     }
+    sums.products = sums.bytes[0] * sums.bytes[1];
     return sums;
 }
 
@@ -33,4 +35,12 @@ double changed_bytes(const struct change_sums *sums)
 double slope_of_changes(const struct change_sums *sums)
 {
     return 1 + log2(sums->bytes[1] / sums->bytes[0]);
+}
+
+double slope_error_of_changes(const struct change_sums *sums)
+{
+    double young = sums->bytes[0], old = sums->bytes[1];
+    return sqrt(fdim(sums->squares[0] / (young * young) + sums->squares[1] / (old * old),
+                     2 * sums->products / (young * old))) /
+           M_LN2;
 }

@@ -7,6 +7,7 @@
 struct change_sums {
     double elapsed_ns, cpu_ns;
     double bytes[CHANGE_AGES]; /* that changed in that time, going by the rate at each age */
+    double squares[CHANGE_AGES], products; /* of those, in each sample */
 };
 
 /* Of one sample; they are of no time where it tells nothing. */
@@ -18,3 +19,4 @@ double changed_bytes(const struct change_sums *sums);
 
 /* Of the log of what changed, against the log of the age. */
 double slope_of_changes(const struct change_sums *sums);
+double slope_error_of_changes(const struct change_sums *sums);

@@ -12,7 +12,8 @@ static const uint64_t USUAL_BUDGET_NS = 60000000000;
 static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "Most measurements need none of these, and few need more:", 1},
     {"ways", 'w', "WAYS", 0, "Sweep 0 to WAYS ways; also 2-6 and 1,2,8", 0},
-    {"pressure", PRESSURE, "LIST", 0, "What to take: cache (default), bandwidth or both", 0},
+    {"pressure", PRESSURE, "LIST", 0, "What to take: cache (default), bandwidth or cache,bandwidth",
+     0},
     {"with", WITH, "CMD", 0, "Measure beside this real program; repeatable", 0},
     {"pid", 'p', "PID", 0, "Attach to a running process", 0},
     {"duration", DURATION, "TIME", 0, "Stop after so long, and end a launched command", 0},

@@ -1,7 +1,10 @@
 #include "pirate/run/next_step.h"
 
 #include "analysis/assess/doubts.h"
+#include "analysis/assess/open_questions.h"
 #include "analysis/curve/pace.h"
+
+#include <math.h>
 
 /* A host that spoils so many tries is not about to stop. */
 enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12 };
@@ -54,25 +57,53 @@ static bool sweeps_may_yet_compare(const struct history *history, const Assessme
            is_about_to_show_a_slowdown(job);
 }
 
-/* Whole runs tell more for their time than pace does, but they start from nothing. So they need
- * most of the turns, with a round to spare. */
-static bool pace_would_not_decide(const struct history *history, const Assessment *job)
+/* Whether sweeps for the rest of the budget would bring the margin under a noticeable slowdown. */
+static bool would_become_narrow(const struct history *history, const struct point *hardest)
 {
+    double gain = sqrt(1 + (double)turns_left(history) / history->measured_turns);
+    return log(hardest->slowdown_high / hardest->slowdown.value) <= gain * log(NOTICEABLE_SLOWDOWN);
+}
+
+/* Whole runs tell more for their time than a rough stand-in for work, but they start from nothing.
+ * So they need most of the turns, with a round to spare. */
+static bool sweeps_would_not_decide(const struct history *history, const Assessment *job)
+{
+    const struct point *between = point_in_between(job);
     size_t turns = turns_left(history);
-    return history->jobs == 1 && history->settings->work.kind == WORK_AUTO &&
-           job->curve->work == WORK_PACE && job->until_sure_ns > (double)turns * history->turn_ns &&
-           turns >= MAX(FEWEST_WHOLE_RUNS + 2, 2 * history->measured_turns);
+    if (!between || !(job->curve->work == WORK_PACE || curve_only_shows_slowdowns(job->curve)) ||
+        turns < MAX(FEWEST_WHOLE_RUNS + 2, 2 * history->measured_turns))
+        return false;
+    bool takes_too_long = job->until_sure_ns > (double)turns * history->turn_ns;
+    /* Whole runs would be no narrower, but they have none of the excess of touches. */
+    if (would_become_narrow(history, between))
+        return takes_too_long && job->curve->work == WORK_PACE;
+    return takes_too_long || !point_shows_a_slowdown(between);
+}
+
+/* What such sweeps leave out stands only in the way of an all-clear. */
+static bool sweeps_may_show_a_slowdown(const struct history *history, const Assessment *job)
+{
+    struct points sizes = curve_points_of(job->curve, PRESSURE_CACHE);
+    return job->usable && !surely_slowed_point(sizes) && is_about_to_show_a_slowdown(job) &&
+           (turns_left(history) < FEWEST_WHOLE_RUNS ||
+            would_become_narrow(history, hardest_point(sizes)));
 }
 
 void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves)
 {
-    bool rivals = history->jobs > 1 && history->settings->work.kind == WORK_AUTO,
+    const struct settings *settings = history->settings;
+    bool rivals = history->jobs > 1 && settings->work.kind == WORK_AUTO,
+         alone = history->jobs == 1 && settings->work.kind == WORK_AUTO,
          unlike = rivals && lack_common_work(jobs, history->jobs, pace_serves);
-    for (size_t i = 0; i < history->jobs; i++)
-        history->of[i].needs_whole_runs =
-            unlike || pace_would_not_decide(history, jobs[i]) ||
-            (sweeps_need_whole_runs(history->settings, jobs[i]) &&
-             !(rivals && pace_serves && sweeps_may_yet_compare(history, jobs[i])));
+    for (size_t i = 0; i < history->jobs; i++) {
+        bool sweeps_on =
+            rivals ? pace_serves && sweeps_may_yet_compare(history, jobs[i])
+                   : alone && settings->runs <= 0 && sweeps_may_show_a_slowdown(history, jobs[i]);
+        history->of[i].needs_samples |= alone && sweeps_on;
+        history->of[i].needs_whole_runs = unlike ||
+                                          (alone && sweeps_would_not_decide(history, jobs[i])) ||
+                                          (sweeps_need_whole_runs(settings, jobs[i]) && !sweeps_on);
+    }
 }
 
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings)

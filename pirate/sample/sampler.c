@@ -118,6 +118,9 @@ void sampler_close(Sampler *sampler)
 
 bool sampler_follow(Sampler *sampler, GError **error)
 {
+    if (sampler->from.sensor)
+        sensor_look_for_changes(sampler->from.sensor,
+                                tally_may_go_by_pace(sampler->from.recording->tally));
     sockets_follow(sampler->sockets, sampler->from.target->tree);
     return !sampler->calls || calls_follow(sampler->calls, sampler->from.target->tree, error);
 }
@@ -128,9 +131,6 @@ void sampler_rotate(Sampler *sampler)
     counters_rotate(sampler->counters);
     pthread_mutex_unlock(&sampler->counters_lock);
     sampler->sweep_ended = true;
-    if (sampler->from.sensor)
-        sensor_look_for_changes(sampler->from.sensor,
-                                tally_may_go_by_pace(sampler->from.recording->tally));
     pressures_note(sampler->from.pressures, SWEEP_ENDS);
 }
 

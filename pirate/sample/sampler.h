@@ -32,7 +32,8 @@ typedef struct sampler Sampler;
 Sampler *sampler_open(const struct sampler_sources *sources, GError **error);
 void sampler_close(Sampler *sampler);
 
-/* Between windows: looks for its clients, and for the function whose calls are the work. */
+/* Before a visit: looks for its clients and for the function whose calls are the work, and says
+ * whether the sensor must stand in for work. */
 bool sampler_follow(Sampler *sampler, GError **error);
 
 /* Between sweeps: gives the next counter groups their turn. */

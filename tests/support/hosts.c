@@ -91,12 +91,16 @@ void await_state(pid_t pid, char state)
     CHECK_EQUAL(status.state, state);
 }
 
-uint32_t ticks_of(Helper *helper, const void *line)
+uint32_t answer_to(Helper *helper, struct timed_line request)
 {
-    struct timed_line timed = line_to_time((uintptr_t)line, (uintptr_t)line ^ 1024, true);
     int naps = 0;
-    while (!helper_time(helper, &timed, 1) && ++naps < MOST_NAPS)
+    while (!helper_time(helper, &request, 1) && ++naps < MOST_NAPS)
         usleep(NAP_US);
     CU_ASSERT_FATAL(naps < MOST_NAPS);
-    return timed.ticks;
+    return request.ticks;
+}
+
+uint32_t ticks_of(Helper *helper, const void *line)
+{
+    return answer_to(helper, line_to_time((uintptr_t)line, (uintptr_t)line ^ 1024, true));
 }

@@ -32,4 +32,5 @@ void end_and_reap(Helper *helper);
 
 bool ends_well(pid_t child);
 void await_state(pid_t pid, char state);
+uint32_t answer_to(Helper *helper, struct timed_line request);
 uint32_t ticks_of(Helper *helper, const void *line);

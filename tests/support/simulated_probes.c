@@ -62,6 +62,27 @@ static void add_round(Evidence *evidence, GRand *random, const struct simulated_
     }
 }
 
+/* Of a Poisson variable. */
+static double count_at_random(GRand *random, double mean)
+{
+    double count = 0;
+    while ((mean += log(1 - g_rand_double(random))) > 0)
+        count++;
+    return count;
+}
+
+/* What changes over two gaps is some of what changed in each. */
+static void add_changes(Evidence *evidence, GRand *random, const struct simulated_memory *memory)
+{
+    const double BYTES_EACH = 1 << 18, EXPOSURE_NS = 100e6;
+    double mean = memory->changes * pow(1e6 / memory->touch_gap_ns, memory->slope_of_changes),
+           once = count_at_random(random, mean * (exp2(memory->slope_of_changes) - 1)),
+           twice = count_at_random(random, mean * (1 - exp2(memory->slope_of_changes - 1)));
+    struct changes found = {{BYTES_EACH * (once + 2 * twice), BYTES_EACH * (once + twice)},
+                            {EXPOSURE_NS, EXPOSURE_NS}};
+    evidence_add_changes(evidence, &found);
+}
+
 Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memory memory)
 {
     evidence_begin(evidence, memory.outside);
@@ -71,6 +92,8 @@ Probes *simulate_probes(Evidence *evidence, GRand *random, struct simulated_memo
                   memory.outside                  ? 0
                   : memory.followed && round == 0 ? FOLLOWED_SPANS
                                                   : SHORT_SPANS);
+    if (memory.changes > 0)
+        add_changes(evidence, random, &memory);
     return evidence_store(evidence, (struct seen_memory){0});
 }
 
@@ -78,10 +101,7 @@ enum { BYTES_FOR_EACH_SAMPLE = 16 << 10, HOT_SITE = 1, COLD_SITE };
 
 static double count_marks(GRand *random, double bytes)
 {
-    double marks = 0, passed = 0;
-    while ((passed -= log(1 - g_rand_double(random)) * BYTES_FOR_EACH_SAMPLE) < bytes)
-        marks++;
-    return marks;
+    return count_at_random(random, bytes / BYTES_FOR_EACH_SAMPLE);
 }
 
 struct simulated_sites simulate_sampling(GRand *random, double hot_bytes, double cold_bytes)

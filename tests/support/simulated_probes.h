@@ -13,9 +13,11 @@ struct simulated_memory {
     double touch_gap_ns; /* between touches of one hot line, on average; they come at random */
     double false_hits;   /* the share of the loads from memory that are as fast as a hit */
     double rounds;
-    bool followed; /* the first round goes on through the long spans */
-    bool outside;  /* no line is probed twice */
-    bool cyclic;   /* touches come in turn, and not at random */
+    bool followed;  /* the first round goes on through the long spans */
+    bool outside;   /* no line is probed twice */
+    bool cyclic;    /* touches come in turn, and not at random */
+    double changes; /* lines that are seen to change in a sample, at a touch gap of 1 ms */
+    double slope_of_changes;
 };
 
 /* One sample's. They last until the evidence is used again. */

@@ -206,7 +206,9 @@ static struct simulated_memory memory_under(const struct world *world, struct co
         ROUNDS,
         .followed = is->followed,
         .outside = is->outside,
-        .cyclic = is->cyclic};
+        .cyclic = is->cyclic,
+        .changes = is->changes,
+        .slope_of_changes = is->slope_of_changes};
 }
 
 static void visit(struct world *world, struct condition condition)

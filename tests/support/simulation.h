@@ -50,13 +50,14 @@ struct simulation {
     /* Its memory, which is probed if it has a working set. It loses a tenth of that for each 0.2 of
      * slowdown. */
     double working_set, cold_bytes;
-    double uncached_share;         /* of the working set, at the baseline */
-    double false_hits, prefetched; /* see simulated_probes.h */
-    double touch_gap_ns;           /* between touches of one line, at the baseline */
-    bool followed, cyclic;         /* see simulated_probes.h */
-    bool outside;                  /* no line is probed twice, so there are no misses or pace */
-    bool keeps_cache;              /* though it slows */
-    unsigned hungry_from;          /* the sweep before which it holds a tenth of its working set */
+    double uncached_share;            /* of the working set, at the baseline */
+    double false_hits, prefetched;    /* see simulated_probes.h */
+    double touch_gap_ns;              /* between touches of one line, at the baseline */
+    double changes, slope_of_changes; /* see simulated_probes.h */
+    bool followed, cyclic;            /* see simulated_probes.h */
+    bool outside;                     /* no line is probed twice, so there are no misses or pace */
+    bool keeps_cache;                 /* though it slows */
+    unsigned hungry_from; /* the sweep before which it holds a tenth of its working set */
 
     /* Its slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` costs
      * it nothing. */

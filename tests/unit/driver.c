@@ -158,9 +158,29 @@ static void whole_runs_take_over_from_a_pace_that_would_not_decide_in_time(void)
     CHECK_EQUAL(runs_told("A"), 1);
     CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
     story.settings.budget_ns = 60 * SECOND_NS;
-    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
+    CU_ASSERT_STRING_EQUAL(drive(story), "AA");
     story.settings.budget_ns = FEWEST_WHOLE_RUNS * SECOND_NS;
-    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
+    CU_ASSERT_STRING_EQUAL(drive(story), "AA");
+}
+
+static void a_slowdown_that_sweeps_will_show_takes_no_whole_runs(void)
+{
+    struct story story = {.job = SILENT};
+    story.job.slowdown = 1.09;
+    story.job.sweeps = 12;
+    story.job.working_set = 4 * MIB;
+    story.job.touch_gap_ns = 1.5e6;
+    story.job.changes = 200;
+    story.job.slope_of_changes = 1;
+    /* A brief phase that it would take whole runs to clear. */
+    story.job.hungry_from = 11;
+    for (uint64_t seconds = FEWEST_WHOLE_RUNS; seconds <= 60; seconds *= 10) {
+        story.settings.budget_ns = seconds * SECOND_NS;
+        drive(story);
+        CHECK_BETWEEN(runs_told("A"), 2, 12);
+        CHECK_EQUAL(runs_told("01234"), 0);
+        CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+    }
 }
 
 static void a_clock_test_that_cannot_finish_takes_no_runs(void)
@@ -251,6 +271,7 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(an_answer_in_between_is_swept_again_until_it_is_sure),
                        TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
                        TEST(whole_runs_take_over_from_a_pace_that_would_not_decide_in_time),
+                       TEST(a_slowdown_that_sweeps_will_show_takes_no_whole_runs),
                        TEST(a_clock_test_that_cannot_finish_takes_no_runs),
                        TEST(whole_runs_keep_to_a_size_that_is_held),
                        TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),

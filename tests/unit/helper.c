@@ -71,6 +71,30 @@ static void it_times_loads_and_leaves_nothing(void)
     }
 }
 
+static uint32_t digest_of(Helper *helper, const char *line)
+{
+    return answer_to(helper, line_to_digest((uintptr_t)line, (uintptr_t)readable & -64, true));
+}
+
+static void a_digest_follows_each_byte_of_its_line_and_no_other(void)
+{
+    enum { LINE_BYTES = 64 };
+    area = mmap(NULL, AREA_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t host = host_start(host_idles);
+    Helper *helper = host_enter(host, true);
+    const char *line = area + LINE_BYTES;
+    for (char *byte = area; byte < area + (size_t)3 * LINE_BYTES; byte++) {
+        uint32_t before = digest_of(helper, line);
+        *byte ^= (char)(1 << (byte - area) % 8);
+        CHECK_EQUAL(digest_of(helper, line) != before, byte >= line && byte < line + LINE_BYTES);
+        CU_ASSERT(before != NO_TICKS);
+    }
+    CHECK_EQUAL(digest_of(helper, NULL), NO_TICKS);
+    end_and_reap(helper);
+    CU_ASSERT(host_finish(host));
+    munmap(area, AREA_BYTES);
+}
+
 static bool take_pages_away(void)
 {
     size_t part = AREA_BYTES / 4;
@@ -564,6 +588,7 @@ static void a_crowd_gets_a_bounded_number_of_helpers_and_the_rest_is_unseen(void
 }
 
 CU_TestInfo TESTS[] = {TEST(it_times_loads_and_leaves_nothing),
+                       TEST(a_digest_follows_each_byte_of_its_line_and_no_other),
                        TEST(pages_that_have_gone_are_skipped_and_none_is_made),
                        TEST(mappings_may_come_and_go_meanwhile),
                        TEST(a_pipe_reaches_its_end_and_a_lock_is_kept),

@@ -56,6 +56,28 @@ static void intervals_cover_the_truth(void)
     }
 }
 
+static void a_size_with_few_visits_reads_no_higher_for_that(void)
+{
+    enum { BLOCKS = 12, BASELINE_VISITS = 16 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct moments logs = {0};
+    for (int trial = 0; trial < 200; trial++) {
+        struct blocks blocks = {0};
+        for (int block = 0; block < BLOCKS; block++) {
+            blocks_begin_sweep(&blocks, 1);
+            blocks.spent[block] = 1 + BASELINE_VISITS;
+            for (int visit = 0; visit <= BASELINE_VISITS; visit++)
+                blocks_add(&blocks, visit == 0,
+                           (struct cell){1, g_rand_double_range(random, 1, 4)});
+        }
+        struct estimate estimate;
+        estimate_slowdowns(&blocks, WORK_CHANGES, &estimate);
+        moments_add(&logs, log(estimate.at[1].value));
+        blocks_clear(&blocks);
+    }
+    CHECK_BETWEEN(logs.mean, -0.025, 0.025);
+}
+
 static void pace_finds_a_silent_program_sensitive_for_want_of_cache(void)
 {
     g_autoptr(Assessment) found =
@@ -235,13 +257,75 @@ static void page_faults_by_a_timer_clear_nothing_and_lower_nothing(void)
     }
 }
 
+static void changes_give_a_narrow_slowdown_whatever_their_slope(void)
+{
+    static const double slopes[] = {0.5, 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(slopes); i++) {
+        struct moments covered = {0}, values = {0}, sure = {0};
+        for (int seed = 0; seed < 40; seed++) {
+            g_autoptr(Assessment) found =
+                assess_silent((struct simulation){.seed = seed,
+                                                  .slowdown = 1.2,
+                                                  .cold_bytes = 64 * MIB,
+                                                  .changes = 1000,
+                                                  .slope_of_changes = slopes[i]});
+            const struct point *top = &found->curve->points[SIMULATED_SIZES - 1];
+            CHECK_EQUAL(found->curve->work, WORK_CHANGES);
+            moments_add(&covered, top->slowdown_low <= 1.2 && 1.2 <= top->slowdown_high);
+            moments_add(&values, top->slowdown.value);
+            moments_add(&sure, found->verdict == VERDICT_SENSITIVE);
+            CU_ASSERT(isnan(top->cost_per_work) && !curve_work_is_comparable(found->curve));
+        }
+        CHECK_BETWEEN(covered.mean, 0.85, 1);
+        CHECK_NEAR(values.mean, 1.2, 0.01);
+        CHECK_EQUAL(sure.mean, 1);
+    }
+}
+
+static void changes_clear_nothing_and_need_a_slope(void)
+{
+    static const struct simulation worlds[] = {
+        {.slowdown = 1, .uncached_share = 0.5, .changes = 400, .slope_of_changes = 1},
+        {.slowdown = 1.5, .changes = 400, .slope_of_changes = 0.05}};
+    for (size_t world = 0; world < G_N_ELEMENTS(worlds); world++) {
+        g_autoptr(Assessment) found = assess_silent(worlds[world]);
+        CHECK_EQUAL(found->curve->work, WORK_PACE);
+    }
+}
+
+static void changes_serve_pace_that_is_asked_for_and_no_comparison(void)
+{
+    g_autoptr(Assessment) found =
+        assess_silent((struct simulation){.slowdown = 1.2, .changes = 400, .slope_of_changes = 1});
+    g_autoptr(Curve) asked =
+        curve_read(found->curve->reader, &(struct analysis_options){"pace"}, NULL);
+    g_autoptr(Curve) compared =
+        curve_read(found->curve->reader, &(struct analysis_options){.is_compared = true}, NULL);
+    CHECK_EQUAL(asked->work, WORK_CHANGES);
+    CHECK_EQUAL(compared->work, WORK_PACE);
+}
+
+static void changes_are_looked_for_only_where_no_work_is_counted(void)
+{
+    struct simulation counted = {.working_set = 4 * MIB}, uncounted = silent(counted);
+    g_autoptr(Curve) with_work = simulate_curve(&counted, NULL);
+    g_autoptr(Curve) without = simulate_curve(&uncounted, NULL);
+    CU_ASSERT_FALSE(tally_may_go_by_pace(with_work->tally));
+    CU_ASSERT(tally_may_go_by_pace(without->tally));
+}
+
 CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
+                       TEST(a_size_with_few_visits_reads_no_higher_for_that),
                        TEST(pace_finds_a_silent_program_sensitive_for_want_of_cache),
                        TEST(a_slowdown_with_no_more_misses_is_not_due_to_cache),
                        TEST(a_slowdown_that_lost_prefetches_could_fake_takes_whole_runs),
                        TEST(page_faults_show_a_slowdown_that_pace_leaves_open),
                        TEST(page_faults_by_a_timer_clear_nothing_and_lower_nothing),
                        TEST(page_faults_leave_a_neighbour_to_be_cleared_by_pace),
+                       TEST(changes_give_a_narrow_slowdown_whatever_their_slope),
+                       TEST(changes_clear_nothing_and_need_a_slope),
+                       TEST(changes_serve_pace_that_is_asked_for_and_no_comparison),
+                       TEST(changes_are_looked_for_only_where_no_work_is_counted),
                        TEST(pace_says_when_it_cannot_tell),
                        TEST(few_misses_clear_a_program_whatever_its_work),
                        TEST(gates_go_by_misses_for_a_unit_of_work),

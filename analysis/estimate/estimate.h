@@ -1,7 +1,10 @@
 /* Slowdowns and their intervals, from blocks of cost and work. */
 #pragma once
 
-#include "analysis/curve/cleaning.h"
+#include "analysis/estimate/cleaning.h"
+
+/* The slowdown that separates sensitive from insensitive. */
+#define NOTICEABLE_SLOWDOWN 1.05
 
 enum { FEWEST_BLOCKS = 3 };
 
@@ -27,3 +30,10 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
 
 /* The bound on one side (-1 or +1) of an interval that misses with that probability. */
 double slowdown_bound(struct slowdown slowdown, double miss_probability, int side);
+
+bool may_be_noticeable_or_not(struct slowdown slowdown);
+
+/* Takes the lower end from another estimate, and the figure if that is higher. The upper end stays,
+ * since the other may leave out what costs most. Returns false where the other adds nothing, or
+ * lies above that end. */
+bool raise_lower_end(struct slowdown *slowdown, struct slowdown other);

@@ -1,4 +1,4 @@
-#include "analysis/curve/cleaning.h"
+#include "analysis/estimate/cleaning.h"
 
 #include "base/statistics.h"
 
@@ -200,10 +200,11 @@ struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct
 {
     struct cleaning result = trim(blocks, kind, clean);
     while (clean->count / 2 >= FEWEST_MERGED_BLOCKS &&
-           (telling_noise(clean) > (kind == WORK_PACE ? MOST_PACE_NOISE : MOST_CELL_NOISE) ||
+           (telling_noise(clean) > (work_is_pace(kind) ? MOST_PACE_NOISE : MOST_CELL_NOISE) ||
             empty_share(clean) > MOST_EMPTY_SHARE))
         blocks_halve(clean);
     result.too_coarse = kind != WORK_PACE && empty_share(clean) > HOPELESS_EMPTY_SHARE;
+    result.few_counts = work_is_pace(kind) && telling_noise(clean) > MOST_PACE_NOISE;
 
     double levels[MAX_BLOCKS] = {0};
     find_levels(clean, levels);

@@ -1,6 +1,6 @@
-#include "analysis/curve/estimate.h"
+#include "analysis/estimate/estimate.h"
 
-#include "analysis/curve/core_effect.h"
+#include "analysis/estimate/core_effect.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -14,14 +14,15 @@ struct pair {
 };
 
 /* All the work of a block: that of its good cells, scaled up to all the cost that it spent. */
-static double block_work(const struct blocks *blocks, size_t block)
+static struct cell whole_block(const struct blocks *blocks, size_t block)
 {
     struct cell sum = {0};
     for (size_t condition = 0; condition < blocks->conditions; condition++) {
         sum.cost += blocks_cell(blocks, condition, block).cost;
         sum.work += blocks_cell(blocks, condition, block).work;
     }
-    return sum.cost > 0 ? sum.work * blocks->spent[block] / sum.cost : 0;
+    double spent = blocks->spent[block];
+    return (struct cell){spent, sum.cost > 0 ? sum.work * spent / sum.cost : 0};
 }
 
 static double resampled_log_error(const struct pair *pairs, size_t count)
@@ -107,9 +108,21 @@ static struct moments core_gaps(const struct blocks *blocks, size_t condition)
     return gaps;
 }
 
+/* To divide by a small count reads high, most at sizes with few visits. Speeds, as shares of the
+ * block's own, have no such bias, but they weigh unlike phases only roughly. */
+static struct pair pair_of(bool few_counts, struct cell whole, struct cell pressed,
+                           struct cell base)
+{
+    if (!few_counts)
+        return (struct pair){whole.work * pressed.cost / pressed.work,
+                             whole.work * base.cost / base.work};
+    double weight = whole.cost * whole.cost / whole.work;
+    return (struct pair){weight * base.work / base.cost, weight * pressed.work / pressed.cost};
+}
+
 /* Each block's cost at the condition is what it would be at the core's speed in its baseline. */
-static struct slowdown slowdown_by_slope(const struct blocks *blocks, size_t condition,
-                                         const double *work, double core_slope)
+static struct slowdown slowdown_by_slope(const struct blocks *blocks, bool few_counts,
+                                         size_t condition, double core_slope)
 {
     struct pair pairs[MAX_BLOCKS], sum = {0};
     size_t count = 0;
@@ -119,8 +132,7 @@ static struct slowdown slowdown_by_slope(const struct blocks *blocks, size_t con
         if (!have_work(pressed, base))
             continue;
         pressed.cost = cost_at_core_speed_of(pressed, base, core_slope);
-        pairs[count] = (struct pair){work[block] * pressed.cost / pressed.work,
-                                     work[block] * base.cost / base.work};
+        pairs[count] = pair_of(few_counts, whole_block(blocks, block), pressed, base);
         sum.pressed += pairs[count].pressed;
         sum.baseline += pairs[count++].baseline;
     }
@@ -140,13 +152,13 @@ static bool is_by_chance(const struct moments *gaps)
     return fabs(gaps->mean) <= moments_margin(gaps, RARELY);
 }
 
-static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition,
-                                   const double *work, struct core_effect core)
+static struct slowdown slowdown_at(const struct blocks *blocks, bool few_counts, size_t condition,
+                                   struct core_effect core)
 {
     struct moments gaps = core_gaps(blocks, condition);
     if (core.slope == 0 || isnan(gaps.mean) || gaps.count < FEWEST_BLOCKS)
-        return slowdown_by_slope(blocks, condition, work, 0);
-    struct slowdown slowdown = slowdown_by_slope(blocks, condition, work, core.slope);
+        return slowdown_by_slope(blocks, few_counts, condition, 0);
+    struct slowdown slowdown = slowdown_by_slope(blocks, few_counts, condition, core.slope);
     /* The slope was fitted in part to these pairs, which lose that part of a degree of freedom. */
     double lost = fmin(gaps.squares / 2 / core.squares, 1);
     slowdown.log_error =
@@ -159,8 +171,7 @@ static struct slowdown slowdown_at(const struct blocks *blocks, size_t condition
     return slowdown;
 }
 
-static void describe_baseline(const struct blocks *blocks, const double *work,
-                              struct estimate *estimate)
+static void describe_baseline(const struct blocks *blocks, struct estimate *estimate)
 {
     double rates[MAX_BLOCKS];
     struct cell sum = {0};
@@ -170,8 +181,9 @@ static void describe_baseline(const struct blocks *blocks, const double *work,
         if (cell.work <= 0)
             continue;
         rates[count] = cell.cost / cell.work;
-        sum.cost += work[block] * rates[count++];
-        sum.work += work[block];
+        double work = whole_block(blocks, block).work;
+        sum.cost += work * rates[count++];
+        sum.work += work;
     }
     estimate->baseline_cost = count ? sum.cost / sum.work : NAN;
     estimate->baseline_spread = count < FEWEST_BLOCKS
@@ -187,18 +199,16 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     if (estimate->cleaning.too_coarse)
         blocks_clear(&clean);
 
-    double work[MAX_BLOCKS] = {0};
-    for (size_t block = 0; block < clean.count; block++)
-        work[block] = block_work(&clean, block);
     struct core_effect core = fit_core_effect(&clean, work_is_whole(kind));
     estimate->at_equal_core_speed = core.slope > 0;
     for (size_t condition = 0; condition < MAX_CONDITIONS; condition++) {
-        estimate->at[condition] = slowdown_at(&clean, condition, work, core);
+        estimate->at[condition] =
+            slowdown_at(&clean, estimate->cleaning.few_counts, condition, core);
         estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
     }
     if (!estimate->has_curve)
         estimate->at[0].value = estimate->at[0].log_error = NAN;
-    describe_baseline(&clean, work, estimate);
+    describe_baseline(&clean, estimate);
     blocks_clear(&clean);
 }
 
@@ -210,4 +220,23 @@ double slowdown_bound(struct slowdown slowdown, double miss_probability, int sid
         side < 0 && slowdown.log_error_below > 0 ? slowdown.log_error_below : slowdown.log_error;
     return slowdown.value * exp(side * student_t(miss_probability, slowdown.blocks - 1) * error -
                                 (side < 0 ? slowdown.log_excess : 0));
+}
+
+bool may_be_noticeable_or_not(struct slowdown slowdown)
+{
+    return slowdown_bound(slowdown, INTERVAL_MISS, -1) <= NOTICEABLE_SLOWDOWN &&
+           slowdown_bound(slowdown, INTERVAL_MISS, +1) > NOTICEABLE_SLOWDOWN;
+}
+
+bool raise_lower_end(struct slowdown *slowdown, struct slowdown other)
+{
+    double low = slowdown_bound(other, INTERVAL_MISS, -1),
+           high = slowdown_bound(*slowdown, INTERVAL_MISS, +1),
+           value = fmax(slowdown->value, other.value);
+    if (!(low > fmax(slowdown_bound(*slowdown, INTERVAL_MISS, -1), 1) && value < high))
+        return false;
+    double t = student_t(INTERVAL_MISS, other.blocks - 1);
+    *slowdown = (struct slowdown){value, log(high / value) / t, other.blocks, other.log_excess,
+                                  (log(value / low) - other.log_excess) / t};
+    return true;
 }

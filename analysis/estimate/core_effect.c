@@ -1,4 +1,4 @@
-#include "analysis/curve/core_effect.h"
+#include "analysis/estimate/core_effect.h"
 
 #include "base/statistics.h"
 

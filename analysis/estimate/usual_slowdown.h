@@ -2,10 +2,11 @@
  * and a host's changes of speed all widen the interval of the whole job, and hardly move this. */
 #pragma once
 
-#include "analysis/curve/estimate.h"
+#include "analysis/estimate/estimate.h"
 #include "analysis/samples/series.h"
 
 /* Where an interval spans a noticeable slowdown, raises it and its lower end to the usual ones.
- * Nothing is lowered, since a rare phase may cost far more than is usual. */
+ * Nothing is lowered, since a rare phase may cost far more than is usual. Each condition
+ * counts as the one that `counts_as` gives. */
 void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
-                               struct estimate *estimate);
+                               const size_t counts_as[MAX_CONDITIONS], struct estimate *estimate);
