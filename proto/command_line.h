@@ -2,6 +2,8 @@
 
 #include "proto/stream.h"
 
+#define USUAL_BUDGET_NS UINT64_C(60000000000)
+
 /* To be freed with g_strfreev. */
 GStrv arguments_of(const ProtobufCBinaryData *words, size_t count);
 

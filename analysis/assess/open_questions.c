@@ -60,6 +60,10 @@ static void ask_for_time(Assessment *assessment, const struct point *point)
         finding_advise(finding, "let the client run for that long");
         return;
     }
+    /* That warning's command already goes on for long enough. */
+    if (needed_ns <= USUAL_BUDGET_NS &&
+        findings_with_code(assessment->findings, finding_row(FINDING_NOT_REPEATED)->code))
+        return;
     bool repeats = can_be_run_whole(curve->header);
     g_autofree char *time =
         g_strdup_printf("%s=%.0fs", repeats ? "--budget" : "--duration", ceil(needed_ns / 1e9));

@@ -4,10 +4,9 @@
 #include "pirate/options/log_options.h"
 #include "pirate/options/record_values.h"
 #include "pirate/options/units.h"
+#include "proto/command_line.h"
 
 #include <string.h>
-
-static const uint64_t USUAL_BUDGET_NS = 60000000000;
 
 static const struct argp_option OPTIONS[] = {
     {NULL, 0, NULL, 0, "Most measurements need none of these, and few need more:", 1},

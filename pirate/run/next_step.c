@@ -2,12 +2,16 @@
 
 #include "analysis/assess/doubts.h"
 #include "analysis/assess/open_questions.h"
+#include "analysis/assess/verdict.h"
 #include "analysis/curve/pace.h"
 
 #include <math.h>
 
 /* A host that spoils so many tries is not about to stop. */
 enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12 };
+
+/* One short run is thin evidence, and whole runs tell far less for their time. */
+enum { TURNS_TO_JUDGE_BY = 3 };
 
 bool repeats_were_asked_for(const struct settings *settings)
 {
@@ -48,10 +52,8 @@ static bool lack_common_work(Assessment *const *jobs, size_t count, bool pace_se
     return !counted_alike && !paced;
 }
 
-/* One short run is thin evidence, and whole runs tell far less for their time. */
 static bool sweeps_may_yet_compare(const struct history *history, const Assessment *job)
 {
-    enum { TURNS_TO_JUDGE_BY = 3 };
     return (job->usable && history->measured_turns < TURNS_TO_JUDGE_BY &&
             history->settings->runs <= 0) ||
            is_about_to_show_a_slowdown(job);
@@ -89,6 +91,18 @@ static bool sweeps_may_show_a_slowdown(const struct history *history, const Asse
             would_become_narrow(history, hardest_point(sizes)));
 }
 
+/* A host moves CPUs apart for seconds at a time, which says nothing against sweeps. But another
+ * sweep must not take the last chance of whole runs. */
+static bool host_spoilt_the_sweeps(const struct history *history, const Assessment *job)
+{
+    const double MUCH = 0.1;
+    const struct series *visits = job->curve->tally->visits;
+    size_t spoilt = visits->faults[FINDING_APART] + visits->faults[FINDING_SAME_CORE];
+    return history->measured_turns < TURNS_TO_JUDGE_BY && !is_decided(job) &&
+           turns_left(history) != FEWEST_WHOLE_RUNS &&
+           (double)spoilt > MUCH * (double)visits->samples;
+}
+
 void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pace_serves)
 {
     const struct settings *settings = history->settings;
@@ -96,13 +110,15 @@ void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pa
          alone = history->jobs == 1 && settings->work.kind == WORK_AUTO,
          unlike = rivals && lack_common_work(jobs, history->jobs, pace_serves);
     for (size_t i = 0; i < history->jobs; i++) {
-        bool sweeps_on =
-            rivals ? pace_serves && sweeps_may_yet_compare(history, jobs[i])
-                   : alone && settings->runs <= 0 && sweeps_may_show_a_slowdown(history, jobs[i]);
+        bool may_go_on = alone && settings->runs <= 0,
+             spoilt = may_go_on && host_spoilt_the_sweeps(history, jobs[i]),
+             sweeps_on =
+                 rivals ? pace_serves && sweeps_may_yet_compare(history, jobs[i])
+                        : spoilt || (may_go_on && sweeps_may_show_a_slowdown(history, jobs[i]));
         history->of[i].needs_samples |= alone && sweeps_on;
-        history->of[i].needs_whole_runs = unlike ||
-                                          (alone && sweeps_would_not_decide(history, jobs[i])) ||
-                                          (sweeps_need_whole_runs(settings, jobs[i]) && !sweeps_on);
+        history->of[i].needs_whole_runs =
+            unlike || (alone && !spoilt && sweeps_would_not_decide(history, jobs[i])) ||
+            (sweeps_need_whole_runs(settings, jobs[i]) && !sweeps_on);
     }
 }
 

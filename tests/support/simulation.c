@@ -215,7 +215,8 @@ static void visit(struct world *world, struct condition condition)
 {
     const struct simulation *is = &world->is;
     uint32_t bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
-    bool apart = g_rand_double(world->random) < is->apart, whole = is->whole_runs;
+    bool apart = g_rand_double(world->random) < is->apart || world->run <= is->runs_apart,
+         whole = is->whole_runs;
     double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
     double slowdown = apart ? 1 : slowdown_under(world, condition),
            noise = exp(is->noise * normal(world->random));

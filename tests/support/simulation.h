@@ -72,6 +72,7 @@ struct simulation {
     bool by_cpi, never_waits; /* their CPI is all the evidence; their loop only prefetches */
     double lost_size;         /* whose samples are rejected after the first few */
     double apart;             /* the share of samples with the CPUs under different caches */
+    unsigned runs_apart;      /* so many runs at the start have them apart throughout */
     double last_cpu_apart;    /* the same, for the checks of the target's last CPU */
     double spared; /* the share of whole runs that spend up to half of their work out of reach */
 

@@ -183,6 +183,29 @@ static void a_slowdown_that_sweeps_will_show_takes_no_whole_runs(void)
     }
 }
 
+static void a_run_that_the_host_spoilt_is_swept_again_but_not_for_ever(void)
+{
+    struct story story = {.job = {.slowdown = 2, .runs_apart = 1}};
+    CU_ASSERT_STRING_EQUAL(drive(story), "AA");
+    CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+    story.job.runs_apart = 100;
+    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
+    story.writes_to_disk = true;
+    CU_ASSERT_STRING_EQUAL(drive(story), "A");
+}
+
+static void a_second_command_to_go_on_is_given_only_for_a_longer_budget(void)
+{
+    for (int is_near = 0; is_near < 2; is_near++) {
+        drive((struct story){.job = {.slowdown = is_near ? 1.08 : 1.11, .noise = 0.1},
+                             .writes_to_disk = true});
+        g_autoptr(Assessment) found =
+            assess(curve_open(scratch_path("a.pb"), &(struct analysis_options){0}, NULL));
+        const Finding *between = findings_with_code(found->findings, "in-between");
+        CU_ASSERT(stage.declined && between && (between->remedy != NULL) == is_near);
+    }
+}
+
 static void a_clock_test_that_cannot_finish_takes_no_runs(void)
 {
     struct story story = {.job = SILENT, .settings = {.budget_ns = 13 * SECOND_NS}};
@@ -272,6 +295,8 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
                        TEST(whole_runs_take_over_from_a_pace_that_would_not_decide_in_time),
                        TEST(a_slowdown_that_sweeps_will_show_takes_no_whole_runs),
+                       TEST(a_run_that_the_host_spoilt_is_swept_again_but_not_for_ever),
+                       TEST(a_second_command_to_go_on_is_given_only_for_a_longer_budget),
                        TEST(a_clock_test_that_cannot_finish_takes_no_runs),
                        TEST(whole_runs_keep_to_a_size_that_is_held),
                        TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),
