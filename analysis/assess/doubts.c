@@ -50,14 +50,14 @@ static void doubt_the_clock(const Curve *curve, Findings *findings)
 /* Beside a slowdown that showed, a small part that was missed changes little. */
 static void doubt_the_coverage(const Curve *curve, bool shows_slowdown, Findings *findings)
 {
-    const double MOST = 0.9;
     const struct coverage *coverage = &curve->coverage;
     const struct series *series = curve->series;
     double percent = floor(100 * MIN(coverage->at_work, coverage->measured));
     if (!curve->tally->region_name &&
-        coverage->inside < (shows_slowdown ? MOST : NEARLY_ALL_OF_THE_JOB))
+        coverage->inside < (shows_slowdown ? MOST_OF_THE_JOB : NEARLY_ALL_OF_THE_JOB))
         FIND(findings, REGIONS_ONLY, floor(100 * coverage->inside));
-    if (!curve_misses_part_of_the_job(curve) || (shows_slowdown && percent >= 100 * MOST))
+    if (!curve_misses_part_of_the_job(curve) ||
+        (shows_slowdown && percent >= 100 * MOST_OF_THE_JOB))
         return;
     if (coverage->at_work >= NEARLY_ALL_OF_THE_JOB &&
         (double)(series->samples - series->faults[FINDING_NONE] - series->faults[FINDING_IDLE]) >
@@ -183,8 +183,7 @@ bool is_about_to_show_a_slowdown(const Assessment *assessment)
     const struct point *largest = hardest_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
     g_autoptr(Findings) lasting = findings_new();
     find_doubts(assessment->curve, true, lasting);
-    return largest && lasting->len == 0 &&
-           largest->slowdown.value > NOTICEABLE_SLOWDOWN * exp(largest->slowdown.log_excess);
+    return largest && lasting->len == 0 && point_leans_to_a_slowdown(largest);
 }
 
 void doubt_if_starved(Assessment *assessment)

@@ -187,7 +187,7 @@ bool is_decided(const Assessment *assessment)
 bool more_samples_could_decide(const Assessment *assessment)
 {
     EACH_FINDING (finding, assessment->findings)
-        if (finding->withholds > WITHHOLDS_ALL_CLEAR)
+        if (finding->withholds > WITHHOLDS_ALL_CLEAR && finding->kind != FINDING_FASTER)
             return false;
     struct points groups[MAX_GROUPS];
     bool unsure = false, unproven = false, unprovable = false;
@@ -199,7 +199,7 @@ bool more_samples_could_decide(const Assessment *assessment)
         }
     EACH_FINDING (finding, assessment->findings)
         unprovable |= finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
-                      finding->kind == FINDING_OTHER_THREADS ||
+                      finding->kind == FINDING_OTHER_THREADS || finding->kind == FINDING_FASTER ||
                       finding->kind == FINDING_HUNGRY_PHASE ||
                       finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);

@@ -5,6 +5,9 @@
 
 #define NEARLY_ALL_OF_THE_JOB (1 - PHASE_THAT_MATTERS)
 
+/* Enough to show a slowdown, though not to clear one. */
+#define MOST_OF_THE_JOB 0.9
+
 struct coverage {
     double inside;        /* the regions that are reported; 1 without any */
     double at_work;       /* of that, what fell in samples with some of the work */

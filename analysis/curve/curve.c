@@ -1,6 +1,7 @@
 #include "analysis/curve/curve.h"
 
 #include "analysis/requests/join.h"
+#include "base/statistics.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -76,9 +77,11 @@ bool curve_is_sparse(const Curve *curve)
 const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;
+    /* Of many rough points, one is often low by chance. */
+    double miss = INTERVAL_MISS / fmax((double)curve->all_count - 1, 1);
     EACH_OF (point, curve_all_points(curve))
         if (point_counts(point) && curve_was_asked_for(curve, point) &&
-            point->slowdown.value < PLAINLY_FASTER && point->slowdown_high < 1)
+            point->slowdown.value < PLAINLY_FASTER && slowdown_bound(point->slowdown, miss, +1) < 1)
             return point;
     return NULL;
 }

@@ -228,6 +228,11 @@ bool point_shows_a_slowdown(const struct point *point)
     return point->slowdown.value > NOTICEABLE_SLOWDOWN && point->slowdown_low > 1;
 }
 
+bool point_leans_to_a_slowdown(const struct point *point)
+{
+    return point->slowdown.value > NOTICEABLE_SLOWDOWN * exp(point->slowdown.log_excess);
+}
+
 const struct point *hardest_point(struct points points)
 {
     const struct point *hardest = NULL;

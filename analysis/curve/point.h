@@ -58,6 +58,9 @@ bool point_counts(const struct point *point);
 /* One that is surely there, and more likely than not to be noticeable. */
 bool point_shows_a_slowdown(const struct point *point);
 
+/* More samples are likely to make it surely noticeable. */
+bool point_leans_to_a_slowdown(const struct point *point);
+
 static inline bool neighbour_let_down(const struct point *point)
 {
     return point->fault == FINDING_NEIGHBOUR_IDLE || point->fault == FINDING_NEIGHBOUR_FAILED;

@@ -245,7 +245,6 @@ static void choose_among_candidates(Curve *curve)
  * thread that only reads makes none. So they may show a slowdown, and never clear one. */
 static void prefer_if_it_shows_more(Curve *curve, enum work kind)
 {
-    const double MOST_OF_THE_JOB = 0.9;
     const Tally *tally = curve->tally;
     enum work chosen = curve->work;
     struct points groups[MAX_GROUPS];

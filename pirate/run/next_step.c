@@ -86,9 +86,11 @@ static bool sweeps_would_not_decide(const struct history *history, const Assessm
 static bool sweeps_may_show_a_slowdown(const struct history *history, const Assessment *job)
 {
     struct points sizes = curve_points_of(job->curve, PRESSURE_CACHE);
-    return job->usable && !surely_slowed_point(sizes) && is_about_to_show_a_slowdown(job) &&
-           (turns_left(history) < FEWEST_WHOLE_RUNS ||
-            would_become_narrow(history, hardest_point(sizes)));
+    const struct point *hardest = hardest_point(sizes);
+    return job->usable && hardest && !surely_slowed_point(sizes) &&
+           point_leans_to_a_slowdown(hardest) && job->curve->clock != CLOCK_TIED &&
+           job->curve->coverage.at_work >= MOST_OF_THE_JOB &&
+           (turns_left(history) < FEWEST_WHOLE_RUNS || would_become_narrow(history, hardest));
 }
 
 /* A host moves CPUs apart for seconds at a time, which says nothing against sweeps. But another

@@ -64,6 +64,14 @@ class RealRecordings(Case):
         self.assertEqual(self.report("--work=pace", path=stored("zen3-compiler"))["verdict"],
                          "inconclusive")
 
+    def test_changes_bound_a_slowdown_and_one_low_point_of_eleven_is_chance(self):
+        """One run of `zstd -19`, whose bytes move in bulk."""
+        report = self.report(path=stored("zen3-changes"))
+        self.assertEqual((report["work"], report["doubts"]), ("pace", []))
+        text = self.pirate("report", stored("zen3-changes")).stdout
+        self.assertIn("It slows by 3% to 41%", text)
+        self.assertIn("pace of changes to memory", text)
+
     def test_slow_references_make_no_hungry_phase(self):
         """In one sample they were so slow that 17 MiB of misses lay under the limit."""
         need = self.report(path=stored("zen3-compiler"))["working_set"]
