@@ -100,7 +100,7 @@ endforeach
 # These put fakes in the place of what their subject calls.
 faked = {
   'change_rounds': ['processes_time'],
-  'driver': ['monotonic_ns', 'rig_add_bandits', 'run_hook', 'run_once'],
+  'driver': ['monotonic_ns', 'rig_add_bandits', 'run_hook', 'run_once', 'user_agrees'],
   'sweep': [
     'monotonic_ns',
     'sampler_begin',

@@ -56,16 +56,21 @@ bool curve_pool_largest_sizes(Curve *curve)
     const struct point *hardest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
     if (!hardest || !may_be_noticeable_or_not(hardest->slowdown))
         return false;
-    size_t counts_as[MAX_CONDITIONS], index = series_index(series, hardest->condition), pooled = 0;
+    size_t counts_as[MAX_CONDITIONS], index = series_index(series, hardest->condition), samples = 0;
     count_each_as_itself(counts_as);
     EACH_POINT (point, curve)
         if (is_much_like(point, hardest)) {
             counts_as[series_index(series, point->condition)] = index;
-            pooled++;
+            samples += point->samples;
         }
-    if (pooled < 2)
+    if (samples <= hardest->samples)
         return false;
     struct estimate together;
     estimate_as(curve, counts_as, &together);
-    return raise_lower_end(&curve->estimate.at[index], together.at[index]);
+    /* A few blocks may agree by chance, and more closely than the added samples can explain. */
+    struct slowdown pooled = together.at[index];
+    pooled.log_error_below =
+        fmax(log_error_below(pooled),
+             log_error_below(hardest->slowdown) * sqrt((double)hardest->samples / (double)samples));
+    return raise_lower_end(&curve->estimate.at[index], pooled);
 }

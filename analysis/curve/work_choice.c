@@ -148,14 +148,19 @@ struct occupancy curve_held_when_pressed(const Curve *curve)
     return occupancy_estimate(&sums, &curve->tally->occupancy);
 }
 
+static bool has_several_busy_threads(const struct series *series)
+{
+    const double BY_CHANCE = 0.05; /* as when a thread wakes for a moment */
+    return (double)series->several_busy > BY_CHANCE * (double)series->thread_counts;
+}
+
 bool curve_may_miss_a_thread(const Curve *curve)
 {
     const struct point *baseline = curve_point_at(curve, 0);
-    const double BY_CHANCE = 0.05; /* as when a thread wakes for a moment */
     /* Who names the work says that it is the work that matters. */
     if (curve->tally->work.kind != WORK_AUTO || !baseline || curve->tally->region_name ||
         (curve->work != WORK_PROGRESS && curve->work != WORK_REGION && !work_is_io(curve->work)) ||
-        (double)curve->series->several_busy <= BY_CHANCE * (double)curve->series->thread_counts)
+        !has_several_busy_threads(curve->series))
         return false;
     struct occupancy pressed = curve_held_when_pressed(curve);
     return !occupancy_is_useful(pressed, curve->header->p_setup->cache_size) ||
@@ -257,8 +262,10 @@ static void prefer_if_it_shows_more(Curve *curve, enum work kind)
     bool was_sure = is_surely_slowed(curve);
     curve_measure_by(curve, kind);
     largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    /* With neither cause, it is pace that read high. */
+    bool may_read_low = curve->clock != CLOCK_PASSED || has_several_busy_threads(curve->series);
     if (!largest || !(largest->slowdown.value > NOTICEABLE_SLOWDOWN) ||
-        largest->slowdown_high < least || !(width_at_largest(curve) < width) ||
+        (may_read_low && largest->slowdown_high < least) || !(width_at_largest(curve) < width) ||
         (was_sure && !is_surely_slowed(curve)) || curve->clock == CLOCK_TIED ||
         curve->coverage.at_work < MOST_OF_THE_JOB)
         curve_measure_by(curve, chosen);

@@ -200,7 +200,7 @@ struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct
 {
     struct cleaning result = trim(blocks, kind, clean);
     while (clean->count / 2 >= FEWEST_MERGED_BLOCKS &&
-           (telling_noise(clean) > (work_is_pace(kind) ? MOST_PACE_NOISE : MOST_CELL_NOISE) ||
+           ((!work_is_pace(kind) && telling_noise(clean) > MOST_CELL_NOISE) ||
             empty_share(clean) > MOST_EMPTY_SHARE))
         blocks_halve(clean);
     result.too_coarse = kind != WORK_PACE && empty_share(clean) > HOPELESS_EMPTY_SHARE;

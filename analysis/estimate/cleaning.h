@@ -11,7 +11,7 @@ struct cleaning {
     double left_early; /* the share left out because it came before the settling last grew */
     bool early_visits; /* blocks from before the settling last grew had to stay in */
     bool too_coarse;   /* many cells have cost and no work, even when merged */
-    bool few_counts;   /* pace rests on so few lines that cells are noisy, even when merged */
+    bool few_counts;   /* pace rests on so few lines that cells are noisy */
 };
 
 /* Fills *clean, to be freed with blocks_clear. Each of its cells has cost and work, or neither. */

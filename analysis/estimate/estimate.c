@@ -212,12 +212,16 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     blocks_clear(&clean);
 }
 
+double log_error_below(struct slowdown slowdown)
+{
+    return slowdown.log_error_below > 0 ? slowdown.log_error_below : slowdown.log_error;
+}
+
 double slowdown_bound(struct slowdown slowdown, double miss_probability, int side)
 {
     if (!isfinite(slowdown.value))
         return NAN;
-    double error =
-        side < 0 && slowdown.log_error_below > 0 ? slowdown.log_error_below : slowdown.log_error;
+    double error = side < 0 ? log_error_below(slowdown) : slowdown.log_error;
     return slowdown.value * exp(side * student_t(miss_probability, slowdown.blocks - 1) * error -
                                 (side < 0 ? slowdown.log_excess : 0));
 }

@@ -28,6 +28,8 @@ struct estimate {
 /* Condition 0 of the blocks is the baseline. */
 void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct estimate *estimate);
 
+double log_error_below(struct slowdown slowdown);
+
 /* The bound on one side (-1 or +1) of an interval that misses with that probability. */
 double slowdown_bound(struct slowdown slowdown, double miss_probability, int side);
 

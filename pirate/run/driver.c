@@ -22,7 +22,7 @@ struct campaign {
     struct history history;
     unsigned turns;         /* since the warm-ups */
     size_t whole_runs;      /* that the budget seemed to allow, when they began */
-    struct settings agreed; /* the user's, with more runs allowed */
+    struct settings agreed; /* the user's, with a longer budget */
     struct conditions round;
     uint64_t limit_ns; /* on a run that the user did not ask for */
 };
@@ -215,13 +215,14 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
     runs = sweeps ? (long)turns_left(&campaign->history) + 1 : runs;
     struct short_text cost = text_span((double)runs * turn_ns);
     g_autofree char *question = g_strdup_printf(
-        "One run gave no sure curve, and %s. Is it safe to run it %ld more times, for about %s?",
-        reason, runs - 1, cost.text);
+        "One run gave no sure curve, and %s. Is it safe to run it again, for up to %s?", reason,
+        cost.text);
     if (!settings->quiet && !job_read_pipe(job) && campaign->history.controls == 0 &&
         settings->runs == RUNS_UNASKED && !settings->control &&
         user_agrees(question, &job->rig->signals)) {
         campaign->agreed = *settings;
-        campaign->agreed.runs = sweeps ? RUNS_AUTO : runs;
+        campaign->agreed.budget_ns = (uint64_t)ceil((double)runs * turn_ns);
+        campaign->history.may_repeat = true;
         campaign->history.settings = &campaign->agreed;
         return true;
     }

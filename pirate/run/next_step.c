@@ -206,9 +206,10 @@ static struct step after_first_run(const struct history *history)
         const struct behaviour *behaviour = &history->of[i].behaviour;
         if (settings->runs <= 0 && is_idle_or_instant(behaviour))
             return (struct step){STEP_END};
-        const char *reason = repeats_were_asked_for(settings) && !behaviour->read_pipe
-                                 ? NULL
-                                 : unlike_a_benchmark(behaviour);
+        const char *reason =
+            (history->may_repeat || repeats_were_asked_for(settings)) && !behaviour->read_pipe
+                ? NULL
+                : unlike_a_benchmark(behaviour);
         if (!reason && settings->runs <= 0 && lacks_time_for_whole_runs(history))
             reason = "enough whole runs would not fit --budget";
         if (reason)

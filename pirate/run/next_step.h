@@ -23,6 +23,7 @@ struct history {
     struct standing of[MAX_JOBS];
     bool answered;                /* the question that several jobs are run for */
     unsigned most_sweeping_turns; /* that are spent on it; 0 for no limit */
+    bool may_repeat;              /* the user said so, when asked */
     bool stopped, declined_repeats, declined_controls;
     unsigned warm_ups, measured_turns, controls;
     double spent_ns; /* since the first measured run began */

@@ -1,5 +1,7 @@
 """Do real programs get an answer from one command with no tuning, and the same one each time?"""
 import json
+import os
+import pty
 import random
 import shlex
 import shutil
@@ -9,10 +11,10 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from tools import MIB, NOBODY, Json, describe, make_text, record, run, show, trusted
+from tools import MIB, NOBODY, Json, describe, make_text, record, report, run, show, trusted
 
 ENTER = "--probe=inside"  # what a terminal would ask
 RECORDINGS, COMPARISONS, LOAD_S = 5, 10, 40
@@ -139,6 +141,22 @@ def answer(words: Words) -> Json:
     return {**record(*words), "seconds": time.monotonic() - began, "batch": words[0] == "--"}
 
 
+def answer_with_consent(words: Words) -> Json:
+    """On a terminal, with a yes to the question whether it is safe to repeat."""
+    Path("pirate.pb").unlink(missing_ok=True)
+    began = time.monotonic()
+    child, terminal = pty.fork()
+    if not child:
+        os.execvp("pirate", ["pirate", *words])
+    with suppress(OSError):  # a closed terminal gives an error, not an end of file
+        while shown := os.read(terminal, 1 << 16):
+            if b"[y/N]" in shown:
+                os.write(terminal, b"y\n")
+    os.close(terminal)
+    os.waitpid(child, 0)
+    return {**report(), "seconds": time.monotonic() - began}
+
+
 def tell(name: str, answers: list[Json]) -> None:
     first, verdicts = answers[0], Counter(found["verdict"] for found in answers)
     need, points = first["working_set"], trusted(first)
@@ -163,6 +181,7 @@ def real_programs() -> None:
     show("verdicts at the first try", f"{verdicts} of {len(firsts)}", verdicts >= len(firsts) - 1)
     show("working sets at the first try", f"{needs} of {len(firsts)}", needs == len(firsts))
     show("time to the answer, for the batch jobs", f"a median of {seconds:.0f} s", seconds <= 15)
+    tell("g++ with a yes", [answer_with_consent(["--", *compiler()]) for _ in range(RECORDINGS)])
 
 
 def unchanged_jobs() -> dict[str, Words]:

@@ -201,7 +201,7 @@ static struct simulated_memory memory_under(const struct world *world, struct co
         part * is->working_set,
         is->cold_bytes + (1 - part) * is->working_set,
         part * simulated_held_bytes(is, is->keeps_cache ? 1 : squeeze_of(is, condition, slowdown)),
-        is->touch_gap_ns * slowdown / (1 - away),
+        is->touch_gap_ns * pow(slowdown, 1 + is->pace_excess) / (1 - away),
         is->false_hits,
         ROUNDS,
         .followed = is->followed,

@@ -50,9 +50,10 @@ struct simulation {
     /* Its memory, which is probed if it has a working set. It loses a tenth of that for each 0.2 of
      * slowdown. */
     double working_set, cold_bytes;
-    double uncached_share;            /* of the working set, at the baseline */
-    double false_hits, prefetched;    /* see simulated_probes.h */
-    double touch_gap_ns;              /* between touches of one line, at the baseline */
+    double uncached_share;         /* of the working set, at the baseline */
+    double false_hits, prefetched; /* see simulated_probes.h */
+    double touch_gap_ns;           /* between touches of one line, at the baseline */
+    double pace_excess; /* by this share, the log of its slowdown reads high by touches */
     double changes, slope_of_changes; /* see simulated_probes.h */
     bool followed, cyclic;            /* see simulated_probes.h */
     bool outside;                     /* no line is probed twice, so there are no misses or pace */

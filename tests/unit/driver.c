@@ -1,6 +1,7 @@
 /* Which runs the driver makes of simulated jobs, each of whose runs takes a second. */
 #include "pirate/run/driver.h"
 #include "base/clock.h"
+#include "pirate/run/console.h"
 #include "pirate/run/launching.h"
 #include "pirate/run/run.h"
 #include "tests/support/check.h"
@@ -15,7 +16,7 @@ struct story {
     struct simulation job;
     struct settings settings;
     struct question question;
-    bool has_rival, writes_to_disk;
+    bool has_rival, writes_to_disk, user_agrees;
     unsigned fails_in_run;
 };
 
@@ -25,7 +26,7 @@ static struct {
     World *worlds[2];
     uint64_t now_ns;
     /* A or B for a sweeping run of a job; for a whole one its size in steps, or C for the clock
-     * test; + where bandits are added; and the hooks' own commands. */
+     * test; + where bandits are added; ? for a question; and the hooks' own commands. */
     char told[256];
     enum verdict verdict;
     bool declined;
@@ -35,6 +36,7 @@ FAKES(monotonic_ns);
 FAKES(rig_add_bandits);
 FAKES(run_hook);
 FAKES(run_once);
+FAKES(user_agrees);
 
 static void tell(char letter)
 {
@@ -56,6 +58,12 @@ bool fake_run_hook(G_GNUC_UNUSED Job *job, G_GNUC_UNUSED const char *option, con
 {
     tell(*command);
     return true;
+}
+
+bool fake_user_agrees(G_GNUC_UNUSED const char *question, G_GNUC_UNUSED struct signals *signals)
+{
+    tell('?');
+    return stage.is.user_agrees;
 }
 
 struct behaviour fake_run_once(Job *job, struct run_order order)
@@ -87,7 +95,7 @@ static const char *drive(struct story story)
     size_t count = story.has_rival ? 2 : 1;
     stage.is = story;
     *stage.told = '\0';
-    settings->quiet = true;
+    settings->quiet = !story.user_agrees;
     settings->work.kind = WORK_AUTO;
     settings->budget_ns = settings->budget_ns ? settings->budget_ns : 60 * SECOND_NS;
     rig->settings = settings;
@@ -158,9 +166,9 @@ static void whole_runs_take_over_from_a_pace_that_would_not_decide_in_time(void)
     CHECK_EQUAL(runs_told("A"), 1);
     CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
     story.settings.budget_ns = 60 * SECOND_NS;
-    CU_ASSERT_STRING_EQUAL(drive(story), "AA");
+    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
     story.settings.budget_ns = FEWEST_WHOLE_RUNS * SECOND_NS;
-    CU_ASSERT_STRING_EQUAL(drive(story), "AA");
+    CU_ASSERT_STRING_EQUAL(drive(story), "AAA");
 }
 
 static void a_slowdown_that_sweeps_will_show_takes_no_whole_runs(void)
@@ -229,6 +237,18 @@ static void a_job_that_may_not_be_safe_to_repeat_is_run_once(void)
 {
     CU_ASSERT_STRING_EQUAL(drive((struct story){.job = SILENT, .writes_to_disk = true}), "A");
     CU_ASSERT(stage.declined);
+}
+
+static void runs_that_the_user_agreed_to_stop_once_the_answer_is_sure(void)
+{
+    struct story stories[] = {{.job = {.slowdown = 1.08, .noise = 0.1}}, {.job = SILENT}};
+    stories[1].job.slowdown = 2;
+    for (size_t i = 0; i < G_N_ELEMENTS(stories); i++) {
+        g_autofree char *as_a_benchmark = g_strconcat("A?", drive(stories[i]) + 1, NULL);
+        stories[i].writes_to_disk = stories[i].user_agrees = true;
+        CU_ASSERT_STRING_EQUAL(drive(stories[i]), as_a_benchmark);
+        CHECK_EQUAL(stage.verdict, VERDICT_SENSITIVE);
+    }
 }
 
 static void bandits_join_for_an_open_cause_unless_the_pressure_was_named(void)
@@ -300,6 +320,7 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(a_clock_test_that_cannot_finish_takes_no_runs),
                        TEST(whole_runs_keep_to_a_size_that_is_held),
                        TEST(a_job_that_may_not_be_safe_to_repeat_is_run_once),
+                       TEST(runs_that_the_user_agreed_to_stop_once_the_answer_is_sure),
                        TEST(bandits_join_for_an_open_cause_unless_the_pressure_was_named),
                        TEST(rivals_take_turns_and_stop_together),
                        TEST(silent_rivals_are_run_whole_only_for_their_costs),

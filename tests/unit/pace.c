@@ -257,6 +257,16 @@ static void page_faults_by_a_timer_clear_nothing_and_lower_nothing(void)
     }
 }
 
+static void page_faults_of_one_thread_that_pass_the_clock_test_overrule_pace(void)
+{
+    struct simulation is = {.slowdown = 1.44, .pace_excess = 1, .faults = 0.1, .noise = 0.02};
+    g_autoptr(Assessment) found = assess_silent(is);
+    CHECK_NEAR(curve_worst_point(found->curve)->slowdown.value, 1.44, 0.02);
+    is.silent_thread = true;
+    g_autoptr(Assessment) of_two_threads = assess_silent(is);
+    CHECK_EQUAL(of_two_threads->curve->work, WORK_PACE);
+}
+
 static void changes_give_a_narrow_slowdown_whatever_their_slope(void)
 {
     static const double slopes[] = {0.5, 1};
@@ -322,6 +332,7 @@ CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(page_faults_show_a_slowdown_that_pace_leaves_open),
                        TEST(page_faults_by_a_timer_clear_nothing_and_lower_nothing),
                        TEST(page_faults_leave_a_neighbour_to_be_cleared_by_pace),
+                       TEST(page_faults_of_one_thread_that_pass_the_clock_test_overrule_pace),
                        TEST(changes_give_a_narrow_slowdown_whatever_their_slope),
                        TEST(changes_clear_nothing_and_need_a_slope),
                        TEST(changes_serve_pace_that_is_asked_for_and_no_comparison),
