@@ -34,7 +34,6 @@ analysis = declare_dependency(
     'curve/replicates.c',
     'curve/response.c',
     'curve/short_phases.c',
-    'curve/slowdowns.c',
     'estimate/cleaning.c',
     'estimate/core_effect.c',
     'estimate/estimate.c',

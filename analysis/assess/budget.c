@@ -18,10 +18,14 @@ static struct budget_result unless_doubted(const Assessment *assessment, enum wi
                                            struct budget_rules rules, struct budget_result result)
 {
     const Finding *doubt = first_doubt(assessment);
-    if (!result.met || !doubt || doubt->withholds < least || rules.allow_untrusted)
+    bool is_doubted = doubt && doubt->withholds >= least,
+         may_read_low = least == WITHHOLDS_ALL_CLEAR && curve_may_read_low(assessment->curve);
+    if (!result.met || !(is_doubted || may_read_low) || rules.allow_untrusted)
         return result;
     g_free(result.text);
-    g_autofree char *clause = finding_clause(doubt);
+    g_autoptr(Finding) of_the_work =
+        FINDING(MAY_READ_LOW, work_description(assessment->curve->work));
+    g_autofree char *clause = finding_clause(is_doubted ? doubt : of_the_work);
     return not_met(g_strdup_printf(
         "the figure may be understated: %s; or accept it with --allow-untrusted", clause));
 }

@@ -109,7 +109,7 @@ static void doubt_the_measurement(const Curve *curve, Findings *findings)
     if (faster && curve->clock != CLOCK_TIED)
         findings_add(findings, work_is_figure(curve->work) ? FINDING(FIGURE_FASTER, when)
                                                            : FINDING(FASTER, when));
-    if (curve->work == WORK_PACE && pace_misses_the_kernel(curve->series))
+    if (work_is_pace(curve->work) && pace_misses_the_kernel(curve->series))
         offer_whole_runs(curve,
                          FIND(findings, PACE_IN_KERNEL,
                               floor(100 * curve->series->kernel_ns / curve->series->cpu_ns)),

@@ -41,6 +41,16 @@ static double times_as_long_to_be_sure(const struct point *point)
     return FOR_FOUR_IN_FIVE * fmax(pow(margin / distance, 2), 1);
 }
 
+/* By the command that the recorder gave when it declined to repeat the job. */
+static bool was_told_to_go_on_for(const Findings *findings, double needed_ns)
+{
+    const Finding *told = findings_with_code(findings, finding_row(FINDING_NOT_REPEATED)->code);
+    for (char **word = told ? told->command : NULL; word && *word; word++)
+        if (g_str_has_prefix(*word, "--budget"))
+            return false;
+    return told && needed_ns <= USUAL_BUDGET_NS;
+}
+
 static void ask_for_time(Assessment *assessment, const struct point *point)
 {
     const double WORTH_WAITING_NS = 3600e9;
@@ -60,9 +70,7 @@ static void ask_for_time(Assessment *assessment, const struct point *point)
         finding_advise(finding, "let the client run for that long");
         return;
     }
-    /* That warning's command already goes on for long enough. */
-    if (needed_ns <= USUAL_BUDGET_NS &&
-        findings_with_code(assessment->findings, finding_row(FINDING_NOT_REPEATED)->code))
+    if (was_told_to_go_on_for(assessment->findings, needed_ns))
         return;
     bool repeats = can_be_run_whole(curve->header);
     g_autofree char *time =

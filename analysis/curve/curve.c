@@ -77,11 +77,14 @@ bool curve_is_sparse(const Curve *curve)
 const struct point *curve_speed_up(const Curve *curve)
 {
     const double PLAINLY_FASTER = 0.9;
-    /* Of many rough points, one is often low by chance. */
+    /* Of many rough points, one is often low by chance. The hardest gives the verdict, so it is
+     * judged alone. */
+    const struct point *hardest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
     double miss = INTERVAL_MISS / fmax((double)curve->all_count - 1, 1);
     EACH_OF (point, curve_all_points(curve))
         if (point_counts(point) && curve_was_asked_for(curve, point) &&
-            point->slowdown.value < PLAINLY_FASTER && slowdown_bound(point->slowdown, miss, +1) < 1)
+            point->slowdown.value < PLAINLY_FASTER &&
+            slowdown_bound(point->slowdown, point == hardest ? INTERVAL_MISS : miss, +1) < 1)
             return point;
     return NULL;
 }

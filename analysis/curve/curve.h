@@ -133,6 +133,9 @@ bool curve_work_is_comparable(const Curve *curve);
 /* Its work was chosen for the slowdown that it shows, and proves no lack of one. */
 bool curve_only_shows_slowdowns(const Curve *curve);
 
+/* Such a curve, where a timer or another thread has not been ruled out. */
+bool curve_may_read_low(const Curve *curve);
+
 /* Whether probes saw short phases that work in the shared cache. Visits cannot time those. */
 bool curve_has_hungry_bursts(const Curve *curve);
 
@@ -140,7 +143,7 @@ bool curve_has_hungry_bursts(const Curve *curve);
 bool curve_hides_slow_samples(const Curve *curve);
 
 /* Whether a busy thread that does none of the counted work could have been slowed unseen: the
- * others keep their pace beside it. It cannot, if the target kept its cache. */
+ * others keep their pace beside it. Occupancy is too rough to rule that out. */
 bool curve_may_miss_a_thread(const Curve *curve);
 
 /* Whether whole runs would tell what the work that was taken unasked cannot. */

@@ -1,7 +1,8 @@
 #include "analysis/curve/work_choice.h"
 
 #include "analysis/curve/pace.h"
-#include "analysis/curve/slowdowns.h"
+#include "analysis/estimate/core_effect.h"
+#include "analysis/estimate/usual_slowdown.h"
 #include "base/statistics.h"
 
 #include <math.h>
@@ -89,14 +90,23 @@ void curve_measure_by(Curve *curve, enum work kind)
     curve->work = kind;
     curve->series = whole && tally->whole_runs->samples ? tally->whole_runs : tally->visits;
     curve->work_steady = kind != WORK_NONE && work_is_steady(&curve->series->census[kind], kind);
-    curve_estimate_slowdowns(curve);
+    struct blocks blocks = {0};
+    if (kind != WORK_NONE && !curve_figure_jumped(curve))
+        blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
+    if (kind == WORK_RUN)
+        blocks_take_out(&blocks, curve->series->spared, fit_core_effect(&blocks, true).slope);
+    estimate_slowdowns(&blocks, kind, &curve->estimate);
+    blocks_clear(&blocks);
+    if (work_is_pace(kind))
+        stretch_to_pace(tally, kind, &curve->estimate);
+    else if (kind < WORK_RUN)
+        narrow_by_usual_slowdowns(curve->series, kind, &curve->estimate);
     struct point_source source = {tally,          curve->series,      &curve->estimate,
                                   kind,           curve->work_steady, curve->has_cost,
                                   curve->requests};
     curve->settling = tally_settling(tally, kind < WORK_RUN ? kind : tally_steady_work(tally));
     add_points(curve, &source);
-    curve->cleared_by_misses = bound_by_misses(curve);
-    if (curve->cleared_by_misses || curve_pool_largest_sizes(curve))
+    if ((curve->cleared_by_misses = bound_by_misses(curve)))
         add_points(curve, &source);
     curve->coverage = find_coverage(&source);
     curve->short_phases =
@@ -154,17 +164,19 @@ static bool has_several_busy_threads(const struct series *series)
     return (double)series->several_busy > BY_CHANCE * (double)series->thread_counts;
 }
 
+bool curve_may_read_low(const Curve *curve)
+{
+    return curve_only_shows_slowdowns(curve) &&
+           (curve->clock != CLOCK_PASSED || has_several_busy_threads(curve->series));
+}
+
 bool curve_may_miss_a_thread(const Curve *curve)
 {
-    const struct point *baseline = curve_point_at(curve, 0);
     /* Who names the work says that it is the work that matters. */
-    if (curve->tally->work.kind != WORK_AUTO || !baseline || curve->tally->region_name ||
-        (curve->work != WORK_PROGRESS && curve->work != WORK_REGION && !work_is_io(curve->work)) ||
-        !has_several_busy_threads(curve->series))
-        return false;
-    struct occupancy pressed = curve_held_when_pressed(curve);
-    return !occupancy_is_useful(pressed, curve->header->p_setup->cache_size) ||
-           occupancy_is_surely_less(pressed, baseline->target);
+    return curve->tally->work.kind == WORK_AUTO && !curve->tally->region_name &&
+           (curve->work == WORK_PROGRESS || curve->work == WORK_REGION ||
+            work_is_io(curve->work)) &&
+           has_several_busy_threads(curve->series);
 }
 
 /* However long it is measured. */
@@ -262,12 +274,10 @@ static void prefer_if_it_shows_more(Curve *curve, enum work kind)
     bool was_sure = is_surely_slowed(curve);
     curve_measure_by(curve, kind);
     largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
-    /* With neither cause, it is pace that read high. */
-    bool may_read_low = curve->clock != CLOCK_PASSED || has_several_busy_threads(curve->series);
     if (!largest || !(largest->slowdown.value > NOTICEABLE_SLOWDOWN) ||
-        (may_read_low && largest->slowdown_high < least) || !(width_at_largest(curve) < width) ||
-        (was_sure && !is_surely_slowed(curve)) || curve->clock == CLOCK_TIED ||
-        curve->coverage.at_work < MOST_OF_THE_JOB)
+        (curve_may_read_low(curve) && largest->slowdown_high < least) ||
+        !(width_at_largest(curve) < width) || (was_sure && !is_surely_slowed(curve)) ||
+        curve->clock == CLOCK_TIED || curve->coverage.at_work < MOST_OF_THE_JOB)
         curve_measure_by(curve, chosen);
 }
 

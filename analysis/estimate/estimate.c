@@ -212,35 +212,12 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     blocks_clear(&clean);
 }
 
-double log_error_below(struct slowdown slowdown)
-{
-    return slowdown.log_error_below > 0 ? slowdown.log_error_below : slowdown.log_error;
-}
-
 double slowdown_bound(struct slowdown slowdown, double miss_probability, int side)
 {
     if (!isfinite(slowdown.value))
         return NAN;
-    double error = side < 0 ? log_error_below(slowdown) : slowdown.log_error;
+    double error =
+        side < 0 && slowdown.log_error_below > 0 ? slowdown.log_error_below : slowdown.log_error;
     return slowdown.value * exp(side * student_t(miss_probability, slowdown.blocks - 1) * error -
                                 (side < 0 ? slowdown.log_excess : 0));
-}
-
-bool may_be_noticeable_or_not(struct slowdown slowdown)
-{
-    return slowdown_bound(slowdown, INTERVAL_MISS, -1) <= NOTICEABLE_SLOWDOWN &&
-           slowdown_bound(slowdown, INTERVAL_MISS, +1) > NOTICEABLE_SLOWDOWN;
-}
-
-bool raise_lower_end(struct slowdown *slowdown, struct slowdown other)
-{
-    double low = slowdown_bound(other, INTERVAL_MISS, -1),
-           high = slowdown_bound(*slowdown, INTERVAL_MISS, +1),
-           value = fmax(slowdown->value, other.value);
-    if (!(low > fmax(slowdown_bound(*slowdown, INTERVAL_MISS, -1), 1) && value < high))
-        return false;
-    double t = student_t(INTERVAL_MISS, other.blocks - 1);
-    *slowdown = (struct slowdown){value, log(high / value) / t, other.blocks, other.log_excess,
-                                  (log(value / low) - other.log_excess) / t};
-    return true;
 }

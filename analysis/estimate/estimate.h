@@ -28,14 +28,5 @@ struct estimate {
 /* Condition 0 of the blocks is the baseline. */
 void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct estimate *estimate);
 
-double log_error_below(struct slowdown slowdown);
-
 /* The bound on one side (-1 or +1) of an interval that misses with that probability. */
 double slowdown_bound(struct slowdown slowdown, double miss_probability, int side);
-
-bool may_be_noticeable_or_not(struct slowdown slowdown);
-
-/* Takes the lower end from another estimate, and the figure if that is higher. The upper end stays,
- * since the other may leave out what costs most. Returns false where the other adds nothing, or
- * lies above that end. */
-bool raise_lower_end(struct slowdown *slowdown, struct slowdown other);

@@ -26,22 +26,21 @@ static struct range usual_range(double *logs, size_t count)
 }
 
 /* It averages speeds over time, which reads low for a job with phases, and never high. */
-static struct slowdown usual_slowdown(const GArray *pairs, const size_t *counts_as,
-                                      size_t condition, double all_cost)
+static struct slowdown usual_slowdown(const GArray *pairs, size_t condition, double all_cost)
 {
     const struct adjacent_pair *begin = (const struct adjacent_pair *)pairs->data,
                                *end = begin + pairs->len;
     g_autofree double *logs = g_new(double, pairs->len);
     size_t count = 0, inside = 0;
     for (const struct adjacent_pair *pair = begin; pair < end; pair++)
-        if (counts_as[pair->condition] == condition)
+        if (pair->condition == condition)
             logs[count++] = pair->log_slowdown;
     if (count < FEWEST_PAIRS)
         return (struct slowdown){NAN, NAN};
     struct range usual = usual_range(logs, count);
     struct moments parts[PARTS] = {{0}}, speeds = {0};
     for (const struct adjacent_pair *pair = begin; pair < end; pair++) {
-        if (counts_as[pair->condition] != condition)
+        if (pair->condition != condition)
             continue;
         double kept = CLAMP(pair->log_slowdown, usual.low, usual.high);
         inside += kept == pair->log_slowdown;
@@ -56,12 +55,21 @@ static struct slowdown usual_slowdown(const GArray *pairs, const size_t *counts_
 }
 
 void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
-                               const size_t counts_as[MAX_CONDITIONS], struct estimate *estimate)
+                               struct estimate *estimate)
 {
     const GArray *pairs = series->adjacent[kind].pairs;
-    for (size_t condition = 1; pairs && condition < series->conditions; condition++)
-        if (may_be_noticeable_or_not(estimate->at[condition]) &&
-            series->at[condition]->condition.kind != PRESSURE_CLOCK_TEST)
-            raise_lower_end(&estimate->at[condition],
-                            usual_slowdown(pairs, counts_as, condition, series->cost));
+    for (size_t condition = 1; pairs && condition < series->conditions; condition++) {
+        struct slowdown *whole = &estimate->at[condition];
+        double low = slowdown_bound(*whole, INTERVAL_MISS, -1),
+               high = slowdown_bound(*whole, INTERVAL_MISS, +1);
+        if (!(low <= NOTICEABLE_SLOWDOWN && high > NOTICEABLE_SLOWDOWN) ||
+            series->at[condition]->condition.kind == PRESSURE_CLOCK_TEST)
+            continue;
+        struct slowdown usual = usual_slowdown(pairs, condition, series->cost);
+        double usual_low = slowdown_bound(usual, INTERVAL_MISS, -1),
+               value = fmax(whole->value, usual.value), t = student_t(INTERVAL_MISS, PARTS - 1);
+        if (usual_low > fmax(low, 1) && value < high)
+            *whole = (struct slowdown){value, log(high / value) / t, PARTS,
+                                       .log_error_below = log(value / usual_low) / t};
+    }
 }

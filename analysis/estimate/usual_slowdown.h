@@ -6,7 +6,6 @@
 #include "analysis/samples/series.h"
 
 /* Where an interval spans a noticeable slowdown, raises it and its lower end to the usual ones.
- * Nothing is lowered, since a rare phase may cost far more than is usual. Each condition
- * counts as the one that `counts_as` gives. */
+ * Nothing is lowered, since a rare phase may cost far more than is usual. */
 void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
-                               const size_t counts_as[MAX_CONDITIONS], struct estimate *estimate);
+                               struct estimate *estimate);

@@ -54,17 +54,6 @@ void blocks_add(struct blocks *blocks, size_t condition, struct cell cell)
     merge(&blocks->cells[condition][blocks->count - 1], cell);
 }
 
-void blocks_regroup(struct blocks *blocks, const size_t counts_as[MAX_CONDITIONS])
-{
-    for (size_t from = 0; from < blocks->conditions; from++) {
-        if (counts_as[from] == from || !blocks->cells[from])
-            continue;
-        for (size_t block = 0; block < blocks->count; block++)
-            merge(&blocks->cells[counts_as[from]][block], blocks->cells[from][block]);
-        g_clear_pointer(&blocks->cells[from], g_free);
-    }
-}
-
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice)
 {
     size_t count = end - first;

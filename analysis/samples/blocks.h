@@ -30,9 +30,6 @@ static inline void blocks_spend(struct blocks *blocks, double cost)
 /* Merges each pair of neighbours. */
 void blocks_halve(struct blocks *blocks);
 
-/* Moves each condition's cells to the one that `counts_as` gives, which must have cells itself. */
-void blocks_regroup(struct blocks *blocks, const size_t counts_as[MAX_CONDITIONS]);
-
 /* A copy of blocks [first, end), and the way to free one. */
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice);
 void blocks_clear(struct blocks *blocks);

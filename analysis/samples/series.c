@@ -66,12 +66,12 @@ static int condition_index(struct series *series, struct condition condition)
     return series->index_by_hash[slot] = series->conditions++;
 }
 
-size_t series_index(const struct series *series, struct condition condition)
+const struct condition_tally *series_at(const struct series *series, struct condition condition)
 {
     size_t index = 0;
     while (!same_condition(series->at[index]->condition, condition))
         index++;
-    return index;
+    return series->at[index];
 }
 
 /* What counters are set against: cost or, in a file that counted none, instructions. */

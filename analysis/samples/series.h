@@ -103,13 +103,7 @@ static inline bool may_be_of_other_units(double figure, double other)
 }
 
 /* Of a condition that it has. */
-size_t series_index(const struct series *series, struct condition condition);
-
-static inline const struct condition_tally *series_at(const struct series *series,
-                                                      struct condition condition)
-{
-    return series->at[series_index(series, condition)];
-}
+const struct condition_tally *series_at(const struct series *series, struct condition condition);
 
 /* False past the limit on conditions. */
 bool series_add(struct series *series, const PerfHeader *header, const struct work_scope *scope,

@@ -228,10 +228,10 @@ enum work tally_steady_work(const Tally *tally)
     return WORK_NONE;
 }
 
-bool tally_may_go_by_pace(const Tally *tally)
+bool tally_may_go_by_changes(const Tally *tally)
 {
     enum work steady = tally_steady_work(tally);
-    return header_has_sweep(tally->header) &&
+    return header_has_sweep(tally->header) && !tally->is_compared &&
            (tally->work.kind == WORK_PACE ||
             (tally->work.kind == WORK_AUTO && (steady == WORK_PACE || steady == WORK_NONE)));
 }

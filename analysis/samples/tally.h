@@ -49,8 +49,8 @@ void tally_restart(Tally *tally);
 /* The best allowed source that has given steady work over the visits so far, or WORK_NONE. */
 enum work tally_steady_work(const Tally *tally);
 
-/* Whether the curve could come to rest on pace, as far as is known yet. */
-bool tally_may_go_by_pace(const Tally *tally);
+/* Whether the curve could come to rest on changes, as far as is known yet. */
+bool tally_may_go_by_changes(const Tally *tally);
 
 /* The sources that the request allows, best first; returns how many. */
 size_t tally_candidates(const Tally *tally, enum work candidates[WORK_COUNT]);

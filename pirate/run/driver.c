@@ -22,7 +22,7 @@ struct campaign {
     struct history history;
     unsigned turns;         /* since the warm-ups */
     size_t whole_runs;      /* that the budget seemed to allow, when they began */
-    struct settings agreed; /* the user's, with a longer budget */
+    struct settings agreed; /* the user's, with another budget */
     struct conditions round;
     uint64_t limit_ns; /* on a run that the user did not ask for */
 };
@@ -155,7 +155,7 @@ static void announce_repeats(struct campaign *campaign, const char *how)
     const double HUNG_FACTOR = 10, HUNG_MARGIN_NS = 5e9;
     const struct history *history = &campaign->history;
     size_t runs = turns_left(history);
-    bool unasked = !repeats_were_asked_for(history->settings);
+    bool unasked = !history->may_repeat && !repeats_were_asked_for(history->settings);
     /* A stopped neighbour may hold a lock that it wants. */
     if (unasked || history->settings->neighbour_count)
         campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);

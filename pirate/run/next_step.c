@@ -112,7 +112,7 @@ void choose_whole_runs(struct history *history, Assessment *const *jobs, bool pa
          alone = history->jobs == 1 && settings->work.kind == WORK_AUTO,
          unlike = rivals && lack_common_work(jobs, history->jobs, pace_serves);
     for (size_t i = 0; i < history->jobs; i++) {
-        bool may_go_on = alone && settings->runs <= 0,
+        bool may_go_on = alone && settings->runs <= 0 && turns_left(history) > 0,
              spoilt = may_go_on && host_spoilt_the_sweeps(history, jobs[i]),
              sweeps_on =
                  rivals ? pace_serves && sweeps_may_yet_compare(history, jobs[i])

@@ -120,7 +120,7 @@ bool sampler_follow(Sampler *sampler, GError **error)
 {
     if (sampler->from.sensor)
         sensor_look_for_changes(sampler->from.sensor,
-                                tally_may_go_by_pace(sampler->from.recording->tally));
+                                tally_may_go_by_changes(sampler->from.recording->tally));
     sockets_follow(sampler->sockets, sampler->from.target->tree);
     return !sampler->calls || calls_follow(sampler->calls, sampler->from.target->tree, error);
 }

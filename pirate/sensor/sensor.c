@@ -314,7 +314,7 @@ static bool changes_are_due(const Sensor *sensor, uint64_t now_ns)
 {
     return sensor->known.wants_changes && sensor->known.is_open &&
            now_ns >= change_rounds_due_ns(sensor->change_rounds) &&
-           !processes_are_outside(sensor->processes) && strata_lines(sensor->strata);
+           !processes_are_outside(sensor->processes) && sees_enough(sensor);
 }
 
 /* When time is short, the two kinds of round take turns. */

@@ -50,7 +50,7 @@ class RealRecordings(Case):
         report = self.report(path=stored("zen3-crowded"))
         self.assertEqual(report["verdict"], "inconclusive")
         self.assertLess(report["points"][0]["target_bytes_high"], 0.6 * MIB)
-        self.assertIn("It slows by 4% to 6%", self.pirate("report", stored("zen3-crowded")).stdout)
+        self.assertIn("It slows by 3% to 6%", self.pirate("report", stored("zen3-crowded")).stdout)
 
     def test_whole_runs_on_a_shared_core_give_a_verdict(self):
         """Its runs at the baseline took from 2.5 to 4.4 s, as another tenant came and went."""

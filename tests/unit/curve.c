@@ -136,30 +136,6 @@ static void the_usual_slowdown_hides_no_rare_phase(void)
     }
 }
 
-static int times_sure_with_so_much_held(double steps, double slowdown_at_third)
-{
-    int times = 0;
-    for (int seed = 0; seed < 100; seed++) {
-        g_autoptr(Curve) curve =
-            simulate_curve(&(struct simulation){.seed = seed,
-                                                .slowdown = 1 + (slowdown_at_third - 1) * 4 / 3,
-                                                .noise = 0.1,
-                                                .most_held_bytes = steps * SIMULATED_STEP_BYTES},
-                           NULL);
-        CHECK_EQUAL(top(curve)->fault, FINDING_HELD_TOO_LITTLE);
-        times += curve->points[3].slowdown_low > NOTICEABLE_SLOWDOWN;
-    }
-    printf("[sure %d times] ", times);
-    return times;
-}
-
-static void a_size_that_was_nearly_held_adds_to_the_one_below(void)
-{
-    CHECK_BETWEEN(times_sure_with_so_much_held(3.5, 1.1) - times_sure_with_so_much_held(3.3, 1.1),
-                  10, 100);
-    CHECK_BETWEEN(times_sure_with_so_much_held(3.5, 1.035), 0, 3);
-}
-
 static void adjacent_pairs_stay_few_and_span_the_job(void)
 {
     enum { VISITS = 5 * MOST_ADJACENT_PAIRS };
@@ -341,7 +317,6 @@ CU_TestInfo TESTS[] = {
     TEST(adjacent_visits_show_a_slowdown_through_jumps_in_cost),
     TEST(the_usual_slowdown_counts_a_phase_that_needs_no_cache),
     TEST(the_usual_slowdown_hides_no_rare_phase),
-    TEST(a_size_that_was_nearly_held_adds_to_the_one_below),
     TEST(adjacent_pairs_stay_few_and_span_the_job),
     TEST(intervals_cover_for_whole_runs),
     TEST(a_core_that_changes_speed_widens_no_interval),

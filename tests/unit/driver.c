@@ -202,6 +202,14 @@ static void a_run_that_the_host_spoilt_is_swept_again_but_not_for_ever(void)
     CU_ASSERT_STRING_EQUAL(drive(story), "A");
 }
 
+static void a_spoilt_run_that_used_up_the_budget_still_gets_a_command_to_go_on(void)
+{
+    struct story story = {.job = SILENT, .settings = {.budget_ns = SECOND_NS}};
+    story.job.apart = 0.3;
+    CU_ASSERT_STRING_EQUAL(drive(story), "A");
+    CU_ASSERT(stage.declined);
+}
+
 static void a_second_command_to_go_on_is_given_only_for_a_longer_budget(void)
 {
     for (int is_near = 0; is_near < 2; is_near++) {
@@ -316,6 +324,7 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(whole_runs_take_over_from_a_pace_that_would_not_decide_in_time),
                        TEST(a_slowdown_that_sweeps_will_show_takes_no_whole_runs),
                        TEST(a_run_that_the_host_spoilt_is_swept_again_but_not_for_ever),
+                       TEST(a_spoilt_run_that_used_up_the_budget_still_gets_a_command_to_go_on),
                        TEST(a_second_command_to_go_on_is_given_only_for_a_longer_budget),
                        TEST(a_clock_test_that_cannot_finish_takes_no_runs),
                        TEST(whole_runs_keep_to_a_size_that_is_held),

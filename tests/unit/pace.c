@@ -105,6 +105,19 @@ static void a_slowdown_that_lost_prefetches_could_fake_takes_whole_runs(void)
     CU_ASSERT(curve_needs_whole_runs(found->curve));
 }
 
+static void steady_occupancy_does_not_clear_a_silent_thread(void)
+{
+    for (int threads = 1; threads <= 2; threads++) {
+        g_autoptr(Assessment) found =
+            simulate_assessment(&(struct simulation){.working_set = 4 * MIB,
+                                                     .uncached_share = 0.3,
+                                                     .touch_gap_ns = 1.5e6,
+                                                     .silent_thread = threads > 1});
+        CHECK_EQUAL(found->verdict == VERDICT_INSENSITIVE && found->curve->work == WORK_PROGRESS,
+                    threads == 1);
+    }
+}
+
 static void pace_says_when_it_cannot_tell(void)
 {
     const struct {
@@ -215,7 +228,8 @@ static void a_rise_that_pace_could_overstate_is_no_regression_and_no_pass(void)
 
 static void sides_that_chose_unlike_work_are_compared_by_pace(void)
 {
-    const struct simulation job = silent((struct simulation){.slowdown = 1.5, .sweeps = 40});
+    const struct simulation job = silent(
+        (struct simulation){.slowdown = 1.5, .sweeps = 40, .changes = 4000, .slope_of_changes = 1});
     struct simulation with_points = job;
     with_points.by_io = with_points.bursts = false;
     g_autoptr(Comparison) comparison = compare_in_turns(with_points, job, GATE_SENSITIVITY);
@@ -292,6 +306,18 @@ static void changes_give_a_narrow_slowdown_whatever_their_slope(void)
     }
 }
 
+static void changes_meet_a_budget_only_where_no_thread_could_be_left_out(void)
+{
+    for (int threads = 1; threads <= 2; threads++) {
+        g_autoptr(Assessment) found = assess_silent((struct simulation){
+            .slowdown = 1.2, .changes = 4000, .slope_of_changes = 1, .silent_thread = threads > 1});
+        struct budget_result result = check_slowdown(found, 1.5, NAN, (struct budget_rules){0});
+        CHECK_EQUAL(found->curve->work, WORK_CHANGES);
+        CHECK_EQUAL(result.met, threads == 1);
+        g_free(result.text);
+    }
+}
+
 static void changes_clear_nothing_and_need_a_slope(void)
 {
     static const struct simulation worlds[] = {
@@ -320,8 +346,8 @@ static void changes_are_looked_for_only_where_no_work_is_counted(void)
     struct simulation counted = {.working_set = 4 * MIB}, uncounted = silent(counted);
     g_autoptr(Curve) with_work = simulate_curve(&counted, NULL);
     g_autoptr(Curve) without = simulate_curve(&uncounted, NULL);
-    CU_ASSERT_FALSE(tally_may_go_by_pace(with_work->tally));
-    CU_ASSERT(tally_may_go_by_pace(without->tally));
+    CU_ASSERT_FALSE(tally_may_go_by_changes(with_work->tally));
+    CU_ASSERT(tally_may_go_by_changes(without->tally));
 }
 
 CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
@@ -334,9 +360,11 @@ CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(page_faults_leave_a_neighbour_to_be_cleared_by_pace),
                        TEST(page_faults_of_one_thread_that_pass_the_clock_test_overrule_pace),
                        TEST(changes_give_a_narrow_slowdown_whatever_their_slope),
+                       TEST(changes_meet_a_budget_only_where_no_thread_could_be_left_out),
                        TEST(changes_clear_nothing_and_need_a_slope),
                        TEST(changes_serve_pace_that_is_asked_for_and_no_comparison),
                        TEST(changes_are_looked_for_only_where_no_work_is_counted),
+                       TEST(steady_occupancy_does_not_clear_a_silent_thread),
                        TEST(pace_says_when_it_cannot_tell),
                        TEST(few_misses_clear_a_program_whatever_its_work),
                        TEST(gates_go_by_misses_for_a_unit_of_work),

@@ -51,7 +51,7 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const Curve *curve = sides[side]->curve;
         struct analysis_options options = {work_keyword(kind), curve->tally->region_name,
-                                           curve->logs};
+                                           curve->logs, .is_compared = true};
         if (!(others[side] = assess(curve_read(curve->reader, &options, error))))
             break;
     }
