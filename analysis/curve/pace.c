@@ -131,12 +131,15 @@ bool pace_misses_the_kernel(const struct series *series)
 }
 
 /* The pirates' traffic slows hits in the shared cache a little, and no miss shows that. So a
- * program whose data lies mostly there is allowed only half as much for its misses. */
+ * program with data there is allowed only half as much for its misses. */
 static double cost_of_slower_hits(const Tally *tally)
 {
     const struct occupancy_sums *held = &telling_totals(tally->visits->at[0])->occupancy;
+    const double PLAINLY_MORE = 1.25;
     double private_bytes = fmax(tally->occupancy.private_bytes, SMALLEST_PRIVATE_BYTES);
-    return held->held_bytes > 2 * private_bytes * held->weight ? (NOTICEABLE_SLOWDOWN - 1) / 2 : 0;
+    return held->held_bytes > PLAINLY_MORE * private_bytes * held->weight
+               ? (NOTICEABLE_SLOWDOWN - 1) / 2
+               : 0;
 }
 
 double most_slowdown_by_misses(const Tally *tally, const struct condition_tally *pressed,

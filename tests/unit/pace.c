@@ -173,7 +173,8 @@ static void data_in_the_shared_cache_leaves_room_for_slower_hits(void)
     double most[2];
     for (int is_shared = 0; is_shared < 2; is_shared++) {
         g_autoptr(Curve) curve = simulate_curve(
-            &(struct simulation){.noise = 0.5, .working_set = is_shared ? 2 * MIB : MIB / 2}, NULL);
+            &(struct simulation){.noise = 0.5, .working_set = is_shared ? 0.8 * MIB : MIB / 2},
+            NULL);
         CU_ASSERT(curve->cleared_by_misses);
         most[is_shared] = curve->points[curve->count - 1].slowdown_high;
     }
