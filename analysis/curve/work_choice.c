@@ -183,9 +183,8 @@ bool curve_may_miss_a_thread(const Curve *curve)
 static bool pace_leaves_it_open(const Curve *curve)
 {
     const struct point *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
-    bool within_excess =
-        largest && largest->slowdown.value > NOTICEABLE_SLOWDOWN &&
-        largest->slowdown.value < NOTICEABLE_SLOWDOWN * exp(largest->slowdown.log_excess);
+    bool within_excess = largest && largest->slowdown.value > NOTICEABLE_SLOWDOWN &&
+                         !point_leans_to_a_slowdown(largest);
     return curve->work == WORK_PACE && (pace_misses_the_kernel(curve->series) || within_excess);
 }
 

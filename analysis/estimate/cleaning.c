@@ -204,11 +204,12 @@ struct cleaning clean_blocks(const struct blocks *blocks, enum work kind, struct
             empty_share(clean) > MOST_EMPTY_SHARE))
         blocks_halve(clean);
     result.too_coarse = kind != WORK_PACE && empty_share(clean) > HOPELESS_EMPTY_SHARE;
-    result.few_counts = work_is_pace(kind) && telling_noise(clean) > MOST_PACE_NOISE;
+    double noise = telling_noise(clean);
+    result.few_counts = work_is_pace(kind) && noise > MOST_PACE_NOISE;
 
     double levels[MAX_BLOCKS] = {0};
     find_levels(clean, levels);
-    double limit = fmax(log(LEAST_OUTLIER), OUTLIER_DEVIATIONS * telling_noise(clean));
+    double limit = fmax(log(LEAST_OUTLIER), OUTLIER_DEVIATIONS * noise);
     for (size_t condition = 0; condition < clean->conditions; condition++)
         if (clean->cells[condition]) {
             carry_empty_cells(clean, condition, levels);

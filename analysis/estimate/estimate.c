@@ -121,8 +121,8 @@ static struct pair pair_of(bool few_counts, struct cell whole, struct cell press
 }
 
 /* Each block's cost at the condition is what it would be at the core's speed in its baseline. */
-static struct slowdown slowdown_by_slope(const struct blocks *blocks, bool few_counts,
-                                         size_t condition, double core_slope)
+static struct slowdown slowdown_by_slope(const struct blocks *blocks, const struct cell *wholes,
+                                         bool few_counts, size_t condition, double core_slope)
 {
     struct pair pairs[MAX_BLOCKS], sum = {0};
     size_t count = 0;
@@ -132,7 +132,7 @@ static struct slowdown slowdown_by_slope(const struct blocks *blocks, bool few_c
         if (!have_work(pressed, base))
             continue;
         pressed.cost = cost_at_core_speed_of(pressed, base, core_slope);
-        pairs[count] = pair_of(few_counts, whole_block(blocks, block), pressed, base);
+        pairs[count] = pair_of(few_counts, wholes[block], pressed, base);
         sum.pressed += pairs[count].pressed;
         sum.baseline += pairs[count++].baseline;
     }
@@ -152,13 +152,13 @@ static bool is_by_chance(const struct moments *gaps)
     return fabs(gaps->mean) <= moments_margin(gaps, RARELY);
 }
 
-static struct slowdown slowdown_at(const struct blocks *blocks, bool few_counts, size_t condition,
-                                   struct core_effect core)
+static struct slowdown slowdown_at(const struct blocks *blocks, const struct cell *wholes,
+                                   bool few_counts, size_t condition, struct core_effect core)
 {
     struct moments gaps = core_gaps(blocks, condition);
     if (core.slope == 0 || isnan(gaps.mean) || gaps.count < FEWEST_BLOCKS)
-        return slowdown_by_slope(blocks, few_counts, condition, 0);
-    struct slowdown slowdown = slowdown_by_slope(blocks, few_counts, condition, core.slope);
+        return slowdown_by_slope(blocks, wholes, few_counts, condition, 0);
+    struct slowdown slowdown = slowdown_by_slope(blocks, wholes, few_counts, condition, core.slope);
     /* The slope was fitted in part to these pairs, which lose that part of a degree of freedom. */
     double lost = fmin(gaps.squares / 2 / core.squares, 1);
     slowdown.log_error =
@@ -171,7 +171,8 @@ static struct slowdown slowdown_at(const struct blocks *blocks, bool few_counts,
     return slowdown;
 }
 
-static void describe_baseline(const struct blocks *blocks, struct estimate *estimate)
+static void describe_baseline(const struct blocks *blocks, const struct cell *wholes,
+                              struct estimate *estimate)
 {
     double rates[MAX_BLOCKS];
     struct cell sum = {0};
@@ -181,9 +182,8 @@ static void describe_baseline(const struct blocks *blocks, struct estimate *esti
         if (cell.work <= 0)
             continue;
         rates[count] = cell.cost / cell.work;
-        double work = whole_block(blocks, block).work;
-        sum.cost += work * rates[count++];
-        sum.work += work;
+        sum.cost += wholes[block].work * rates[count++];
+        sum.work += wholes[block].work;
     }
     estimate->baseline_cost = count ? sum.cost / sum.work : NAN;
     estimate->baseline_spread = count < FEWEST_BLOCKS
@@ -199,16 +199,19 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     if (estimate->cleaning.too_coarse)
         blocks_clear(&clean);
 
+    struct cell wholes[MAX_BLOCKS] = {{0}};
+    for (size_t block = 0; block < clean.count; block++)
+        wholes[block] = whole_block(&clean, block);
     struct core_effect core = fit_core_effect(&clean, work_is_whole(kind));
     estimate->at_equal_core_speed = core.slope > 0;
     for (size_t condition = 0; condition < MAX_CONDITIONS; condition++) {
         estimate->at[condition] =
-            slowdown_at(&clean, estimate->cleaning.few_counts, condition, core);
+            slowdown_at(&clean, wholes, estimate->cleaning.few_counts, condition, core);
         estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
     }
     if (!estimate->has_curve)
         estimate->at[0].value = estimate->at[0].log_error = NAN;
-    describe_baseline(&clean, estimate);
+    describe_baseline(&clean, wholes, estimate);
     blocks_clear(&clean);
 }
 
