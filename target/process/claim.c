@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* An abstract socket's name is in no folder, and goes with the last process that has it open. */
-int claim_process(pid_t pid)
+static int socket_named_after(pid_t pid, bool binds)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};
     struct process_status status = {0};
@@ -15,7 +15,8 @@ int claim_process(pid_t pid)
     snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "pirate-target-%d-%llu", pid,
              (unsigned long long)status.start_ticks);
     int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (fd < 0 || bind(fd, (struct sockaddr *)&name, sizeof name) == 0)
+    const struct sockaddr *address = (struct sockaddr *)&name;
+    if (fd < 0 || (binds ? bind(fd, address, sizeof name) : connect(fd, address, sizeof name)) == 0)
         return fd;
     int cause = errno;
     close(fd);
@@ -23,12 +24,18 @@ int claim_process(pid_t pid)
     return -1;
 }
 
+int claim_process(pid_t pid)
+{
+    return socket_named_after(pid, true);
+}
+
+/* To claim it for a moment would turn away another recorder that asked just then. */
 static bool is_claimed(pid_t pid)
 {
-    int fd = claim_process(pid);
+    int fd = socket_named_after(pid, false);
     if (fd >= 0)
         close(fd);
-    return fd < 0 && errno == EADDRINUSE;
+    return fd >= 0;
 }
 
 pid_t claimed_relative(const Tree *tree)

@@ -1,7 +1,9 @@
 /* Several launched commands at once, under one reaper and one restorer. */
+#include "target/process/claim.h"
 #include "target/process/target.h"
 #include "tests/support/check.h"
 
+#include <stdatomic.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -88,6 +90,40 @@ static void the_restorer_ends_them_all_when_the_recorder_dies(void)
     CHECK_EQUAL(killed, 3);
 }
 
-CU_TestInfo TESTS[] = {TEST(each_child_is_credited_to_its_own_tree),
+static atomic_bool has_claimed_enough;
+
+static void *ask_about_relatives(void *tree)
+{
+    while (!has_claimed_enough)
+        claimed_relative(tree);
+    return NULL;
+}
+
+static void asking_about_a_claim_does_not_take_it(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(pause());
+    g_autoptr(Tree) tree = tree_new();
+    tree_add(tree, child);
+    tree_scan(tree, true);
+    int claim = claim_process(getpid()), refusals = 0;
+    CHECK_EQUAL(claimed_relative(tree), getpid());
+    GThread *asker = g_thread_new("asker", ask_about_relatives, tree);
+    for (int i = 0; i < 2000; i++) {
+        close(claim);
+        refusals += (claim = claim_process(getpid())) < 0;
+    }
+    has_claimed_enough = true;
+    g_thread_join(asker);
+    close(claim);
+    CHECK_EQUAL(refusals, 0);
+    CHECK_EQUAL(claimed_relative(tree), 0);
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+}
+
+CU_TestInfo TESTS[] = {TEST(asking_about_a_claim_does_not_take_it),
+                       TEST(each_child_is_credited_to_its_own_tree),
                        TEST(a_grandchilds_time_in_the_kernel_counts_once),
                        TEST(the_restorer_ends_them_all_when_the_recorder_dies), CU_TEST_INFO_NULL};
