@@ -3,13 +3,14 @@
 #include "base/statistics.h"
 
 #include <math.h>
+#include <string.h>
 
 enum side { AT_BASELINE, PRESSED, SIDES };
 
 /* The job in steps of one visit, or of a few where it is long. */
 struct steps {
     size_t count;
-    const double *spent;
+    double spent[MAX_BLOCKS];
     bool visited[SIDES][MAX_BLOCKS], seen[MAX_BLOCKS]; /* the second is at any size */
     double log_rate[SIDES][MAX_BLOCKS];                /* of cost per unit; NAN without work */
 };
@@ -40,7 +41,8 @@ static void find_steps(const struct series *series, enum work work, struct point
             sum[step].work += blocks_cell(course, condition, step).work;
         }
     }
-    *steps = (struct steps){course->count, course->spent};
+    *steps = (struct steps){course->count};
+    memcpy(steps->spent, course->spent, sizeof steps->spent);
     for (size_t condition = 0; condition < course->conditions; condition++)
         for (size_t step = 0; step < course->count; step++)
             steps->seen[step] |= blocks_cell(course, condition, step).cost > 0;
@@ -128,6 +130,19 @@ static double odd_cost(const struct steps *steps, enum side side, double limit)
     return cost;
 }
 
+/* A service has no whole run: its recording is any while of its life. So where the host spoilt
+ * every sample, and work cost what it did next to that, the recording is only so much shorter. */
+static void leave_out_spoilt_steps(struct steps *steps, const struct cell *rejected, double limit)
+{
+    for (size_t step = 0; step < steps->count; step++)
+        for (int direction = -1; direction <= 1 && !steps->seen[step]; direction += 2) {
+            int beside = nearest(steps, AT_BASELINE, step, direction);
+            double log_rate = log(rejected[step].cost / rejected[step].work);
+            if (beside >= 0 && fabs(log_rate - steps->log_rate[AT_BASELINE][beside]) <= limit)
+                steps->spent[step] = 0;
+        }
+}
+
 struct gaps {
     double longest, chance_to_hide;
 };
@@ -160,7 +175,7 @@ static void measure_gaps(const struct steps *steps, double limit, double runs,
 }
 
 struct short_phases find_short_phases(const struct series *series, enum work work,
-                                      struct points sizes)
+                                      struct points sizes, bool of_a_service)
 {
     const double LEAST_ODD = 1.25, BEYOND_USUAL = 1.5;
     struct short_phases found = {0};
@@ -169,6 +184,8 @@ struct short_phases find_short_phases(const struct series *series, enum work wor
     struct steps steps;
     find_steps(series, work, sizes, &steps);
     double limit = fmax(log(LEAST_ODD), BEYOND_USUAL * usual_jump(&steps, work));
+    if (of_a_service)
+        leave_out_spoilt_steps(&steps, series->course[work].rejected, limit);
     found.odd_cost = fmax(odd_cost(&steps, PRESSED, limit), odd_cost(&steps, AT_BASELINE, limit)) /
                      spent_between(&steps, 0, (int)steps.count);
     if (!series->whole_runs)

@@ -13,4 +13,4 @@ struct short_phases {
 };
 
 struct short_phases find_short_phases(const struct series *series, enum work work,
-                                      struct points sizes);
+                                      struct points sizes, bool of_a_service);

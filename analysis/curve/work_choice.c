@@ -64,7 +64,9 @@ static bool bound_by_misses(Curve *curve)
         return false;
     struct points sizes = curve_points_of(curve, PRESSURE_CACHE);
     double odd_cost =
-        hardest_point(sizes) ? find_short_phases(visits, curve->work, sizes).odd_cost : NAN;
+        hardest_point(sizes)
+            ? find_short_phases(visits, curve->work, sizes, is_of_a_service(curve->header)).odd_cost
+            : NAN;
     double most = most_slowdown_by_misses(curve->tally, series_at(visits, largest->condition),
                                           curve->settling == SETTLING_HOLDS, odd_cost);
     /* A slowdown beyond the bound is of something that probes do not see, such as page tables. */
@@ -110,7 +112,8 @@ void curve_measure_by(Curve *curve, enum work kind)
         add_points(curve, &source);
     curve->coverage = find_coverage(&source);
     curve->short_phases =
-        find_short_phases(curve->series, kind, curve_points_of(curve, PRESSURE_CACHE));
+        find_short_phases(curve->series, kind, curve_points_of(curve, PRESSURE_CACHE),
+                          is_of_a_service(curve->header));
     curve->clock = judge_clock_test(curve_point_under(curve, clock_test()), kind);
 }
 

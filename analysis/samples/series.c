@@ -129,8 +129,12 @@ static void add_to_course(struct blocks *course, const struct entry *entry, stru
         blocks_spend(course, entry->cost_before);
     blocks_begin_sweep(course, 0);
     blocks_spend(course, cell.cost);
-    if (entry->totals && !isnan(cell.work))
+    if (isnan(cell.work))
+        return;
+    if (entry->totals)
         blocks_add(course, entry->condition, cell);
+    else
+        blocks_add_rejected(course, cell);
 }
 
 static void add_work(const struct work_scope *scope, struct series *series,

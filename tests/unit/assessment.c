@@ -219,6 +219,32 @@ static void samples_apart_do_not_flatten_the_curve(void)
     CU_ASSERT(warns(found, "apart"));
 }
 
+static void a_steady_service_may_lose_a_stretch_and_a_job_may_not(void)
+{
+    static const struct {
+        bool attached;
+        double cost_in_phase;
+        enum verdict verdict;
+    } cases[] = {{true, 1, VERDICT_INSENSITIVE},
+                 {true, 1.5, VERDICT_INCONCLUSIVE},
+                 {true, 0.6, VERDICT_INCONCLUSIVE},
+                 {false, 1, VERDICT_INCONCLUSIVE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Assessment) found =
+            simulate_assessment(&(struct simulation){.sweeps = 200,
+                                                     .noise = 0.01,
+                                                     .attached = cases[i].attached,
+                                                     .apart_from = 100,
+                                                     .apart_until = 130,
+                                                     .burst_at = 0.51,
+                                                     .burst_share = 0.08 / cases[i].cost_in_phase,
+                                                     .burst_slowdown = 1,
+                                                     .burst_cost = cases[i].cost_in_phase});
+        CHECK_EQUAL(found->verdict, cases[i].verdict);
+        CHECK_EQUAL(warns(found, "unvisited-stretch"), cases[i].verdict == VERDICT_INCONCLUSIVE);
+    }
+}
+
 static void a_host_that_changed_is_named(void)
 {
     g_autoptr(Assessment) calm = simulate_assessment(&(struct simulation){.load = 2});
@@ -273,6 +299,7 @@ CU_TestInfo TESTS[] = {
     TEST(the_knee_is_where_the_curve_crosses),
     TEST(a_point_sits_at_what_was_held),
     TEST(samples_apart_do_not_flatten_the_curve),
+    TEST(a_steady_service_may_lose_a_stretch_and_a_job_may_not),
     TEST(a_host_that_changed_is_named),
     TEST(settling_is_judged_for_the_work_that_is_reported),
     CU_TEST_INFO_NULL,
