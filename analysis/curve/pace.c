@@ -130,18 +130,6 @@ bool pace_misses_the_kernel(const struct series *series)
     return series->kernel_ns > MUCH * series->cpu_ns;
 }
 
-/* The pirates' traffic slows hits in the shared cache a little, and no miss shows that. So a
- * program with data there is allowed only half as much for its misses. */
-static double cost_of_slower_hits(const Tally *tally)
-{
-    const struct occupancy_sums *held = &telling_totals(tally->visits->at[0])->occupancy;
-    const double PLAINLY_MORE = 1.25;
-    double private_bytes = fmax(tally->occupancy.private_bytes, SMALLEST_PRIVATE_BYTES);
-    return held->held_bytes > PLAINLY_MORE * private_bytes * held->weight
-               ? (NOTICEABLE_SLOWDOWN - 1) / 2
-               : 0;
-}
-
 double most_slowdown_by_misses(const Tally *tally, const struct condition_tally *pressed,
                                bool baseline_settled, double odd_cost)
 {
@@ -162,6 +150,5 @@ double most_slowdown_by_misses(const Tally *tally, const struct condition_tally 
                        : after.high;
     double of_phases =
         isnan(odd_cost) ? fdim(1, sums.samples / samples) * (PHASE_SLOWDOWN - 1) : odd_cost;
-    return 1 + added * latency_ns / (1 - waiting) + visits->kernel_ns / visits->cpu_ns + of_phases +
-           cost_of_slower_hits(tally);
+    return 1 + added * latency_ns / (1 - waiting) + visits->kernel_ns / visits->cpu_ns + of_phases;
 }

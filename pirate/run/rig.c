@@ -122,6 +122,10 @@ static void tune(Rig *rig)
         while (settings->few_sizes && rig->sizes.count > FEW_SIZES)
             rig->sizes = every_other_size(&rig->sizes);
     }
+    /* The traffic of a neighbour or a bandit is part of what it costs. */
+    if (settings->neighbour_count == 0 && !presses_on(settings, RESOURCE_BANDWIDTH))
+        rig->baseline_bytes = baseline_bytes(&rig->sizes, placement);
+    pool_set_baseline(rig->pool, rig->baseline_bytes);
     pool_take(rig->pool, largest_size(&rig->sizes));
     struct inspection found = pool_inspect(rig->pool);
     rig->huge_pages = pool_has_huge_pages(rig->pool);

@@ -17,11 +17,27 @@ def tally(outcomes: list[str]) -> str:
     return ", ".join(f"{count} {name}" for name, count in Counter(outcomes).most_common())
 
 
+def squeezed_chase_bytes(size: str) -> int | None:
+    """A calm host leaves a small chase its cache, and an all-clear for it would then be right."""
+    chase_bytes = fitting(1 / 4)
+    while chase_bytes < room_bytes():
+        found = record(size, "--runs=1", "pirate-bench", "chase", "-t3", f"-s{chase_bytes}")
+        if any(point["slowdown_low"] > 1.3 for point in trusted(found)):
+            return chase_bytes
+        chase_bytes += chase_bytes // 2
+    return None
+
+
 def disguises() -> None:
     """With no trusted size there could be no all-clear, so that would prove nothing."""
     size = f"--sizes={room_bytes() * 2 // 3}"
+    chase_bytes = squeezed_chase_bytes(size)
+    show("a chase that slows by over 30% undisguised",
+         f"{chase_bytes / MIB:.1f} MiB" if chase_bytes else "none", bool(chase_bytes))
+    if not chase_bytes:
+        return
     for disguise in DISGUISES:
-        reports = [record(size, "--budget=12s", "disguised", disguise, fitting(1 / 4) / MIB, 1.5)
+        reports = [record(size, "--budget=12s", "disguised", disguise, chase_bytes / MIB, 1.5)
                    for _ in range(5)]
         held = sum(bool(trusted(found)) for found in reports)
         show(disguise, f"{tally([outcome(found) for found in reports])}; {held} had a trusted size",

@@ -20,6 +20,16 @@ def known() -> None:
          furthest < 0.03 and found["verdict"] == "insensitive")
 
 
+def traffic() -> None:
+    """A chase just past the private cache does nothing but hit in the shared one."""
+    private = Path("/sys/devices/system/cpu/cpu0/cache/index2/size").read_text()
+    chase = [share_of_cache(1 / 4), "pirate-bench", "chase", f"-s{2 * int(private[:-2])}K"]
+    found = record(*chase)
+    show("a chase that keeps its cache", summarise(found),
+         any(abs(point["slowdown"] - 1) <= 0.01 for point in trusted(found)))
+    show("against a baseline with no traffic", summarise(record("--pressure=bandwidth", *chase)))
+
+
 def in_turns(what: str, ways: dict[str, list[str]]) -> None:
     """Each way to measure one thing, alternated so that all meet the same neighbours."""
     slowdowns: dict[str, list[float]] = {name: [] for name in ways}

@@ -1,6 +1,7 @@
 """Bandits, real neighbours and pairs."""
 import json
 import os
+import re
 import signal
 import sys
 import unittest
@@ -46,6 +47,13 @@ class Shown(Case):
 
 
 class Sharing(Live):
+    def test_only_a_sweep_of_sizes_alone_makes_traffic_at_the_baseline(self):
+        for options, has_traffic in (([], True), (["--with=sleep 9"], False),
+                                     (["--pressure=cache,bandwidth"], False)):
+            self.record(*options, "--runs=1", SUBJECT, "steps", 0.1)
+            taken = re.search(r"baseline_bytes: (\d+)", self.pirate("dump", "pirate.pb").stdout)
+            self.assertEqual(int(taken[1]) > 0, has_traffic)
+
     def test_bandits_read_with_any_kind_of_work(self):
         for words in (STEPS, ["--work=run", "--runs=9", SUBJECT, "silent", "0.05"]):
             self.pirate(*NO_SIZES, "--pressure=bandwidth", *words)

@@ -215,7 +215,8 @@ static void visit(struct world *world, struct condition condition)
 {
     const struct simulation *is = &world->is;
     uint32_t bytes = condition.kind == PRESSURE_CACHE ? condition.level : 0;
-    bool apart = g_rand_double(world->random) < is->apart || world->run <= is->runs_apart,
+    bool apart = g_rand_double(world->random) < is->apart || world->run <= is->runs_apart ||
+                 (world->sweep >= is->apart_from && world->sweep < is->apart_until),
          whole = is->whole_runs;
     double cost_ns = is->cost_ns * exp(is->drift * sin(world->now_ns / 0.7e9 + is->seed));
     double slowdown = apart ? 1 : slowdown_under(world, condition),
@@ -406,6 +407,8 @@ static Recording *begin(const struct simulation *is, const char *path)
         cpus[target.n_cpus] = 1 + target.n_cpus;
     if (is->figure > 0)
         FIELD_SET(&target, work, bytes_of("rate:(.*) ops"));
+    if (is->attached)
+        FIELD_SET(&target, attached_pid, 7);
     FIELD_SET(&target, counts_kernel, true);
     FIELD_SET(&target, profile_hz, is->functions ? PROFILE_HZ : 0);
     FIELD_SET(&pirates, cache_size, (uint32_t)is->cache_bytes);
@@ -418,6 +421,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, n_pirates, pirates.n_cpu = pirates.n_sizes_bytes = 1);
     FIELD_SET(&pirates, no_sweep, is->no_sizes);
     FIELD_SET(&pirates, sibling, is->sibling);
+    FIELD_SET(&pirates, baseline_bytes, (uint64_t)is->baseline_bytes);
     FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt);
     pirates.bandit_loop = is->bandit > 0 ? "simulated" : NULL;
     if (is->bandit > 0)

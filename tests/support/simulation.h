@@ -17,7 +17,7 @@ struct simulation {
     bool unwatched; /* the largest size gets no more visits than the others */
     bool hardware, functions, regions, allocations; /* counters, and what else is recorded */
     unsigned settling_grows_at;                     /* a sweep */
-    bool failed, interrupted;
+    bool failed, interrupted, attached;
     const char *command, *label, *mark;
 
     /* The program. Its slowdown rises evenly from 1 at the baseline to this at the largest size. */
@@ -68,13 +68,14 @@ struct simulation {
     unsigned neighbour_fails; /* from that sweep on */
 
     /* The pirates. */
-    double cache_bytes, most_held_bytes;
+    double cache_bytes, most_held_bytes, baseline_bytes;
     bool size_in_doubt, untimed, sibling;
     bool by_cpi, never_waits; /* their CPI is all the evidence; their loop only prefetches */
     double lost_size;         /* whose samples are rejected after the first few */
     double apart;             /* the share of samples with the CPUs under different caches */
-    unsigned runs_apart;      /* so many runs at the start have them apart throughout */
-    double last_cpu_apart;    /* the same, for the checks of the target's last CPU */
+    unsigned apart_from, apart_until; /* sweeps between which they are apart throughout */
+    unsigned runs_apart;              /* so many runs at the start have them apart throughout */
+    double last_cpu_apart;            /* the same, for the checks of the target's last CPU */
     double spared; /* the share of whole runs that spend up to half of their work out of reach */
 
     /* The host, within a run. */

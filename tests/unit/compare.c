@@ -132,6 +132,17 @@ static void what_differs_otherwise_is_skipped(void)
     }
 }
 
+static void a_baseline_without_traffic_is_compared_with_a_warning(void)
+{
+    for (int is_older = 0; is_older <= 1; is_older++) {
+        g_autoptr(Comparison) comparison =
+            compare((struct simulation){.slowdown = 2, .baseline_bytes = is_older ? 0 : 1 << 18},
+                    (struct simulation){.slowdown = 2, .baseline_bytes = 1 << 19});
+        CHECK_EQUAL(comparison->outcome, COMPARED_SAME);
+        CHECK_EQUAL(findings_with_code(comparison->findings, "other-baseline") != NULL, is_older);
+    }
+}
+
 CU_TestInfo TESTS[] = {
     TEST(false_alarms_are_rare),
     TEST(a_rise_of_15_percent_is_found),
@@ -141,5 +152,6 @@ CU_TestInfo TESTS[] = {
     TEST(a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open),
     TEST(a_trend_over_runs_is_no_regression),
     TEST(what_differs_otherwise_is_skipped),
+    TEST(a_baseline_without_traffic_is_compared_with_a_warning),
     CU_TEST_INFO_NULL,
 };

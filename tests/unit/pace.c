@@ -168,20 +168,6 @@ static Assessment *assess_missing(double uncached_share, int seed)
         .seed = seed, .slowdown = 2, .working_set = 4 * MIB, .uncached_share = uncached_share});
 }
 
-static void data_in_the_shared_cache_leaves_room_for_slower_hits(void)
-{
-    double most[2];
-    for (int is_shared = 0; is_shared < 2; is_shared++) {
-        g_autoptr(Curve) curve = simulate_curve(
-            &(struct simulation){.noise = 0.5, .working_set = is_shared ? 0.8 * MIB : MIB / 2},
-            NULL);
-        CU_ASSERT(curve->cleared_by_misses);
-        most[is_shared] = curve->points[curve->count - 1].slowdown_high;
-    }
-    CHECK_BETWEEN(most[0], 1, 1.02);
-    CHECK_BETWEEN(most[1], 1.025, 1.05);
-}
-
 static void gates_go_by_misses_for_a_unit_of_work(void)
 {
     /* A tenth of 65,536 lines in 600 µs, and a unit takes 1 µs. */
@@ -381,7 +367,6 @@ CU_TestInfo TESTS[] = {TEST(intervals_cover_the_truth),
                        TEST(steady_occupancy_does_not_clear_a_silent_thread),
                        TEST(pace_says_when_it_cannot_tell),
                        TEST(few_misses_clear_a_program_whatever_its_work),
-                       TEST(data_in_the_shared_cache_leaves_room_for_slower_hits),
                        TEST(gates_go_by_misses_for_a_unit_of_work),
                        TEST(pace_compares_slowdowns_and_shows_only_a_rise_in_cost),
                        TEST(sides_that_chose_unlike_work_are_compared_by_pace),

@@ -128,6 +128,25 @@ static void each_loading_kernel_touches_every_line(void)
     CHECK_EQUAL(loading, 3);
 }
 
+static atomic_size_t furthest_line;
+
+static void note_how_far(const char *from, size_t lines, size_t line_bytes)
+{
+    furthest_line = MAX(furthest_line, (uintptr_t)from % HUGE_PAGE_BYTES / line_bytes + lines);
+}
+
+static void the_baseline_is_walked_and_is_no_size_to_hold(void)
+{
+    static const struct kernel noting = {"noting", note_how_far};
+    Pool *pool = start(CACHE_BYTES, false);
+    pool_set_baseline(pool, 100 << 10);
+    pool_keep_to_kernel(pool, &noting);
+    for (int chunk = 0; chunk < 4; chunk++) /* one at least between two answers */
+        CHECK_EQUAL(pool_inspect(pool).probes, 0);
+    pool_stop(pool);
+    CHECK_EQUAL(furthest_line, (100 << 10) / 64);
+}
+
 static void what_is_held_is_found_by_single_loads_and_by_batches(void)
 {
     for (int coarse = 0; coarse <= 1; coarse++) {
@@ -229,6 +248,7 @@ static void each_size_gets_the_loop_that_holds_most_of_it(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(each_loading_kernel_touches_every_line),
+                       TEST(the_baseline_is_walked_and_is_no_size_to_hold),
                        TEST(what_is_held_is_found_by_single_loads_and_by_batches),
                        TEST(a_pirate_elsewhere_spoils_its_window_and_the_next),
                        TEST(each_cpu_of_the_target_is_checked),

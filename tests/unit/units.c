@@ -72,6 +72,28 @@ static void a_default_range_has_about_ten_points(void)
     }
 }
 
+static void the_baseline_outgrows_the_private_cache_and_stays_small(void)
+{
+    static const struct {
+        struct sizes sizes;
+        int pirates;
+        uint64_t extra_bytes, expected;
+    } cases[] = {{{3, {0, 2 << 20, 24 << 20}}, 1, 512 << 10, 512 << 10},
+                 {{3, {0, 4 << 20, 24 << 20}}, 2, 1 << 20, 1 << 20},
+                 {{3, {0, 4 << 20, 24 << 20}}, 1, 0, 1 << 20}, /* an inclusive cache */
+                 {{3, {0, 256 << 10, 24 << 20}}, 1, 512 << 10, 128 << 10},
+                 {{2, {0, 4 << 20}}, 1, 512 << 10, 256 << 10},
+                 {{1, {24 << 20}}, 1, 512 << 10, 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct placement placement = {.cache = {32 << 20, 16, 64},
+                                      .private_bytes = 512 << 10,
+                                      .extra_bytes = cases[i].extra_bytes};
+        for (int cpu = 0; cpu < cases[i].pirates; cpu++)
+            CPU_SET(cpu, &placement.pirates);
+        CHECK_EQUAL(baseline_bytes(&cases[i].sizes, &placement), cases[i].expected);
+    }
+}
+
 static void outputs_take_a_number(void)
 {
     g_autofree char *padded = numbered_path("a%s-%03d.pb", 7);
@@ -102,6 +124,7 @@ CU_TestInfo TESTS[] = {
     TEST(times_take_units),
     TEST(ways_always_include_the_baseline),
     TEST(a_default_range_has_about_ten_points),
+    TEST(the_baseline_outgrows_the_private_cache_and_stays_small),
     TEST(outputs_take_a_number),
     TEST(ticks_are_round_and_cover_the_range),
     CU_TEST_INFO_NULL,

@@ -167,6 +167,9 @@ static void find_warnings(Comparison *comparison)
         FIND(comparison->findings, NOT_ALTERNATED);
     if (first_doubt(comparison->sides[BASELINE_SIDE]))
         FIND(comparison->findings, BASELINE_DOUBTED);
+    if (!comparison->sides[0]->curve->header->p_setup->baseline_bytes !=
+        !comparison->sides[1]->curve->header->p_setup->baseline_bytes)
+        FIND(comparison->findings, OTHER_BASELINE);
     if (a && b && g_strcmp0(a->host, b->host) != 0)
         FIND(comparison->findings, OTHER_HOST);
 }

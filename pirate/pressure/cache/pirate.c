@@ -48,11 +48,13 @@ static void answer(struct pirate *self, unsigned asked, uint64_t *random)
         relax();
 }
 
-/* At size 0 it stays as busy as at any other, so that power and clocks are the same. */
+/* At size 0 it stays as busy as at any other, so that power, clocks and traffic are the same. */
 static size_t walk_chunk(struct pirate *self, size_t position)
 {
     const struct kernel *kernel = PEEK(self->kernel);
-    size_t bytes = PEEK(self->walk_bytes), lines = bytes / self->line_bytes;
+    size_t asked_bytes = PEEK(self->walk_bytes),
+           bytes = asked_bytes ? asked_bytes : PEEK(self->baseline_walk_bytes),
+           lines = bytes / self->line_bytes;
     memory_touch(&self->memory, MAX(bytes, IDLE_LINES * self->line_bytes));
     if (lines == 0) {
         for (int i = 0; i < CHUNK_LINES / IDLE_LINES; i++)

@@ -28,6 +28,7 @@ struct duty {
 struct pirate {
     /* Written by the pool. */
     alignas(APART_BYTES) atomic_size_t walk_bytes;
+    atomic_size_t baseline_walk_bytes; /* while the other is 0 */
     _Atomic(const struct kernel *) kernel;
     _Atomic(const struct duty *) duty;       /* NULL to walk */
     _Atomic(const struct latency *) latency; /* NULL while loads cannot be timed */

@@ -201,13 +201,24 @@ void pool_set_side_task(Pool *pool, struct side_task side_task, uint64_t largest
     share_out_time(pool);
 }
 
+static size_t walk_to_take(const Pool *pool, uint64_t bytes)
+{
+    size_t share = bytes ? (bytes + pool->extra_bytes) / pool->count : 0;
+    return share - share % pool->pirates[0].line_bytes;
+}
+
+void pool_set_baseline(Pool *pool, uint64_t bytes)
+{
+    for (size_t i = 0; i < pool->count; i++)
+        pool->pirates[i].baseline_walk_bytes = walk_to_take(pool, bytes);
+}
+
 void pool_take(Pool *pool, uint64_t bytes)
 {
     pool->taken_bytes = bytes;
     share_out_time(pool);
     for (struct pirate *pirate = pool->pirates; pirate < pool->pirates + pool->count; pirate++) {
-        size_t share = bytes ? (bytes + pool->extra_bytes) / pool->count : 0;
-        pirate->walk_bytes = share - share % pirate->line_bytes;
+        pirate->walk_bytes = walk_to_take(pool, bytes);
         if (atomic_exchange(&pirate->parked, false))
             sem_post(&pirate->wake);
     }

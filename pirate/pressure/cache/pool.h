@@ -38,6 +38,9 @@ const struct kernel *pool_kernel(const Pool *pool);
 void pool_keep_to_kernel(Pool *pool, const struct kernel *kernel);
 bool pool_changes_kernel(const Pool *pool);
 
+/* What they occupy from now on when they are asked for nothing. */
+void pool_set_baseline(Pool *pool, uint64_t bytes);
+
 /* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
 void pool_take(Pool *pool, uint64_t bytes);
 void pool_park(Pool *pool);

@@ -84,6 +84,18 @@ bool plan_sizes(const struct size_request *request, const struct geometry *cache
     return true;
 }
 
+uint64_t baseline_bytes(const struct sizes *sizes, const struct placement *placement)
+{
+    enum { PART_OF_SMALLEST = 2, PART_OF_LARGEST = 16 };
+    if (sizes->count == 1)
+        return 0;
+    /* A walk of twice the private cache finds next to nothing in it. */
+    uint64_t enough =
+        2 * placement->private_bytes * CPU_COUNT(&placement->pirates) - placement->extra_bytes;
+    uint64_t small = MIN(sizes->bytes[1] / PART_OF_SMALLEST, largest_size(sizes) / PART_OF_LARGEST);
+    return whole_lines(&placement->cache, MIN(enough, small));
+}
+
 struct conditions conditions_of_sizes(const struct sizes *sizes)
 {
     struct conditions conditions = {sizes->count};

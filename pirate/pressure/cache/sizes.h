@@ -1,7 +1,7 @@
 /* Which sizes a sweep visits. Pure functions. */
 #pragma once
 
-#include "pirate/machine/topology.h"
+#include "pirate/machine/placement.h"
 #include "pirate/pressure/pressure.h"
 
 struct size_request {
@@ -25,6 +25,10 @@ struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes);
 
 /* With the baseline and the largest. */
 struct sizes every_other_size(const struct sizes *sizes);
+
+/* The pirates' traffic slows hits in the shared cache, whatever they hold. So at the baseline they
+ * take just enough to make the same traffic, as far as that is small beside the sizes. */
+uint64_t baseline_bytes(const struct sizes *sizes, const struct placement *placement);
 
 struct conditions conditions_of_sizes(const struct sizes *sizes);
 
