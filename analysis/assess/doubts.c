@@ -139,9 +139,15 @@ static void doubt_short_phases(const Curve *curve, bool shows_slowdown, Findings
 
 static void ask_for_proof(const Curve *curve, Findings *findings)
 {
-    const struct point *test = curve_point_under(curve, clock_test());
+    const double FAR_MORE = 4;
+    const struct point *test = curve_point_under(curve, clock_test()),
+                       *largest = hardest_point(curve_points_of(curve, PRESSURE_CACHE));
+    double baseline_bytes = (double)curve->header->p_setup->baseline_bytes;
     if (curve->header->p_setup->size_in_doubt)
         FIND(findings, SIZE_IN_DOUBT);
+    if (largest && point_taken_bytes(largest) < FAR_MORE * baseline_bytes)
+        FIND(findings, LITTLE_TAKEN, text_bytes(point_taken_bytes(largest)).text,
+             text_bytes(baseline_bytes).text);
     if (curve->cleared_by_misses)
         return;
     if (!work_is_whole(curve->work) && curve->settling == SETTLING_UNKNOWN)

@@ -112,9 +112,11 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
         return VERDICT_INCONCLUSIVE;
     if (surely_slowed_point(points) || sure_rise(points).point)
         return VERDICT_SENSITIVE;
-    bool unproven = first_doubt(assessment) || curve_only_shows_slowdowns(assessment->curve) ||
-                    (!curve_was_asked_for(assessment->curve, hardest) &&
-                     assessment->curve->clock != CLOCK_PASSED);
+    const Curve *curve = assessment->curve;
+    /* A bandit that joined in unasked reads low against a baseline that makes traffic. */
+    bool unproven = first_doubt(assessment) || curve_only_shows_slowdowns(curve) ||
+                    (!curve_was_asked_for(curve, hardest) &&
+                     (curve->clock != CLOCK_PASSED || curve->header->p_setup->baseline_bytes));
     return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 
@@ -201,6 +203,7 @@ bool more_samples_could_decide(const Assessment *assessment)
         unprovable |= finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
                       finding->kind == FINDING_OTHER_THREADS || finding->kind == FINDING_FASTER ||
                       finding->kind == FINDING_HUNGRY_PHASE ||
+                      finding->kind == FINDING_LITTLE_TAKEN ||
                       finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);
 }

@@ -130,14 +130,14 @@ static double odd_cost(const struct steps *steps, enum side side, double limit)
     return cost;
 }
 
-/* A service has no whole run: its recording is any while of its life. So where the host spoilt
- * every sample, and work cost what it did next to that, the recording is only so much shorter. */
-static void leave_out_spoilt_steps(struct steps *steps, const struct cell *rejected, double limit)
+/* A service has no whole run: its recording is any while of its life. So where the host kept
+ * the CPUs apart, and work cost what it did next to that, the recording is only so much shorter. */
+static void leave_out_steps_apart(struct steps *steps, const struct cell *apart, double limit)
 {
     for (size_t step = 0; step < steps->count; step++)
         for (int direction = -1; direction <= 1 && !steps->seen[step]; direction += 2) {
             int beside = nearest(steps, AT_BASELINE, step, direction);
-            double log_rate = log(rejected[step].cost / rejected[step].work);
+            double log_rate = log(apart[step].cost / apart[step].work);
             if (beside >= 0 && fabs(log_rate - steps->log_rate[AT_BASELINE][beside]) <= limit)
                 steps->spent[step] = 0;
         }
@@ -185,7 +185,7 @@ struct short_phases find_short_phases(const struct series *series, enum work wor
     find_steps(series, work, sizes, &steps);
     double limit = fmax(log(LEAST_ODD), BEYOND_USUAL * usual_jump(&steps, work));
     if (of_a_service)
-        leave_out_spoilt_steps(&steps, series->course[work].rejected, limit);
+        leave_out_steps_apart(&steps, series->course[work].apart, limit);
     found.odd_cost = fmax(odd_cost(&steps, PRESSED, limit), odd_cost(&steps, AT_BASELINE, limit)) /
                      spent_between(&steps, 0, (int)steps.count);
     if (!series->whole_runs)

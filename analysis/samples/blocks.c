@@ -23,8 +23,8 @@ void blocks_halve(struct blocks *blocks)
             merge(&cells[to], cells[from]);
             cells[from] = (struct cell){0};
         }
-        merge(&blocks->rejected[to], blocks->rejected[from]);
-        blocks->rejected[from] = (struct cell){0};
+        merge(&blocks->apart[to], blocks->apart[from]);
+        blocks->apart[from] = (struct cell){0};
         blocks->spent[to] += blocks->spent[from];
         blocks->spent[from] = 0;
         if (from % 2 == 0)
@@ -56,9 +56,9 @@ void blocks_add(struct blocks *blocks, size_t condition, struct cell cell)
     merge(&blocks->cells[condition][blocks->count - 1], cell);
 }
 
-void blocks_add_rejected(struct blocks *blocks, struct cell cell)
+void blocks_add_apart(struct blocks *blocks, struct cell cell)
 {
-    merge(&blocks->rejected[blocks->count - 1], cell);
+    merge(&blocks->apart[blocks->count - 1], cell);
 }
 
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice)
@@ -67,7 +67,7 @@ void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct 
     *slice = (struct blocks){
         .count = count, .sweeps_each = blocks->sweeps_each, .conditions = blocks->conditions};
     memcpy(slice->spent, blocks->spent + first, count * sizeof *slice->spent);
-    memcpy(slice->rejected, blocks->rejected + first, count * sizeof *slice->rejected);
+    memcpy(slice->apart, blocks->apart + first, count * sizeof *slice->apart);
     memcpy(slice->settle_ns, blocks->settle_ns + first, count * sizeof *slice->settle_ns);
     for (size_t condition = 0; condition < blocks->conditions; condition++) {
         if (!blocks->cells[condition])

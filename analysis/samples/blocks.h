@@ -14,15 +14,15 @@ struct blocks {
     size_t count, sweeps_each, sweeps_in_last;
     size_t conditions;
     struct cell
-        *cells[MAX_CONDITIONS]; /* by condition, then block; NULL for a condition never added */
-    double spent[MAX_BLOCKS];   /* all cost in the block, rejected samples too */
-    struct cell rejected[MAX_BLOCKS]; /* of any condition */
-    uint64_t settle_ns[MAX_BLOCKS];   /* when the block began */
+        *cells[MAX_CONDITIONS];     /* by condition, then block; NULL for a condition never added */
+    double spent[MAX_BLOCKS];       /* all cost in the block, rejected samples too */
+    struct cell apart[MAX_BLOCKS];  /* rejected as the CPUs were under different caches */
+    uint64_t settle_ns[MAX_BLOCKS]; /* when the block began */
 };
 
 void blocks_begin_sweep(struct blocks *blocks, uint64_t settle_ns);
 void blocks_add(struct blocks *blocks, size_t condition, struct cell cell);
-void blocks_add_rejected(struct blocks *blocks, struct cell cell);
+void blocks_add_apart(struct blocks *blocks, struct cell cell);
 
 static inline void blocks_spend(struct blocks *blocks, double cost)
 {

@@ -121,6 +121,7 @@ struct entry {
     double cost;
     double log_core_ticks;
     double cost_before; /* that went unmeasured since the sample before, as in settling */
+    bool apart;
 };
 
 static void add_to_course(struct blocks *course, const struct entry *entry, struct cell cell)
@@ -133,8 +134,8 @@ static void add_to_course(struct blocks *course, const struct entry *entry, stru
         return;
     if (entry->totals)
         blocks_add(course, entry->condition, cell);
-    else
-        blocks_add_rejected(course, cell);
+    else if (entry->apart)
+        blocks_add_apart(course, cell);
 }
 
 static void add_work(const struct work_scope *scope, struct series *series,
@@ -255,6 +256,7 @@ bool series_add(struct series *series, const PerfHeader *header, const struct wo
                           log_core_ticks(header, frame)};
     entry.cost_before = entry.cost * pass_time(series, frame);
     enum finding_kind fault = sample_fault(header, &scope->roles, frame);
+    entry.apart = fault == FINDING_APART;
     for (enum work kind = 0; !whole && kind < WORK_RUN; kind++) {
         settling_set_time(&series->settling[kind], frame->settle_ns);
         series->baseline_counted[kind] = false;

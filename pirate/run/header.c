@@ -117,7 +117,7 @@ static void describe_pirates(GPtrArray *pool, const Rig *rig, PerfHeader__Pirate
     pirates->kernel = changes ? "auto" : (char *)pool_kernel(rig->pool)->name;
     FIELD_SET(pirates, never_waits, !changes && pool_kernel(rig->pool)->never_waits);
     FIELD_SET(pirates, private_bytes, rig->placement.extra_bytes);
-    FIELD_SET(pirates, baseline_bytes, rig->baseline_bytes);
+    FIELD_SET(pirates, baseline_bytes, pool_baseline_bytes(rig->pool));
     FIELD_SET(pirates, size_in_doubt, rig->size_in_doubt);
     FIELD_SET(pirates, huge_pages, rig->huge_pages);
     FIELD_SET(pirates, sibling, rig->placement.sibling);

@@ -122,10 +122,6 @@ static void tune(Rig *rig)
         while (settings->few_sizes && rig->sizes.count > FEW_SIZES)
             rig->sizes = every_other_size(&rig->sizes);
     }
-    /* The traffic of a neighbour or a bandit is part of what it costs. */
-    if (settings->neighbour_count == 0 && !presses_on(settings, RESOURCE_BANDWIDTH))
-        rig->baseline_bytes = baseline_bytes(&rig->sizes, placement);
-    pool_set_baseline(rig->pool, rig->baseline_bytes);
     pool_take(rig->pool, largest_size(&rig->sizes));
     struct inspection found = pool_inspect(rig->pool);
     rig->huge_pages = pool_has_huge_pages(rig->pool);
@@ -133,6 +129,11 @@ static void tune(Rig *rig)
         rig->placement.sibling = true;
         pool_accept_sibling(rig->pool);
     }
+    /* A neighbour's or a bandit's traffic is part of what it costs, and a sibling's would take the
+     * target's private cache. */
+    if (!settings->neighbour_count && !presses_on(settings, RESOURCE_BANDWIDTH) &&
+        !placement->sibling)
+        pool_set_baseline(rig->pool, baseline_bytes(&rig->sizes, placement));
 }
 
 static void take_reference(Rig *rig)

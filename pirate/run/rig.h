@@ -28,7 +28,6 @@ typedef struct rig {
     struct counter_plan plan;
     struct sampling sampling; /* with nothing left to choose */
     uint64_t capacity_bytes, seed;
-    uint64_t baseline_bytes; /* that the pirates take at size 0 */
     enum hypervisor under_hypervisor;
     bool huge_pages, size_in_doubt;
     PerfCtrSample reference;

@@ -63,5 +63,6 @@ void add_smaller_sizes(struct conditions *all, const Tally *tally, const struct 
         return;
     struct sizes smaller = sizes_up_to(cache, (uint64_t)most_bytes);
     for (size_t i = 0; i < smaller.count; i++)
-        insert_size(all, smaller.bytes[i]);
+        if (smaller.bytes[i] >= 2 * tally->header->p_setup->baseline_bytes)
+            insert_size(all, smaller.bytes[i]);
 }

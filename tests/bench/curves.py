@@ -27,7 +27,8 @@ def traffic() -> None:
     found = record(*chase)
     show("a chase that keeps its cache", summarise(found),
          any(abs(point["slowdown"] - 1) <= 0.01 for point in trusted(found)))
-    show("against a baseline with no traffic", summarise(record("--pressure=bandwidth", *chase)))
+    show("against a baseline with no traffic",
+         summarise(record("--pressure=cache,bandwidth", *chase)))
 
 
 def in_turns(what: str, ways: dict[str, list[str]]) -> None:

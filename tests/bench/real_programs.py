@@ -181,6 +181,8 @@ def real_programs() -> None:
     show("verdicts at the first try", f"{verdicts} of {len(firsts)}", verdicts >= len(firsts) - 1)
     show("working sets at the first try", f"{needs} of {len(firsts)}", needs == len(firsts))
     show("time to the answer, for the batch jobs", f"a median of {seconds:.0f} s", seconds <= 15)
+    tell("g++ that writes nothing", [answer(["--", *compiler(), "-pipe", "-o", "/dev/null"])
+                                     for _ in range(RECORDINGS)])
     tell("g++ with a yes", [answer_with_consent(["--", *compiler()]) for _ in range(RECORDINGS)])
 
 

@@ -52,7 +52,7 @@ class Sharing(Live):
                                      (["--pressure=cache,bandwidth"], False)):
             self.record(*options, "--runs=1", SUBJECT, "steps", 0.1)
             taken = re.search(r"baseline_bytes: (\d+)", self.pirate("dump", "pirate.pb").stdout)
-            self.assertEqual(int(taken[1]) > 0, has_traffic)
+            self.assertEqual(int(taken[1]) > 0, has_traffic and not self.report()["sibling"])
 
     def test_bandits_read_with_any_kind_of_work(self):
         for words in (STEPS, ["--work=run", "--runs=9", SUBJECT, "silent", "0.05"]):

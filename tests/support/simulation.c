@@ -423,7 +423,7 @@ static Recording *begin(const struct simulation *is, const char *path)
     FIELD_SET(&pirates, sibling, is->sibling);
     FIELD_SET(&pirates, baseline_bytes, (uint64_t)is->baseline_bytes);
     FIELD_SET(&pirates, size_in_doubt, is->size_in_doubt);
-    pirates.bandit_loop = is->bandit > 0 ? "simulated" : NULL;
+    pirates.bandit_loop = is->bandit > 0 && !is->bandit_unasked ? "simulated" : NULL;
     if (is->bandit > 0)
         FIELD_SET(&pirates, bandit_gb_per_s, 10);
     pirates.neighbours =

@@ -99,6 +99,7 @@ static void no_gate_passes_any_flaw_flat_or_sensitive(void)
          {.burst_at = 0.5, .burst_share = 0.04, .burst_slowdown = 4},
          .flat_only = true},
         {"unvisited-stretch", {.unwatched = true, .sizes = 12, .sweeps = 12}, .flat_only = true},
+        {"little-taken", {.baseline_bytes = 3 * MIB}, .flat_only = true},
         {"clock-untested", {.no_clock_test = true, .outside = true}, .flat_only = true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++)

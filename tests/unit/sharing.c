@@ -28,6 +28,12 @@ static void what_it_is_limited_by(void)
     CHECK_EQUAL(limit_of((struct simulation){.bandit = 1, .tied_to_clock = 1}), LIMITED_UNKNOWN);
     CHECK_EQUAL(limit_of((struct simulation){.bandit = 1, .no_sizes = true}), LIMITED_UNKNOWN);
     CHECK_EQUAL(limit_of((struct simulation){0}), LIMITED_UNKNOWN);
+    struct simulation unasked = {.bandit = 1, .bandit_unasked = true};
+    CHECK_EQUAL(limit_of(unasked), LIMITED_NEITHER);
+    unasked.baseline_bytes = MIB / 2;
+    CHECK_EQUAL(limit_of(unasked), LIMITED_UNKNOWN);
+    unasked.slowdown = 2;
+    CHECK_EQUAL(limit_of(unasked), LIMITED_CACHE);
 }
 
 static void neither_is_no_all_clear_for_a_starved_program(void)

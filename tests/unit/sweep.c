@@ -12,7 +12,7 @@ static const uint64_t SECOND_NS = 1000000000, RUN_NS = 10000000000;
 static const struct geometry CACHE = {.size_bytes = 32 << 20, .ways = 16, .line_bytes = 64};
 
 struct scene {
-    double slowdown_per_mib, most_held_mib;
+    double slowdown_per_mib, most_held_mib, baseline_mib;
     bool sizes_were_named;
     int deciding_mib;
     uint64_t apart_from_ns, apart_until_ns;
@@ -138,7 +138,8 @@ static struct measurement set_stage(struct scene scene, Recording *recording)
 /* For ten seconds, over the sizes from 2 to 20 MiB. */
 static void sweep(struct scene scene)
 {
-    World *world = world_new(&(struct simulation){0}, scratch_path("sweep.pb"));
+    World *world = world_new(&(struct simulation){.baseline_bytes = scene.baseline_mib * MIB},
+                             scratch_path("sweep.pb"));
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct measurement measurement = set_stage(scene, world_recording(world));
     struct sizes sizes = sizes_up_to(&CACHE, UINT64_C(20) * MIB);
@@ -210,6 +211,9 @@ static void smaller_sizes_are_added_where_none_is_held(void)
 {
     sweep((struct scene){.slowdown_per_mib = 1, .most_held_mib = 1.5});
     CHECK_BETWEEN(late_share(0.1, 1.5), 0.6, 1);
+    sweep((struct scene){.slowdown_per_mib = 1, .most_held_mib = 1.5, .baseline_mib = 0.5});
+    CHECK_EQUAL(late_share(0.1, 0.99), 0);
+    CHECK_BETWEEN(late_share(1, 1.5), 0.4, 1);
 }
 
 static void an_open_verdict_gets_most_visits_and_no_size_is_forgotten(void)

@@ -19,7 +19,7 @@ enum { TOKENS_TO_FIND = TOKEN_COUNT / 4 };
 struct pool {
     struct pirate *pirates;
     size_t count, started;
-    uint64_t extra_bytes, taken_bytes, largest_bytes;
+    uint64_t extra_bytes, baseline_bytes, taken_bytes, largest_bytes;
     const struct duty *duty;
     double duty_load;
     struct latency latency;
@@ -207,8 +207,14 @@ static size_t walk_to_take(const Pool *pool, uint64_t bytes)
     return share - share % pool->pirates[0].line_bytes;
 }
 
+uint64_t pool_baseline_bytes(const Pool *pool)
+{
+    return pool->baseline_bytes;
+}
+
 void pool_set_baseline(Pool *pool, uint64_t bytes)
 {
+    pool->baseline_bytes = bytes;
     for (size_t i = 0; i < pool->count; i++)
         pool->pirates[i].baseline_walk_bytes = walk_to_take(pool, bytes);
 }

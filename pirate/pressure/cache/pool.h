@@ -40,6 +40,7 @@ bool pool_changes_kernel(const Pool *pool);
 
 /* What they occupy from now on when they are asked for nothing. */
 void pool_set_baseline(Pool *pool, uint64_t bytes);
+uint64_t pool_baseline_bytes(const Pool *pool);
 
 /* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
 void pool_take(Pool *pool, uint64_t bytes);
