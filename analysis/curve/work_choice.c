@@ -85,6 +85,23 @@ static bool bound_by_misses(Curve *curve)
     return curve->estimate.has_curve = true;
 }
 
+/* Of touches, changes and faults, the one that shows a slowdown best is chosen. So the last two get
+ * a third of the chance to be wrong, or a rough one would often be sure by luck. */
+static void allow_for_the_choice(Curve *curve)
+{
+    const double CHOICES = 3;
+    for (size_t i = 1; i < curve->series->conditions; i++) {
+        struct slowdown *slowdown = &curve->estimate.at[i];
+        if (!isfinite(slowdown->value) ||
+            curve->series->at[i]->condition.kind == PRESSURE_CLOCK_TEST)
+            continue;
+        double wider = student_t(INTERVAL_MISS / CHOICES, slowdown->blocks - 1) /
+                       student_t(INTERVAL_MISS, slowdown->blocks - 1);
+        slowdown->log_error *= wider;
+        slowdown->log_error_below *= wider;
+    }
+}
+
 void curve_measure_by(Curve *curve, enum work kind)
 {
     const Tally *tally = curve->tally;
@@ -103,6 +120,8 @@ void curve_measure_by(Curve *curve, enum work kind)
         stretch_to_pace(tally, kind, &curve->estimate);
     else if (kind < WORK_RUN)
         narrow_by_usual_slowdowns(curve->series, kind, &curve->estimate);
+    if (curve_only_shows_slowdowns(curve))
+        allow_for_the_choice(curve);
     struct point_source source = {tally,          curve->series,      &curve->estimate,
                                   kind,           curve->work_steady, curve->has_cost,
                                   curve->requests};

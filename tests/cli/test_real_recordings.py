@@ -60,16 +60,27 @@ class RealRecordings(Case):
 
     def test_page_faults_show_a_compilers_slowdown(self):
         report = self.report(path=stored("zen3-compiler"))
-        self.assertEqual((report["verdict"], report["work"]), ("sensitive", "faults"))
-        self.assertEqual(self.report("--work=pace", path=stored("zen3-compiler"))["verdict"],
-                         "inconclusive")
+        self.assertEqual(report["work"], "faults")
+        self.assertIn("slow by 3% to 50%", report["opening"]["cost"])
+        self.assertEqual(self.report("--work=faults", path=stored("zen3-compiler"))["verdict"],
+                         "sensitive")
+
+    def test_the_best_of_three_rough_paces_is_not_sure_by_luck(self):
+        """Whole runs of this compiler gave 9% to 13%, and its changes 55%."""
+        report = self.report(path=stored("zen3-lucky-changes"))
+        self.assertEqual(report["verdict"], "inconclusive")
+
+    def test_a_jvm_at_five_percent_on_a_crowded_host_gets_a_range(self):
+        report = self.report(path=stored("zen3-crowded-h2"))
+        self.assertEqual((report["verdict"], report["appetite"]), ("inconclusive", "starved"))
+        self.assertIn("slow by 4% to 6%", report["opening"]["cost"])
 
     def test_changes_bound_a_slowdown_and_one_low_point_of_eleven_is_chance(self):
         """One run of `zstd -19`, whose bytes move in bulk."""
         report = self.report(path=stored("zen3-changes"))
-        self.assertEqual((report["work"], report["doubts"]), ("pace", []))
+        self.assertNotIn("faster", [doubt["code"] for doubt in report["doubts"]])
         text = self.pirate("report", stored("zen3-changes")).stdout
-        self.assertIn("It slows by 3% to 41%", text)
+        self.assertIn("slow by 0% to 48%", text)
         self.assertIn("pace of changes to memory", text)
 
     def test_slow_references_make_no_hungry_phase(self):
