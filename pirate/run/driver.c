@@ -10,6 +10,7 @@
 #include "pirate/run/rounds.h"
 #include "pirate/run/run.h"
 #include "pirate/run/service.h"
+#include "pirate/sample/sweep_plan.h"
 #include "proto/command_line.h"
 
 #include <math.h>
@@ -186,6 +187,9 @@ static void plan_whole_runs(struct campaign *campaign)
     /* A budget is only an estimate, and some runs are made again. */
     campaign->whole_runs =
         settings->runs > 0 || settings->sizes.kind == SIZES_DEFAULT ? runs : runs / 2;
+    const Job *job = campaign->jobs[0];
+    if (job->schedule.fitted_to)
+        add_sizes_between(&job->rig->conditions, job->schedule.fitted_to);
     begin_round(campaign);
     announce_repeats(campaign, ", whole");
 }

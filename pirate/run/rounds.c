@@ -26,7 +26,13 @@ static bool is_held(const struct round_request *request, size_t index)
                        *first = curve_point_under(request->first, request->all->at[index]);
     if (later && later->samples)
         return later->fault != FINDING_HELD_TOO_LITTLE && later->fault != FINDING_PIRATE_MISSED;
-    return !first || !(first->held_bytes < COMFORTABLY_HELD * first->requested_bytes);
+    if (first)
+        return !(first->held_bytes < COMFORTABLY_HELD * first->requested_bytes);
+    /* One that was never visited goes by what the pirates held of the next. */
+    const struct point *next = index + 1 < count_sizes(request->all)
+                                   ? curve_point_under(request->first, request->all->at[index + 1])
+                                   : NULL;
+    return !next || !(next->held_bytes < (double)request->all->at[index].level);
 }
 
 /* From a size that slipped in a whole run, it steps down to one that the same hold would do for. */

@@ -49,6 +49,16 @@ static void insert_size(struct conditions *all, uint64_t bytes)
     all->at[at] = cache_taken(bytes);
 }
 
+void add_sizes_between(struct conditions *all, const struct geometry *cache)
+{
+    const struct conditions before = *all;
+    for (size_t i = 1; i + 1 < before.count && is_size(before.at[i + 1]); i++) {
+        uint64_t bytes = whole_ways(cache, (before.at[i].level + before.at[i + 1].level) / 2);
+        if (bytes > before.at[i].level)
+            insert_size(all, bytes);
+    }
+}
+
 void add_smaller_sizes(struct conditions *all, const Tally *tally, const struct geometry *cache)
 {
     enum { FEWEST_HELD = 2, MOST_CONDITIONS = 64 };

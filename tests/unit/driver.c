@@ -100,6 +100,7 @@ static const char *drive(struct story story)
     settings->budget_ns = settings->budget_ns ? settings->budget_ns : 60 * SECOND_NS;
     rig->settings = settings;
     rig->random = random;
+    rig->placement.cache = (struct geometry){UINT64_C(16) * SIMULATED_STEP_BYTES, 16, 64};
     for (uint64_t step = 0; step < SIMULATED_SIZES; step++)
         rig->conditions.at[rig->conditions.count++] = cache_taken(step * SIMULATED_STEP_BYTES);
     for (size_t i = 0; i < count; i++) {
@@ -178,7 +179,7 @@ static void a_slowdown_that_sweeps_will_show_takes_no_whole_runs(void)
     story.job.sweeps = 12;
     story.job.working_set = 4 * MIB;
     story.job.touch_gap_ns = 1.5e6;
-    story.job.changes = 200;
+    story.job.changes = 300;
     story.job.slope_of_changes = 1;
     /* A brief phase that it would take whole runs to clear. */
     story.job.hungry_from = 11;

@@ -3,6 +3,7 @@
 
 #include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/sample/sampling.h"
+#include "pirate/sample/sweep_plan.h"
 #include "tests/support/check.h"
 #include "tests/support/simulation.h"
 
@@ -38,6 +39,32 @@ static void it_begins_at_the_largest_size_that_was_held(void)
     CU_ASSERT_STRING_EQUAL(next_round(&first, NULL, 100), "08");
     first.most_held_bytes = 5 * SIMULATED_STEP_BYTES;
     CU_ASSERT_STRING_EQUAL(next_round(&first, NULL, 100), "05");
+}
+
+static void a_size_between_two_is_tried_where_the_next_held_as_much(void)
+{
+    const struct geometry cache = {UINT64_C(16) * SIMULATED_STEP_BYTES, 32, 64};
+    static const struct {
+        double held_steps, chosen_steps;
+    } cases[] = {{5.2, 5}, {5.55, 5.5}, {8, 8}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct conditions all = {SIZES};
+        for (size_t step = 0; step < SIZES; step++)
+            all.at[step] = cache_taken(step * SIMULATED_STEP_BYTES);
+        for (int again = 0; again < 2; again++) {
+            add_sizes_between(&all, &cache);
+            CHECK_EQUAL(all.count, 2 * SIZES - 2);
+        }
+        g_autoptr(Curve) swept = simulate_curve(
+            &(struct simulation){.sizes = SIZES,
+                                 .sweeps = 3,
+                                 .most_held_bytes = cases[i].held_steps * SIMULATED_STEP_BYTES},
+            NULL);
+        bool explores;
+        struct conditions round = plan_round(
+            &(struct round_request){&all, false, false, swept, NULL, 100, 100}, &explores);
+        CHECK_EQUAL(round.at[round.count - 1].level, cases[i].chosen_steps * SIMULATED_STEP_BYTES);
+    }
 }
 
 static void it_steps_down_from_a_size_that_slips(void)
@@ -145,6 +172,7 @@ static void a_sweep_that_dwells_has_a_full_clock_test(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(it_begins_at_the_largest_size_that_was_held),
+                       TEST(a_size_between_two_is_tried_where_the_next_held_as_much),
                        TEST(it_steps_down_from_a_size_that_slips),
                        TEST(a_chosen_size_that_is_not_held_is_given_up),
                        TEST(it_fills_in_only_a_curve_that_rises_and_only_while_it_can),

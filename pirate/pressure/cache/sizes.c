@@ -12,9 +12,19 @@ static uint64_t whole_lines(const struct geometry *cache, uint64_t bytes)
     return bytes - bytes % cache->line_bytes;
 }
 
+static uint64_t one_way(const struct geometry *cache)
+{
+    return cache->size_bytes / (cache->ways > 1 ? cache->ways : ASSUMED_WAYS);
+}
+
+uint64_t whole_ways(const struct geometry *cache, uint64_t bytes)
+{
+    return whole_lines(cache, bytes - bytes % one_way(cache));
+}
+
 struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes)
 {
-    uint64_t way_bytes = cache->size_bytes / (cache->ways > 1 ? cache->ways : ASSUMED_WAYS);
+    uint64_t way_bytes = one_way(cache);
     most_bytes = CLAMP(most_bytes, cache->size_bytes / 64, cache->size_bytes - way_bytes);
     uint64_t step = way_bytes;
     while (most_bytes / step > MOST_STEPS)

@@ -20,6 +20,9 @@ struct sizes {
 bool plan_sizes(const struct size_request *request, const struct geometry *cache,
                 struct sizes *sizes, GError **error);
 
+/* Rounded down. */
+uint64_t whole_ways(const struct geometry *cache, uint64_t bytes);
+
 /* About ten even steps, of whole ways or simple parts of one. */
 struct sizes sizes_up_to(const struct geometry *cache, uint64_t most_bytes);
 
