@@ -202,6 +202,15 @@ static bool run_whole(struct campaign *campaign)
                                                   history->rounds + 1, campaign->limit_ns});
 }
 
+static bool ask_the_user(const struct campaign *campaign, const char *question)
+{
+    bool agrees = user_agrees(question, &campaign->jobs[0]->rig->signals);
+    for (size_t i = 0; i < campaign->history.jobs; i++)
+        if (campaign->jobs[i]->input)
+            input_forget_answer(campaign->jobs[i]->input);
+    return agrees;
+}
+
 /* Returns whether the user agreed to the runs. */
 static bool offer_repeats(struct campaign *campaign, Job *job, const char *reason)
 {
@@ -222,8 +231,7 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
         "One run gave no sure curve, and %s. Is it safe to run it again, for up to %s?", reason,
         cost.text);
     if (!settings->quiet && !job_read_pipe(job) && campaign->history.controls == 0 &&
-        settings->runs == RUNS_UNASKED && !settings->control &&
-        user_agrees(question, &job->rig->signals)) {
+        settings->runs == RUNS_UNASKED && !settings->control && ask_the_user(campaign, question)) {
         campaign->agreed = *settings;
         campaign->agreed.budget_ns = (uint64_t)ceil((double)runs * turn_ns);
         campaign->history.may_repeat = true;

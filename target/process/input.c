@@ -72,6 +72,13 @@ bool input_pipe_was_read(Input *input)
            (input->watcher >= 0 && ioctl(input->watcher, FIONREAD, &waiting) == 0 && waiting > 0);
 }
 
+void input_forget_answer(Input *input)
+{
+    char events[4096];
+    if (isatty(STDIN_FILENO) && read(input->watcher, events, sizeof events) > 0)
+        watch_pipe(input, STDIN_FILENO);
+}
+
 void input_rewind(const Input *input)
 {
     for (size_t i = 0; i < input->files->len; i++) {

@@ -10,4 +10,8 @@ Input *input_watch(void);
 void input_free(Input *input);
 
 bool input_pipe_was_read(Input *input);
+
+/* After the recorder has read the terminal itself. */
+void input_forget_answer(Input *input);
+
 void input_rewind(const Input *input);

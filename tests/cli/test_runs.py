@@ -1,8 +1,12 @@
+import contextlib
+import fcntl
 import os
+import pty
+import termios
 import unittest
 from pathlib import Path
 
-from harness import QUICK, SUBJECT, Live
+from harness import PIRATE, QUICK, SUBJECT, Live
 
 BUSY = f"{SUBJECT} silent 0.1"
 
@@ -38,6 +42,26 @@ class Runs(Live):
             self.assertEqual(self.report()["runs"], 1)
             self.assertIn(reason, done.stderr)
             self.assertRegex(done.stderr, r"takes about \d+ s: pirate .* --runs=\d+ ")
+
+    def test_the_answer_to_a_question_is_not_the_commands_input(self):
+        ours, theirs = pty.openpty()
+        self.addCleanup(os.close, ours)
+        recorder = self.start(PIRATE, *QUICK, "--counters=clock", "sh", "-c",
+                              f"head -c 2000000 /dev/zero >data; {BUSY}",
+                              stdin=theirs, stderr=theirs, start_new_session=True,
+                              preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):  # a closed terminal gives an error
+            while True:
+                shown += os.read(ours, 4096)
+                if shown.endswith(b"[y/N] "):
+                    os.write(ours, b"n\n")
+        self.assertEqual((recorder.wait(), shown.count(b"[y/N]")), (0, 1))
+        commands = [finding["command"] for finding in self.report()["findings"]
+                    if finding["code"] == "not-repeated"]
+        self.assertEqual(len(commands), 1)
+        self.assertNotIn("--input=FILE", commands[0])
 
     def test_a_pipe_is_not_read_twice(self):
         self.record("--runs=3", "--input=/dev/stdin", "sh", "-c", "cat >>log", input=b"word\n")
