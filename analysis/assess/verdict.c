@@ -188,9 +188,12 @@ bool is_decided(const Assessment *assessment)
 
 bool more_samples_could_decide(const Assessment *assessment)
 {
-    enum { RUNS_TO_JUDGE_BY = 3 }; /* one rough run may be faster by chance */
+    /* One rough run may be faster by chance, and the next run gets longer to settle. */
+    enum { RUNS_TO_JUDGE_BY = 3 };
+    bool early = assessment->curve->runs < RUNS_TO_JUDGE_BY;
     EACH_FINDING (finding, assessment->findings)
-        if (finding->withholds > WITHHOLDS_ALL_CLEAR && finding->kind != FINDING_FASTER)
+        if (finding->withholds > WITHHOLDS_ALL_CLEAR && finding->kind != FINDING_FASTER &&
+            !(finding->kind == FINDING_UNSETTLED && early))
             return false;
     struct points groups[MAX_GROUPS];
     bool unsure = false, unproven = false, unprovable = false;
@@ -203,8 +206,7 @@ bool more_samples_could_decide(const Assessment *assessment)
     EACH_FINDING (finding, assessment->findings)
         unprovable |=
             finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
-            finding->kind == FINDING_OTHER_THREADS ||
-            (finding->kind == FINDING_FASTER && assessment->curve->runs >= RUNS_TO_JUDGE_BY) ||
+            finding->kind == FINDING_OTHER_THREADS || (finding->kind == FINDING_FASTER && !early) ||
             finding->kind == FINDING_HUNGRY_PHASE || finding->kind == FINDING_LITTLE_TAKEN ||
             finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);

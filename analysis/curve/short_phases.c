@@ -130,8 +130,8 @@ static double odd_cost(const struct steps *steps, enum side side, double limit)
     return cost;
 }
 
-/* A service has no whole run: its recording is any while of its life. So where the host kept
- * the CPUs apart, and work cost what it did next to that, the recording is only so much shorter. */
+/* A recording of a service covers only part of its life anyway. So time with the CPUs apart just
+ * makes it shorter, unless work then cost more or less than at the baseline next to it. */
 static void leave_out_steps_apart(struct steps *steps, const struct cell *apart, double limit)
 {
     for (size_t step = 0; step < steps->count; step++)

@@ -326,6 +326,10 @@ static struct step step_for(struct campaign *campaign)
                                   : question->deciding_turns(recordings_of(campaign, paths),
                                                              question->context),
            budget_ns = (turns + 1) * history->turn_ns;
+    /* A rough estimate lies near the threshold by chance, and mostly decides far sooner. */
+    if (budget_ns > MOST_BUDGET_NS && !for_whole_runs &&
+        WHOLE_TURNS_TO_COMPARE * history->turn_ns < MOST_BUDGET_NS)
+        budget_ns = MOST_BUDGET_NS;
     if (!(budget_ns <= MOST_BUDGET_NS))
         return step;
     struct history tried = *history;

@@ -13,6 +13,5 @@ struct conditions plan_sweep(const struct conditions *all, const Tally *tally,
 /* Where the pirates hold too few of the sizes beside this target, adds smaller ones. */
 void add_smaller_sizes(struct conditions *all, const Tally *tally, const struct geometry *cache);
 
-/* Halves the steps of several ways, so that whole runs can come near the most that is held.
- */
+/* Halves steps of several ways, so that whole runs can come near the most that is held. */
 void add_sizes_between(struct conditions *all, const struct geometry *cache);

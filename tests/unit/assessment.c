@@ -245,13 +245,17 @@ static void a_steady_service_may_lose_a_stretch_and_a_job_may_not(void)
     }
 }
 
-static void a_job_that_ran_faster_is_measured_again_but_not_for_ever(void)
+static void a_faster_or_unsettled_job_is_measured_again_but_not_for_ever(void)
 {
     for (unsigned runs = 1; runs <= 3; runs++) {
         g_autoptr(Assessment) found =
             simulate_assessment(&(struct simulation){.slowdown = 0.7, .runs = runs});
         CU_ASSERT(warns(found, "faster"));
         CHECK_EQUAL(more_samples_could_decide(found), runs < 3);
+        g_autoptr(Assessment) unsettled =
+            simulate_assessment(&(struct simulation){.unsettled = 2, .noise = 0.01, .runs = runs});
+        CU_ASSERT(warns(unsettled, "unsettled"));
+        CHECK_EQUAL(more_samples_could_decide(unsettled), runs < 3);
     }
 }
 
@@ -309,7 +313,7 @@ CU_TestInfo TESTS[] = {
     TEST(the_knee_is_where_the_curve_crosses),
     TEST(a_point_sits_at_what_was_held),
     TEST(samples_apart_do_not_flatten_the_curve),
-    TEST(a_job_that_ran_faster_is_measured_again_but_not_for_ever),
+    TEST(a_faster_or_unsettled_job_is_measured_again_but_not_for_ever),
     TEST(a_steady_service_may_lose_a_stretch_and_a_job_may_not),
     TEST(a_host_that_changed_is_named),
     TEST(settling_is_judged_for_the_work_that_is_reported),

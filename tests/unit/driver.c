@@ -27,7 +27,7 @@ static struct {
     uint64_t now_ns;
     /* A or B for a sweeping run of a job; for a whole one its size in steps, or C for the clock
      * test; + where bandits are added; ? for a question; and the hooks' own commands. */
-    char told[256];
+    char told[512];
     enum verdict verdict;
     bool declined;
 } stage;
@@ -312,6 +312,9 @@ static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
     CHECK_EQUAL(runs_told("A"), 4);
     story.settings.budget_given = false;
     turns = 1000;
+    drive(story);
+    CHECK_BETWEEN(runs_told("A"), 149, 150);
+    turns = NAN;
     drive(story);
     CHECK_EQUAL(runs_told("A"), 4);
     story.job = SILENT;
