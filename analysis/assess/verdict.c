@@ -186,14 +186,21 @@ bool is_decided(const Assessment *assessment)
     return decided;
 }
 
+/* One rough run may be faster by chance. Later visits get longer to settle, and once that holds,
+ * enough of them replace the first. */
+bool doubt_may_pass(const Finding *doubt, const Curve *curve)
+{
+    enum { RUNS_TO_JUDGE_BY = 3 };
+    bool early = curve->runs < RUNS_TO_JUDGE_BY;
+    return (doubt->kind == FINDING_FASTER && early) ||
+           (doubt->kind == FINDING_UNSETTLED && (early || curve->settling != SETTLING_FAILS));
+}
+
 bool more_samples_could_decide(const Assessment *assessment)
 {
-    /* One rough run may be faster by chance, and the next run gets longer to settle. */
-    enum { RUNS_TO_JUDGE_BY = 3 };
-    bool early = assessment->curve->runs < RUNS_TO_JUDGE_BY;
     EACH_FINDING (finding, assessment->findings)
         if (finding->withholds > WITHHOLDS_ALL_CLEAR && finding->kind != FINDING_FASTER &&
-            !(finding->kind == FINDING_UNSETTLED && early))
+            !doubt_may_pass(finding, assessment->curve))
             return false;
     struct points groups[MAX_GROUPS];
     bool unsure = false, unproven = false, unprovable = false;
@@ -206,7 +213,8 @@ bool more_samples_could_decide(const Assessment *assessment)
     EACH_FINDING (finding, assessment->findings)
         unprovable |=
             finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
-            finding->kind == FINDING_OTHER_THREADS || (finding->kind == FINDING_FASTER && !early) ||
+            finding->kind == FINDING_OTHER_THREADS ||
+            (finding->kind == FINDING_FASTER && !doubt_may_pass(finding, assessment->curve)) ||
             finding->kind == FINDING_HUNGRY_PHASE || finding->kind == FINDING_LITTLE_TAKEN ||
             finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);

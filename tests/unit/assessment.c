@@ -257,6 +257,10 @@ static void a_faster_or_unsettled_job_is_measured_again_but_not_for_ever(void)
         CU_ASSERT(warns(unsettled, "unsettled"));
         CHECK_EQUAL(more_samples_could_decide(unsettled), runs < 3);
     }
+    g_autoptr(Assessment) settled_late =
+        simulate_assessment(&(struct simulation){.settling_grows_at = 48, .noise = 0.01});
+    settled_late->curve->runs = 3;
+    CU_ASSERT(warns(settled_late, "unsettled") && more_samples_could_decide(settled_late));
 }
 
 static void a_host_that_changed_is_named(void)

@@ -89,6 +89,14 @@ static void an_undecided_pair_names_a_budget_that_decides_it(void)
     CHECK_BETWEEN(decided / undecided, 0.7, 1);
 }
 
+static void a_sensitive_side_that_has_yet_to_settle_names_a_budget(void)
+{
+    g_autoptr(Comparison) comparison =
+        compare_in_turns((struct simulation){.slowdown = 2, .runs = 2, .unsettled = 2}, 1, 0);
+    CHECK_HAS(comparison->sentence, "did not settle");
+    CHECK_HAS(comparison->sentence, "About --budget=");
+}
+
 static void a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open(void)
 {
     g_autoptr(Comparison) comparison =
@@ -149,6 +157,7 @@ CU_TestInfo TESTS[] = {
     TEST(a_rise_under_the_threshold_passes),
     TEST(running_second_is_no_regression),
     TEST(an_undecided_pair_names_a_budget_that_decides_it),
+    TEST(a_sensitive_side_that_has_yet_to_settle_names_a_budget),
     TEST(a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open),
     TEST(a_trend_over_runs_is_no_regression),
     TEST(what_differs_otherwise_is_skipped),

@@ -235,6 +235,18 @@ static void sides_that_chose_unlike_work_are_compared_by_pace(void)
     g_autoptr(Comparison) comparison = compare_in_turns(with_points, job, GATE_SENSITIVITY);
     CHECK_EQUAL(comparison->sides[0]->curve->work, WORK_PACE);
     CHECK_EQUAL(comparison->outcome, COMPARED_SAME);
+
+    struct simulation both[] = {with_points, job};
+    Assessment *sides[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        both[side].side = 1 + side;
+        sides[side] = simulate_assessment(&both[side]);
+        sides[side]->curve->complete = side == BASELINE_SIDE;
+    }
+    g_autoptr(Comparison) reread =
+        compare_curves(sides[0], sides[1], (struct comparison_rules){0.05, 1}, NULL);
+    CHECK_EQUAL(reread->sides[0]->curve->work, WORK_PACE);
+    CU_ASSERT(reread->sides[0]->curve->complete && !reread->sides[1]->curve->complete);
 }
 
 static void page_faults_show_a_slowdown_that_pace_leaves_open(void)

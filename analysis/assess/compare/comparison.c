@@ -52,8 +52,11 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
         const Curve *curve = sides[side]->curve;
         struct analysis_options options = {work_keyword(kind), curve->tally->region_name,
                                            curve->logs, .is_compared = true};
-        if (!(others[side] = assess(curve_read(curve->reader, &options, error))))
+        Curve *other = curve_read(curve->reader, &options, error);
+        if (!other)
             break;
+        other->complete = curve->complete; /* one that is still being recorded has no end yet */
+        others[side] = assess(other);
     }
     bool read = others[CANDIDATE_SIDE],
          serves = read && others[BASELINE_SIDE]->usable && others[CANDIDATE_SIDE]->usable;
@@ -186,9 +189,9 @@ static double times_the_runs_to_tell(const struct change *change)
 
 static bool lacks_only_runs(const Assessment *side)
 {
-    const Finding *obstacle = obstacle_of(side);
+    const Finding *obstacle = obstacle_of(side), *doubt = first_doubt(side);
     if (!obstacle)
-        return first_doubt(side) && more_samples_could_decide(side);
+        return doubt && (doubt_may_pass(doubt, side->curve) || more_samples_could_decide(side));
     return obstacle->kind == FINDING_FEW_ROUNDS || obstacle->kind == FINDING_FEW_SWEEPS ||
            obstacle->kind == FINDING_NO_STEADY_WORK;
 }
