@@ -144,7 +144,7 @@ static void the_baseline_is_walked_and_is_no_size_to_hold(void)
     for (int chunk = 0; chunk < 4; chunk++) /* one at least between two answers */
         CHECK_EQUAL(pool_inspect(pool).probes, 0);
     pool_stop(pool);
-    CHECK_EQUAL(furthest_line, (100 << 10) / 64);
+    CHECK_EQUAL(furthest_line * 64, 100 << 10);
 }
 
 static void what_is_held_is_found_by_single_loads_and_by_batches(void)
