@@ -222,13 +222,13 @@ static void samples_apart_do_not_flatten_the_curve(void)
 static void a_steady_service_may_lose_a_stretch_and_a_job_may_not(void)
 {
     static const struct {
-        bool attached;
         double cost_in_phase;
+        bool attached;
         enum verdict verdict;
-    } cases[] = {{true, 1, VERDICT_INSENSITIVE},
-                 {true, 1.5, VERDICT_INCONCLUSIVE},
-                 {true, 0.6, VERDICT_INCONCLUSIVE},
-                 {false, 1, VERDICT_INCONCLUSIVE}};
+    } cases[] = {{1, true, VERDICT_INSENSITIVE},
+                 {1.5, true, VERDICT_INCONCLUSIVE},
+                 {0.6, true, VERDICT_INCONCLUSIVE},
+                 {1, false, VERDICT_INCONCLUSIVE}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Assessment) found =
             simulate_assessment(&(struct simulation){.sweeps = 200,
