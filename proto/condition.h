@@ -11,7 +11,7 @@ enum pressure_kind {
     PRESSURE_KINDS
 };
 
-/* The level is in the kind's own unit. Every kind shares one baseline: no cache taken. */
+/* The level is in the kind's own unit. The baseline is no cache taken. */
 struct condition {
     enum pressure_kind kind;
     uint64_t level;
@@ -49,6 +49,28 @@ static inline bool same_condition(struct condition a, struct condition b)
 static inline bool is_baseline(struct condition condition)
 {
     return same_condition(condition, cache_taken(0));
+}
+
+/* At the baseline the pirates may make traffic, so that it cancels out of the sizes. That of a
+ * bandit or a neighbour is part of its cost, so those are then set against this one. */
+static inline struct condition quiet_baseline(void)
+{
+    return bandwidth_taken(0);
+}
+
+static inline bool is_quiet_baseline(struct condition condition)
+{
+    return same_condition(condition, quiet_baseline());
+}
+
+static inline bool is_either_baseline(struct condition condition)
+{
+    return is_baseline(condition) || is_quiet_baseline(condition);
+}
+
+static inline bool goes_by_quiet_baseline(enum pressure_kind kind)
+{
+    return kind == PRESSURE_BANDWIDTH || kind == PRESSURE_NEIGHBOUR;
 }
 
 static inline struct condition frame_condition(const PerfCtrDump *frame)

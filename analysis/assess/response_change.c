@@ -54,9 +54,11 @@ char *response_change_text(const Curve *curve, struct response_change change)
 {
     const struct response_ratio *ratio = &change.point->response.ratios[change.percentile];
     g_autofree char *when = point_circumstance(curve->header, change.point);
-    return g_strdup_printf(
-        "its %s is %s at the baseline, and %.2f times that (%.2f to %.2f) %s",
-        PERCENTILE_NAMES[change.percentile],
-        text_duration(curve_point_at(curve, 0)->response.at[change.percentile].ns).text,
-        ratio->value, ratio->low, ratio->high, when);
+    return g_strdup_printf("its %s is %s at the baseline, and %.2f times that (%.2f to %.2f) %s",
+                           PERCENTILE_NAMES[change.percentile],
+                           text_duration(curve_baseline_for(curve, change.point->condition.kind)
+                                             ->response.at[change.percentile]
+                                             .ns)
+                               .text,
+                           ratio->value, ratio->low, ratio->high, when);
 }

@@ -113,10 +113,8 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
     if (surely_slowed_point(points) || sure_rise(points).point)
         return VERDICT_SENSITIVE;
     const Curve *curve = assessment->curve;
-    /* A bandit that joined in unasked reads low against a baseline that makes traffic. */
     bool unproven = first_doubt(assessment) || curve_only_shows_slowdowns(curve) ||
-                    (!curve_was_asked_for(curve, hardest) &&
-                     (curve->clock != CLOCK_PASSED || curve->header->p_setup->baseline_bytes));
+                    (!curve_was_asked_for(curve, hardest) && curve->clock != CLOCK_PASSED);
     return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 
@@ -190,33 +188,43 @@ bool is_decided(const Assessment *assessment)
  * enough of them replace the first. */
 bool doubt_may_pass(const Finding *doubt, const Curve *curve)
 {
-    enum { RUNS_TO_JUDGE_BY = 3 };
     bool early = curve->runs < RUNS_TO_JUDGE_BY;
     return (doubt->kind == FINDING_FASTER && early) ||
            (doubt->kind == FINDING_UNSETTLED && (early || curve->settling != SETTLING_FAILS));
 }
 
+static bool bars_an_all_clear_for_good(const Finding *finding, const Curve *curve)
+{
+    switch (finding->kind) {
+    case FINDING_SIZE_IN_DOUBT:
+    case FINDING_STARVED:
+    case FINDING_OTHER_THREADS:
+    case FINDING_FASTER:
+    case FINDING_HUNGRY_PHASE:
+    case FINDING_LITTLE_TAKEN:
+    case FINDING_CLOCK_TEST_STARVED:
+        return !doubt_may_pass(finding, curve);
+    default:
+        return false;
+    }
+}
+
 bool more_samples_could_decide(const Assessment *assessment)
 {
-    EACH_FINDING (finding, assessment->findings)
+    bool unsure = false, unproven = false, unprovable = false;
+    EACH_FINDING (finding, assessment->findings) {
         if (finding->withholds > WITHHOLDS_ALL_CLEAR && finding->kind != FINDING_FASTER &&
             !doubt_may_pass(finding, assessment->curve))
             return false;
+        unprovable |= bars_an_all_clear_for_good(finding, assessment->curve);
+    }
     struct points groups[MAX_GROUPS];
-    bool unsure = false, unproven = false, unprovable = false;
     for (size_t i = 0, count = curve_groups(assessment->curve, groups); i < count; i++)
         if (hardest_point(groups[i]) && verdict_on(assessment, groups[i]) != VERDICT_SENSITIVE) {
             const struct point *point = maybe_slowed_point(groups[i]);
             unsure |= point && point_counts(point);
             unproven |= !point && first_doubt(assessment);
         }
-    EACH_FINDING (finding, assessment->findings)
-        unprovable |=
-            finding->kind == FINDING_SIZE_IN_DOUBT || finding->kind == FINDING_STARVED ||
-            finding->kind == FINDING_OTHER_THREADS ||
-            (finding->kind == FINDING_FASTER && !doubt_may_pass(finding, assessment->curve)) ||
-            finding->kind == FINDING_HUNGRY_PHASE || finding->kind == FINDING_LITTLE_TAKEN ||
-            finding->kind == FINDING_CLOCK_TEST_STARVED;
     return unsure || (unproven && !unprovable);
 }
 

@@ -2,6 +2,9 @@
 
 #include "analysis/assess/conclusions.h"
 
+/* One short run is thin evidence. */
+enum { RUNS_TO_JUDGE_BY = 3 };
+
 /* A point that may be above 5%; NULL when all are surely below. Less pressure cannot cost more, so
  * the hardest speaks for the others, unless one of them plainly disagrees. */
 const struct point *maybe_slowed_point(struct points points);

@@ -87,7 +87,7 @@ static void about_other_work(const Curve *curve, Findings *findings)
             !work_is_steady(&visits->census[kind], kind))
             continue;
         struct estimate other;
-        estimate_slowdowns(&visits->blocks[kind], kind, &other);
+        estimate_slowdowns(&visits->blocks[kind], visits->baseline_of, kind, &other);
         for (size_t size = 1; size < visits->conditions; size++) {
             const struct point *point = curve_point_under(curve, visits->at[size]->condition);
             if (!point || point->condition.kind != PRESSURE_CACHE || !point_counts(point) ||

@@ -103,6 +103,12 @@ const struct point *curve_point_under(const Curve *curve, struct condition condi
     return bsearch(&wanted, curve->points, curve->all_count, sizeof wanted, points_by_condition);
 }
 
+const struct point *curve_baseline_for(const Curve *curve, enum pressure_kind kind)
+{
+    return goes_by_quiet_baseline(kind) && curve->quiet_baseline.samples ? &curve->quiet_baseline
+                                                                         : curve_point_at(curve, 0);
+}
+
 const struct point *curve_point_beside(const Curve *curve, const char *command)
 {
     EACH_OF (point, curve_points_of(curve, PRESSURE_NEIGHBOUR)) {

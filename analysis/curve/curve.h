@@ -33,7 +33,7 @@ typedef struct curve {
     /* The first `count` are of the cache, by size. The bandits' rates follow, then the neighbours.
      */
     struct point *points;
-    struct point clock_test; /* it has no samples where none was made */
+    struct point clock_test, quiet_baseline; /* each has no samples where it was not measured */
 
     Reader *reader; /* for further passes; NULL for a curve from a live tally */
     Tally *owned_tally;
@@ -105,7 +105,18 @@ const struct point *curve_speed_up(const Curve *curve);
 /* NULL where it was not measured. */
 const struct point *curve_point_at(const Curve *curve, double requested_bytes);
 const struct point *curve_point_under(const Curve *curve, struct condition condition);
+const struct point *curve_baseline_for(const Curve *curve, enum pressure_kind kind);
 const struct point *curve_point_beside(const Curve *curve, const char *command);
+
+/* What stands for a point in a table or a chart of one kind of pressure: itself, that kind's
+ * baseline, or NULL. */
+static inline const struct point *point_shown_with(const Curve *curve, enum pressure_kind kind,
+                                                   const struct point *point)
+{
+    return is_baseline(point->condition)   ? curve_baseline_for(curve, kind)
+           : point->condition.kind == kind ? point
+                                           : NULL;
+}
 
 /* The point under the same pressure as one of another curve, where a neighbour is known by its
  * command; NULL where there is none. */

@@ -115,7 +115,8 @@ void stretch_to_pace(const Tally *tally, enum work kind, struct estimate *estima
     estimate->baseline_cost = estimate->baseline_spread = NAN;
     for (size_t i = 1; i < visits->conditions; i++) {
         struct slowdown *slowdown = &estimate->at[i];
-        *slowdown = tells ? stretched(*slowdown, kind, &visits->at[0]->later, &visits->at[i]->later)
+        *slowdown = tells ? stretched(*slowdown, kind, &visits->at[visits->baseline_of[i]]->later,
+                                      &visits->at[i]->later)
                           : (struct slowdown){NAN, NAN};
         estimate->has_curve |=
             isfinite(slowdown->value) && visits->at[i]->condition.kind != PRESSURE_CLOCK_TEST;

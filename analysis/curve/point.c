@@ -19,7 +19,7 @@ static double rate(const struct totals *totals, int index)
 }
 
 static void add_target_metrics(const struct point_source *source, const struct totals *totals,
-                               struct point *point)
+                               double slowdown, struct point *point)
 {
     const int *index_of = source->tally->scope.roles.target;
     double instructions = rate(totals, index_of[ROLE__INSTRUCTIONS]);
@@ -34,7 +34,7 @@ static void add_target_metrics(const struct point_source *source, const struct t
     point->traffic_gb_per_s = ratio(
         fetches * totals->exposure * source->tally->header->p_setup->stride, totals->elapsed_ns);
 
-    double exposure_per_work = point->slowdown.value * source->estimate->baseline_cost;
+    double exposure_per_work = slowdown * source->estimate->baseline_cost;
     if (isnan(exposure_per_work) && source->work != WORK_NONE)
         exposure_per_work =
             ratio(totals->work[source->work].exposure, totals->work[source->work].sum);
@@ -49,8 +49,8 @@ static void add_target_metrics(const struct point_source *source, const struct t
     if (work_is_pace(source->work)) {
         /* Its unit is the target's own second, so two programs' costs cannot be compared. */
         const struct totals *baseline = telling_totals(source->series->at[0]);
-        double slowdown = is_baseline(point->condition) ? 1 : point->slowdown.value;
-        exposure_per_work = 1e9 * slowdown * ratio(baseline->exposure, baseline->cpu_ns);
+        exposure_per_work = 1e9 * (is_baseline(point->condition) ? 1 : slowdown) *
+                            ratio(baseline->exposure, baseline->cpu_ns);
         point->cost_per_work = point->work_per_second = NAN;
     }
     for (int i = 0; i < MAX_COUNTERS; i++)
@@ -125,8 +125,9 @@ static void describe_bandits(G_GNUC_UNUSED const struct point_source *source,
 static enum finding_kind judge_bandits(const struct point_source *source, const struct point *point)
 {
     const double MOST_OF_IT = 0.85;
-    struct occupancy alone = occupancy_estimate(&telling_totals(source->series->at[0])->occupancy,
-                                                &source->tally->occupancy);
+    struct occupancy alone =
+        occupancy_estimate(&telling_totals(series_at(source->series, point->baseline))->occupancy,
+                           &source->tally->occupancy);
     if (!(point->gb_per_s > 0))
         return FINDING_TOOK_TOO_LITTLE;
     /* What it does not come back to is no loss. */
@@ -169,7 +170,7 @@ static enum finding_kind judge(const struct point_source *source, const struct p
         return FINDING_NEIGHBOUR_FAILED;
     if (point->samples == 0)
         return FINDING_NO_SAMPLES;
-    if (is_baseline(point->condition))
+    if (is_either_baseline(point->condition))
         return FINDING_NONE;
     enum finding_kind applied = KINDS[point->condition.kind].judge(source, point);
     if (applied != FINDING_NONE)
@@ -187,9 +188,10 @@ struct point point_from(const struct point_source *source, size_t index)
     const struct condition_tally *at = source->series->at[index];
     struct point point = {
         .condition = at->condition,
+        .baseline = source->series->at[source->series->baseline_of[index]]->condition,
         .samples = at->start_up.samples + at->later.samples,
         .rejected = at->rejected,
-        .slowdown = source->estimate->at[index],
+        .slowdown = source->estimate->at[is_quiet_baseline(at->condition) ? 0 : index],
         .ways = NAN,
         .requested_bytes = NAN,
         .held_bytes = NAN,
@@ -205,9 +207,12 @@ struct point point_from(const struct point_source *source, size_t index)
     const struct totals *totals = telling_totals(at);
     point.totals = totals;
     point.target = occupancy_estimate(&totals->occupancy, &source->tally->occupancy);
-    add_target_metrics(source, totals, &point);
+    add_target_metrics(source, totals,
+                       slowdown_over_first(source->estimate, source->series->baseline_of, index),
+                       &point);
     add_pirate_metrics(source, totals, &point);
-    point.response = estimate_response(source->requests, at->condition, source->series->whole_runs);
+    point.response = estimate_response(source->requests, at->condition, point.baseline,
+                                       source->series->whole_runs);
     point.fault = judge(source, &point);
     return point;
 }

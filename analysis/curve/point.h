@@ -6,7 +6,7 @@
 #include "analysis/samples/tally.h"
 
 struct point {
-    struct condition condition;
+    struct condition condition, baseline;
     double ways, requested_bytes, held_bytes, available_bytes;
     struct occupancy target;     /* what the target held */
     const struct totals *totals; /* the sums behind it, which last as long as the tally */

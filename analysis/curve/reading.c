@@ -152,7 +152,8 @@ Curve *curve_read(Reader *reader, const struct analysis_options *options, GError
     curve->logs = options->logs;
     curve_choose_work(curve);
     curve->cut_at_byte = reader_truncated(reader) ? reader_offset(reader) : 0;
-    curve->complete = !curve->cut_at_byte && (tally->ended || header_is_original(tally->header));
+    curve->complete = tally->is_under_way ||
+                      (!curve->cut_at_byte && (tally->ended || header_is_original(tally->header)));
     curve->owned_tally = g_steal_pointer(&tally);
     curve->reader = reader_share(reader);
     return curve;

@@ -27,7 +27,8 @@ static double cost_of_a_run(const struct reading *reading, const struct estimate
     const struct series *visits = reading->tally->visits;
     double spent_ns = 0, at_baseline_ns = 0;
     for (size_t i = 0; i < visits->conditions; i++) {
-        double slowdown = estimate->at[i].value, cpu_ns = visits->at[i]->later.cpu_ns;
+        double slowdown = slowdown_over_first(estimate, visits->baseline_of, i),
+               cpu_ns = visits->at[i]->later.cpu_ns;
         spent_ns += cpu_ns;
         at_baseline_ns += isfinite(slowdown) ? cpu_ns / slowdown : cpu_ns;
     }
@@ -40,7 +41,7 @@ static void close_replicate(struct reading *reading)
     const struct series *visits = reading->tally->visits;
     struct replicates *replicates = reading->replicates;
     struct estimate estimate;
-    estimate_slowdowns(&visits->blocks[curve->work], curve->work, &estimate);
+    estimate_slowdowns(&visits->blocks[curve->work], visits->baseline_of, curve->work, &estimate);
     if (curve->work == WORK_PACE)
         stretch_to_pace(reading->tally, WORK_PACE, &estimate);
     for (size_t i = 0; i < curve->all_count; i++)

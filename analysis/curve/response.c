@@ -162,19 +162,19 @@ double requests_for_p99(const struct response *response)
 }
 
 struct response estimate_response(const Joined *requests, struct condition condition,
-                                  bool whole_runs)
+                                  struct condition against, bool whole_runs)
 {
     const struct percentile unknown = {NAN, NAN, NAN};
     const struct response_ratio none = {{NAN, NAN}, NAN, NAN, NAN};
     if (!requests)
         return (struct response){NAN, NAN, {unknown, unknown, unknown}, {NAN}, {none, none, none}};
     const struct request_row *row = joined_row(requests, condition, whole_runs),
-                             *baseline = joined_row(requests, cache_taken(0), whole_runs);
+                             *baseline = joined_row(requests, against, whole_runs);
     g_autofree struct ranks *ranks = rank_row(row), *baseline_ranks = rank_row(baseline);
     struct response response = find_percentiles(requests, row, ranks),
                     usual = find_percentiles(requests, baseline, baseline_ranks);
     for (size_t i = 0; i < PERCENTILES; i++) {
-        bool comparable = !is_baseline(condition) && isfinite(response.at[i].ns) &&
+        bool comparable = !is_either_baseline(condition) && isfinite(response.at[i].ns) &&
                           usual.at[i].ns >= FEWEST_LOG_STEPS * requests->step_ns;
         response.ratios[i] =
             comparable ? ratio_of(resample(ranks, baseline_ranks, SHARES[i])) : none;

@@ -44,4 +44,4 @@ double requests_for_p99(const struct response *response);
 
 /* The requests may be NULL. */
 struct response estimate_response(const Joined *requests, struct condition condition,
-                                  bool whole_runs);
+                                  struct condition against, bool whole_runs);

@@ -12,11 +12,13 @@ static void add_points(Curve *curve, const struct point_source *source)
 {
     curve->points = g_renew(struct point, curve->points, curve->series->conditions);
     curve->count = curve->all_count = 0;
-    curve->clock_test = (struct point){0};
+    curve->clock_test = curve->quiet_baseline = (struct point){0};
     for (size_t index = 0; index < curve->series->conditions; index++) {
         struct point point = point_from(source, index);
         if (point.condition.kind == PRESSURE_CLOCK_TEST) {
             curve->clock_test = point;
+        } else if (is_quiet_baseline(point.condition)) {
+            curve->quiet_baseline = point;
         } else if (point.samples + point.rejected > 0) {
             curve->points[curve->all_count++] = point;
             curve->count += point.condition.kind == PRESSURE_CACHE;
@@ -114,7 +116,7 @@ void curve_measure_by(Curve *curve, enum work kind)
         blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
     if (kind == WORK_RUN)
         blocks_take_out(&blocks, curve->series->spared, fit_core_effect(&blocks, true).slope);
-    estimate_slowdowns(&blocks, kind, &curve->estimate);
+    estimate_slowdowns(&blocks, curve->series->baseline_of, kind, &curve->estimate);
     blocks_clear(&blocks);
     if (work_is_pace(kind))
         stretch_to_pace(tally, kind, &curve->estimate);

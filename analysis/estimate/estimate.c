@@ -13,6 +13,11 @@ struct pair {
     double pressed, baseline;
 };
 
+/* The indices of a condition, and of its baseline. */
+struct contrast {
+    size_t pressed, baseline;
+};
+
 /* All the work of a block: that of its good cells, scaled up to all the cost that it spent. */
 static struct cell whole_block(const struct blocks *blocks, size_t block)
 {
@@ -96,12 +101,12 @@ static bool have_work(struct cell pressed, struct cell base)
 }
 
 /* By how much the core was slower at a condition than at the baseline, over the blocks. */
-static struct moments core_gaps(const struct blocks *blocks, size_t condition)
+static struct moments core_gaps(const struct blocks *blocks, struct contrast contrast)
 {
     struct moments gaps = {0};
     for (size_t block = 0; block < blocks->count; block++) {
-        struct cell pressed = blocks_cell(blocks, condition, block),
-                    base = blocks_cell(blocks, 0, block);
+        struct cell pressed = blocks_cell(blocks, contrast.pressed, block),
+                    base = blocks_cell(blocks, contrast.baseline, block);
         if (have_work(pressed, base))
             moments_add(&gaps, pressed.log_core_ticks - base.log_core_ticks);
     }
@@ -122,13 +127,14 @@ static struct pair pair_of(bool few_counts, struct cell whole, struct cell press
 
 /* Each block's cost at the condition is what it would be at the core's speed in its baseline. */
 static struct slowdown slowdown_by_slope(const struct blocks *blocks, const struct cell *wholes,
-                                         bool few_counts, size_t condition, double core_slope)
+                                         bool few_counts, struct contrast contrast,
+                                         double core_slope)
 {
     struct pair pairs[MAX_BLOCKS], sum = {0};
     size_t count = 0;
     for (size_t block = 0; block < blocks->count; block++) {
-        struct cell pressed = blocks_cell(blocks, condition, block),
-                    base = blocks_cell(blocks, 0, block);
+        struct cell pressed = blocks_cell(blocks, contrast.pressed, block),
+                    base = blocks_cell(blocks, contrast.baseline, block);
         if (!have_work(pressed, base))
             continue;
         pressed.cost = cost_at_core_speed_of(pressed, base, core_slope);
@@ -153,12 +159,13 @@ static bool is_by_chance(const struct moments *gaps)
 }
 
 static struct slowdown slowdown_at(const struct blocks *blocks, const struct cell *wholes,
-                                   bool few_counts, size_t condition, struct core_effect core)
+                                   bool few_counts, struct contrast contrast,
+                                   struct core_effect core)
 {
-    struct moments gaps = core_gaps(blocks, condition);
+    struct moments gaps = core_gaps(blocks, contrast);
     if (core.slope == 0 || isnan(gaps.mean) || gaps.count < FEWEST_BLOCKS)
-        return slowdown_by_slope(blocks, wholes, few_counts, condition, 0);
-    struct slowdown slowdown = slowdown_by_slope(blocks, wholes, few_counts, condition, core.slope);
+        return slowdown_by_slope(blocks, wholes, few_counts, contrast, 0);
+    struct slowdown slowdown = slowdown_by_slope(blocks, wholes, few_counts, contrast, core.slope);
     /* The slope was fitted in part to these pairs, which lose that part of a degree of freedom. */
     double lost = fmin(gaps.squares / 2 / core.squares, 1);
     slowdown.log_error =
@@ -192,7 +199,8 @@ static void describe_baseline(const struct blocks *blocks, const struct cell *wh
                                           (2 * quantile(rates, count, 0.5));
 }
 
-void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct estimate *estimate)
+void estimate_slowdowns(const struct blocks *blocks, const size_t baseline_of[MAX_CONDITIONS],
+                        enum work kind, struct estimate *estimate)
 {
     struct blocks clean;
     *estimate = (struct estimate){.cleaning = clean_blocks(blocks, kind, &clean)};
@@ -206,7 +214,8 @@ void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct esti
     estimate->at_equal_core_speed = core.slope > 0;
     for (size_t condition = 0; condition < MAX_CONDITIONS; condition++) {
         estimate->at[condition] =
-            slowdown_at(&clean, wholes, estimate->cleaning.few_counts, condition, core);
+            slowdown_at(&clean, wholes, estimate->cleaning.few_counts,
+                        (struct contrast){condition, baseline_of[condition]}, core);
         estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
     }
     if (!estimate->has_curve)

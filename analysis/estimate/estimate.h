@@ -25,8 +25,17 @@ struct estimate {
     struct cleaning cleaning;
 };
 
-/* Condition 0 of the blocks is the baseline. */
-void estimate_slowdowns(const struct blocks *blocks, enum work kind, struct estimate *estimate);
+/* Condition 0 of the blocks is the baseline. Each is set against the one that is given for it. */
+void estimate_slowdowns(const struct blocks *blocks, const size_t baseline_of[MAX_CONDITIONS],
+                        enum work kind, struct estimate *estimate);
+
+/* A condition's slowdown over condition 0, whichever it was set against. */
+static inline double slowdown_over_first(const struct estimate *estimate,
+                                         const size_t baseline_of[MAX_CONDITIONS], size_t condition)
+{
+    size_t baseline = baseline_of[condition];
+    return estimate->at[condition].value * (baseline ? estimate->at[baseline].value : 1);
+}
 
 /* The bound on one side (-1 or +1) of an interval that misses with that probability. */
 double slowdown_bound(struct slowdown slowdown, double miss_probability, int side);

@@ -67,7 +67,6 @@ void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct 
     *slice = (struct blocks){
         .count = count, .sweeps_each = blocks->sweeps_each, .conditions = blocks->conditions};
     memcpy(slice->spent, blocks->spent + first, count * sizeof *slice->spent);
-    memcpy(slice->apart, blocks->apart + first, count * sizeof *slice->apart);
     memcpy(slice->settle_ns, blocks->settle_ns + first, count * sizeof *slice->settle_ns);
     for (size_t condition = 0; condition < blocks->conditions; condition++) {
         if (!blocks->cells[condition])

@@ -32,7 +32,7 @@ static inline void blocks_spend(struct blocks *blocks, double cost)
 /* Merges each pair of neighbours. */
 void blocks_halve(struct blocks *blocks);
 
-/* A copy of blocks [first, end), and the way to free one. */
+/* A copy of blocks [first, end) without what was apart, and the way to free one. */
 void blocks_slice(const struct blocks *blocks, size_t first, size_t end, struct blocks *slice);
 void blocks_clear(struct blocks *blocks);
 

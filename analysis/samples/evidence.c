@@ -16,8 +16,8 @@ static bool unscheduled(const PerfCtrSample *sample, int index)
 
 double spared_share(const PerfCtrDump *frame)
 {
-    /* The baseline and the clock test take next to no cache, wherever the pirates are. */
-    if (is_baseline(frame_condition(frame)) || is_clock_test(frame) || !frame->elapsed_ns)
+    /* The baselines and the clock test take next to no cache, wherever the pirates are. */
+    if (is_either_baseline(frame_condition(frame)) || is_clock_test(frame) || !frame->elapsed_ns)
         return 0;
     return fmin((double)frame->out_of_reach_ns / (double)frame->elapsed_ns, 1);
 }

@@ -46,6 +46,16 @@ void series_free(struct series *series)
     g_free(series);
 }
 
+static void choose_baselines(struct series *series)
+{
+    size_t quiet = 0;
+    for (size_t i = 0; i < series->conditions; i++)
+        quiet = is_quiet_baseline(series->at[i]->condition) ? i : quiet;
+    for (size_t i = 0; i < series->conditions; i++)
+        series->baseline_of[i] =
+            i != quiet && goes_by_quiet_baseline(series->at[i]->condition.kind) ? quiet : 0;
+}
+
 /* -1 past the limit. */
 static int condition_index(struct series *series, struct condition condition)
 {
@@ -63,7 +73,9 @@ static int condition_index(struct series *series, struct condition condition)
     ++*of_its_class;
     series->at[series->conditions] = g_new0(struct condition_tally, 1);
     series->at[series->conditions]->condition = condition;
-    return series->index_by_hash[slot] = series->conditions++;
+    series->index_by_hash[slot] = series->conditions++;
+    choose_baselines(series);
+    return series->index_by_hash[slot];
 }
 
 const struct condition_tally *series_at(const struct series *series, struct condition condition)

@@ -55,6 +55,7 @@ struct series {
     size_t conditions;    /* index 0 is the baseline, whether or not it was measured */
     size_t sizes, others; /* among the rest */
     struct condition_tally *at[MAX_CONDITIONS];
+    size_t baseline_of[MAX_CONDITIONS]; /* the index of the one that each is set against */
     uint16_t index_by_hash[CONDITION_SLOTS];
     uint64_t samples, faults[FINDING_KINDS], multiplexed;
     double cpu_ns, kernel_ns;

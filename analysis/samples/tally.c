@@ -53,6 +53,7 @@ Tally *tally_new(const PerfHeader *header, const struct analysis_options *option
                                        .region = options->region ? UNSEEN_NAME : WHOLE_PROGRAM,
                                        .progress = ALL_PROGRESS};
     tally->is_compared = options->is_compared;
+    tally->is_under_way = options->is_under_way;
     tally->progress_names = g_ptr_array_new_with_free_func(g_free);
     tally->region_names = g_ptr_array_new_with_free_func(g_free);
     tally->occupancy = occupancy_controls_for(header);

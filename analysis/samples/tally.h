@@ -12,6 +12,7 @@ struct analysis_options {
     const char *region; /* NULL for all regions, or the whole program when it has none */
     const struct log_options *logs; /* NULL, or with no logs, for the requests that were stored */
     bool is_compared;               /* with another program, so that its work must suit both */
+    bool is_under_way;              /* it is still being recorded, so it has no end yet */
 };
 
 typedef struct tally {
@@ -29,7 +30,7 @@ typedef struct tally {
     GArray *sites;                            /* struct site */
     GPtrArray *runs;                          /* Run */
     GPtrArray *notices;                       /* Notice */
-    bool is_compared, figure_has_unit, ended;
+    bool is_compared, is_under_way, figure_has_unit, ended;
     End end;
 
     /* The original tool numbers no sweeps; one ends when its first size comes again. */

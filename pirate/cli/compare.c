@@ -100,19 +100,13 @@ static struct analysis_options analysis_options_of(const struct arguments *argum
                                      .is_compared = true};
 }
 
-static Assessment *assess_unfinished(const char *path, const struct analysis_options *options)
-{
-    Curve *curve = curve_open(path, options, NULL);
-    if (curve)
-        curve->complete = true;
-    return assess(curve);
-}
-
 static Comparison *compare_so_far(char *const *paths, const struct arguments *arguments)
 {
     struct analysis_options options = analysis_options_of(arguments);
-    g_autoptr(Assessment) baseline = assess_unfinished(paths[BASELINE_SIDE], &options);
-    Assessment *candidate = baseline ? assess_unfinished(paths[CANDIDATE_SIDE], &options) : NULL;
+    options.is_under_way = true;
+    g_autoptr(Assessment) baseline = assess(curve_open(paths[BASELINE_SIDE], &options, NULL));
+    Assessment *candidate =
+        baseline ? assess(curve_open(paths[CANDIDATE_SIDE], &options, NULL)) : NULL;
     return candidate ? compare_curves(g_steal_pointer(&baseline), candidate, arguments->rules, NULL)
                      : NULL;
 }

@@ -10,9 +10,6 @@
 /* A host that spoils so many tries is not about to stop. */
 enum { TRIES_PER_RUN = 3, MOST_REJECTED_IN_A_ROW = 12 };
 
-/* One short run is thin evidence, and whole runs tell far less for their time. */
-enum { TURNS_TO_JUDGE_BY = 3 };
-
 bool repeats_were_asked_for(const struct settings *settings)
 {
     return settings->runs != RUNS_UNASKED || work_is_whole(settings->work.kind);
@@ -54,7 +51,7 @@ static bool lack_common_work(Assessment *const *jobs, size_t count, bool pace_se
 
 static bool sweeps_may_yet_compare(const struct history *history, const Assessment *job)
 {
-    return (job->usable && history->measured_turns < TURNS_TO_JUDGE_BY &&
+    return (job->usable && history->measured_turns < RUNS_TO_JUDGE_BY &&
             history->settings->runs <= 0) ||
            is_about_to_show_a_slowdown(job);
 }
@@ -100,7 +97,7 @@ static bool host_spoilt_the_sweeps(const struct history *history, const Assessme
     const double MUCH = 0.1;
     const struct series *visits = job->curve->tally->visits;
     size_t spoilt = visits->faults[FINDING_APART] + visits->faults[FINDING_SAME_CORE];
-    return history->measured_turns < TURNS_TO_JUDGE_BY && !is_decided(job) &&
+    return history->measured_turns < RUNS_TO_JUDGE_BY && !is_decided(job) &&
            turns_left(history) != FEWEST_WHOLE_RUNS &&
            (double)spoilt > MUCH * (double)visits->samples;
 }

@@ -129,10 +129,8 @@ static void tune(Rig *rig)
         rig->placement.sibling = true;
         pool_accept_sibling(rig->pool);
     }
-    /* A neighbour's or a bandit's traffic is part of what it costs, and a sibling's would take the
-     * target's private cache. */
-    if (!settings->neighbour_count && !presses_on(settings, RESOURCE_BANDWIDTH) &&
-        !placement->sibling)
+    /* A sibling's traffic would take the target's private cache. */
+    if (!placement->sibling)
         pool_set_baseline(rig->pool, baseline_bytes(&rig->sizes, placement));
 }
 
@@ -175,10 +173,20 @@ static bool start_asked_bandits(Rig *rig, GError **error)
     return start_bandits(rig, error);
 }
 
+/* It comes last, after those that are set against it. */
+static void add_quiet_baseline_if_needed(Rig *rig)
+{
+    struct conditions *all = &rig->conditions;
+    if (pool_baseline_bytes(rig->pool) && goes_by_quiet_baseline(all->at[all->count - 1].kind))
+        all->at[all->count++] = quiet_baseline();
+}
+
 void rig_add_bandits(Rig *rig)
 {
-    if (!rig->pressures.of[PRESSURE_BANDWIDTH] && start_bandits(rig, NULL))
-        rig->conditions.at[rig->conditions.count++] = bandwidth_taken(TOP_RATE_PERCENT);
+    if (rig->pressures.of[PRESSURE_BANDWIDTH] || !start_bandits(rig, NULL))
+        return;
+    rig->conditions.at[rig->conditions.count++] = bandwidth_taken(TOP_RATE_PERCENT);
+    add_quiet_baseline_if_needed(rig);
 }
 
 struct launch rig_launch(const Rig *rig)
@@ -257,6 +265,7 @@ bool rig_start(Rig *rig, GError **error)
         take_reference(rig);
     rig->conditions = conditions_of_sizes(&rig->sizes);
     bool ready = start_asked_bandits(rig, error) && start_neighbours(rig, error);
+    add_quiet_baseline_if_needed(rig);
     pressures_park(&rig->pressures);
     return ready;
 }

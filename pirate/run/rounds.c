@@ -143,11 +143,14 @@ static void choose_by_need(const struct round_request *request, bool chosen[MAX_
     }
 }
 
-static bool is_wanted(const struct round_request *request, size_t index)
+static bool is_wanted(const struct round_request *request, size_t index,
+                      const struct conditions *round)
 {
     enum { RUNS_FOR_MORE_RATES = 60 };
     struct condition condition = request->all->at[index];
     const struct point *point = point_so_far(request, index);
+    if (is_quiet_baseline(condition))
+        return count_sizes(round) < round->count;
     if (condition.kind == PRESSURE_NEIGHBOUR)
         return !point || point->fault != FINDING_NEIGHBOUR_FAILED;
     if (request->bandits_are_unasked)
@@ -172,7 +175,7 @@ struct conditions plan_round(const struct round_request *request, bool *explores
     for (size_t index = 0; index < request->all->count; index++) {
         const struct point *point = point_so_far(request, index);
         if (index < sizes ? !chosen[index] || is_given_up(request, index)
-                          : !is_wanted(request, index))
+                          : !is_wanted(request, index, &round))
             continue;
         round.at[round.count++] = request->all->at[index];
         *explores |= index < sizes && !keeps_sizes && (!point || isnan(point->slowdown.value));

@@ -337,6 +337,8 @@ static char *name_run(const Job *job, struct run_order order)
 {
     if (order.condition.kind == PRESSURE_CLOCK_TEST)
         return g_strdup_printf("run %u (the clock test)", job->runs);
+    if (is_quiet_baseline(order.condition))
+        return g_strdup_printf("run %u (the quiet baseline)", job->runs);
     if (order.condition.kind != PRESSURE_CACHE)
         return g_strdup_printf("run %u (beside %s)", job->runs,
                                order.condition.kind == PRESSURE_BANDWIDTH ? "the bandits"

@@ -24,11 +24,13 @@ def traffic() -> None:
     """A chase just past the private cache does nothing but hit in the shared one."""
     private = Path("/sys/devices/system/cpu/cpu0/cache/index2/size").read_text()
     chase = [share_of_cache(1 / 4), "pirate-bench", "chase", f"-s{2 * int(private[:-2])}K"]
-    found = record(*chase)
-    show("a chase that keeps its cache", summarise(found),
-         any(abs(point["slowdown"] - 1) <= 0.01 for point in trusted(found)))
-    show("against a baseline with no traffic",
-         summarise(record("--pressure=cache,bandwidth", *chase)))
+    for pressure in ("cache", "cache,bandwidth"):
+        found = record(f"--pressure={pressure}", *chase)
+        show(f"a chase that keeps its cache, with --pressure={pressure}", summarise(found),
+             any(abs(point["slowdown"] - 1) <= 0.01 for point in trusted(found)))
+    top = found["bandwidth"]["points"][-1]
+    quiet_cost = top["cost_per_work"] / top["slowdown"]
+    show("its baseline, over the quiet one", f"{found['baseline_cost_per_work'] / quiet_cost:.2f}")
 
 
 def in_turns(what: str, ways: dict[str, list[str]]) -> None:

@@ -47,12 +47,15 @@ class Shown(Case):
 
 
 class Sharing(Live):
-    def test_only_a_sweep_of_sizes_alone_makes_traffic_at_the_baseline(self):
-        for options, has_traffic in (([], True), (["--with=sleep 9"], False),
-                                     (["--pressure=cache,bandwidth"], False)):
-            self.record(*options, "--runs=1", SUBJECT, "steps", 0.1)
+    def test_other_pressures_get_a_quiet_baseline_where_the_usual_one_makes_traffic(self):
+        for options in ([], ["--with=sleep 9"], ["--pressure=cache,bandwidth"]):
+            self.record(*options, "--runs=1", SUBJECT, "steps", 1)
             taken = re.search(r"baseline_bytes: (\d+)", self.pirate("dump", "pirate.pb").stdout)
-            self.assertEqual(int(taken[1]) > 0, has_traffic and not self.report()["sibling"])
+            has_traffic = not self.report()["sibling"]
+            quiet = [row for row in self.rows("pressure_samples")
+                     if (row["pressure"], row["level"]) == ("bandwidth", "0")]
+            self.assertEqual(int(taken[1]) > 0, has_traffic)
+            self.assertEqual(bool(quiet), has_traffic and bool(options))
 
     def test_bandits_read_with_any_kind_of_work(self):
         for words in (STEPS, ["--work=run", "--runs=9", SUBJECT, "silent", "0.05"]):

@@ -139,9 +139,11 @@ static double slowdown_under(const struct world *world, struct condition conditi
     case PRESSURE_CACHE:
         return slowdown_at(world, (double)condition.level);
     case PRESSURE_BANDWIDTH:
-        return 1 + (is->bandit - 1) * (double)condition.level / TOP_RATE_PERCENT;
+        return (1 + (is->bandit - 1) * (double)condition.level / TOP_RATE_PERCENT) /
+               (1 + is->traffic_cost);
     case PRESSURE_NEIGHBOUR:
-        return condition.level == 0 && !is->neighbour_idles ? is->neighbour : 1;
+        return (condition.level == 0 && !is->neighbour_idles ? is->neighbour : 1) /
+               (1 + is->traffic_cost);
     default:
         return 1;
     }
@@ -340,6 +342,8 @@ static void simulate_run(struct world *world)
         add_bandit_conditions(&order);
     for (size_t i = 0; is->neighbour > 0 && i < 2; i++)
         order.at[order.count++] = beside_neighbour(i);
+    if (is->baseline_bytes > 0 && goes_by_quiet_baseline(order.at[order.count - 1].kind))
+        order.at[order.count++] = quiet_baseline();
     if (is->mark)
         recording_mark(world->recording, (uint64_t)(began_ns + 1e9), is->mark);
     for (world->sweep = 0; world->sweep < is->sweeps; world->sweep++) {

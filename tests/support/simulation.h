@@ -63,6 +63,7 @@ struct simulation {
     /* Its slowdowns beside the bandits' top rate of 10 GB/s, and beside `./loud`; `./quiet` costs
      * it nothing. */
     double bandit, neighbour;
+    double traffic_cost; /* the share that the pirates' traffic adds, with `baseline_bytes` */
     bool bandit_unasked, bandit_evicts, neighbour_idles;
     bool pressure_slows_core; /* by as much as it slows the program */
     unsigned neighbour_fails; /* from that sweep on */

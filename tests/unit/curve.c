@@ -127,7 +127,8 @@ static void the_usual_slowdown_hides_no_rare_phase(void)
                                                                      .burst_slowdown = 4},
                                                 NULL);
         struct estimate whole;
-        estimate_slowdowns(&curve->series->blocks[curve->work], curve->work, &whole);
+        estimate_slowdowns(&curve->series->blocks[curve->work], curve->series->baseline_of,
+                           curve->work, &whole);
         for (size_t i = 1; i < curve->series->conditions; i++) {
             CU_ASSERT(curve->estimate.at[i].value >= whole.at[i].value);
             CHECK_NEAR(slowdown_bound(curve->estimate.at[i], INTERVAL_MISS, +1),

@@ -7,6 +7,8 @@
 #include "tests/support/simulation.h"
 
 #include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const double MIB = 1 << 20;
 
@@ -71,7 +73,7 @@ static void a_size_with_few_visits_reads_no_higher_for_that(void)
                            (struct cell){1, g_rand_double_range(random, 1, 4)});
         }
         struct estimate estimate;
-        estimate_slowdowns(&blocks, WORK_CHANGES, &estimate);
+        estimate_slowdowns(&blocks, (size_t[MAX_CONDITIONS]){0}, WORK_CHANGES, &estimate);
         moments_add(&logs, log(estimate.at[1].value));
         blocks_clear(&blocks);
     }
@@ -240,8 +242,12 @@ static void sides_that_chose_unlike_work_are_compared_by_pace(void)
     Assessment *sides[SIDE_COUNT];
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         both[side].side = 1 + side;
-        sides[side] = simulate_assessment(&both[side]);
-        sides[side]->curve->complete = side == BASELINE_SIDE;
+        const char *path = scratch_path(side == BASELINE_SIDE ? "a.pb" : "b.pb");
+        struct stat file;
+        simulate_to_file(&both[side], path, NULL);
+        CU_ASSERT(stat(path, &file) == 0 && truncate(path, file.st_size - 1) == 0);
+        sides[side] = assess(curve_open(
+            path, &(struct analysis_options){.is_under_way = side == BASELINE_SIDE}, NULL));
     }
     g_autoptr(Comparison) reread =
         compare_curves(sides[0], sides[1], (struct comparison_rules){0.05, 1}, NULL);

@@ -109,20 +109,21 @@ static void it_fills_in_only_a_curve_that_rises_and_only_while_it_can(void)
 
 static void unasked_bandits_wait_for_a_sure_slowdown_with_an_open_cause(void)
 {
-    struct conditions all = {
-        3, {cache_taken(0), cache_taken(SIMULATED_STEP_BYTES), bandwidth_taken(TOP_RATE_PERCENT)}};
+    struct conditions all = {4,
+                             {cache_taken(0), cache_taken(SIMULATED_STEP_BYTES),
+                              bandwidth_taken(TOP_RATE_PERCENT), quiet_baseline()}};
     struct simulation is = {
         .sizes = 2, .sweeps = 4, .slowdown = 1.11, .rss_bytes = 512 << 20, .noise = 0.01};
     g_autoptr(Curve) swept = simulate_curve(&is, NULL);
     struct round_request request = {&all, .first = swept, .runs_in_all = 20, .runs_left = 20};
     bool explores;
-    CHECK_EQUAL(plan_round(&request, &explores).count, 3);
+    CHECK_EQUAL(plan_round(&request, &explores).count, 4);
     request.bandits_are_unasked = true;
     CHECK_EQUAL(plan_round(&request, &explores).count, 2);
     is.whole_runs = true;
     g_autoptr(Assessment) sure = simulate_assessment(&is);
     request.so_far = sure;
-    CHECK_EQUAL(plan_round(&request, &explores).count, 3);
+    CHECK_EQUAL(plan_round(&request, &explores).count, 4);
     is.slowdown = 1.05;
     g_autoptr(Assessment) unsure = simulate_assessment(&is);
     request.so_far = unsure;

@@ -31,9 +31,32 @@ static void what_it_is_limited_by(void)
     struct simulation unasked = {.bandit = 1, .bandit_unasked = true};
     CHECK_EQUAL(limit_of(unasked), LIMITED_NEITHER);
     unasked.baseline_bytes = MIB / 2;
-    CHECK_EQUAL(limit_of(unasked), LIMITED_UNKNOWN);
-    unasked.slowdown = 2;
-    CHECK_EQUAL(limit_of(unasked), LIMITED_CACHE);
+    unasked.traffic_cost = 0.08;
+    CHECK_EQUAL(limit_of(unasked), LIMITED_NEITHER);
+    unasked.bandit = 1.1;
+    CHECK_EQUAL(limit_of(unasked), LIMITED_BANDWIDTH);
+}
+
+static void the_pirates_traffic_is_in_no_slowdown(void)
+{
+    for (int whole = 0; whole <= 1; whole++) {
+        g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.bandit = 1.1,
+                                                                     .neighbour = 1.2,
+                                                                     .whole_runs = whole,
+                                                                     .baseline_bytes = MIB / 2,
+                                                                     .traffic_cost = 0.08},
+                                                NULL);
+        const struct point *quiet = curve_baseline_for(curve, PRESSURE_NEIGHBOUR),
+                           *loud = curve_point_beside(curve, "./loud");
+        struct points rates = curve_points_of(curve, PRESSURE_BANDWIDTH);
+        CHECK_NEAR(curve_worst_point(curve)->slowdown.value, 1, 0.002);
+        CHECK_NEAR(hardest_point(rates)->slowdown.value, 1.1, 0.002);
+        CHECK_NEAR(loud->slowdown.value, 1.2, 0.002);
+        CU_ASSERT(rates.begin->condition.level > 0);
+        CHECK_NEAR(quiet->slowdown.value, 1, 1e-9);
+        CHECK_NEAR(loud->cost_per_work / quiet->cost_per_work, 1.2, 0.002);
+        CHECK_NEAR(curve_point_at(curve, 0)->cost_per_work / quiet->cost_per_work, 1.08, 0.002);
+    }
 }
 
 static void neither_is_no_all_clear_for_a_starved_program(void)
@@ -154,6 +177,7 @@ static void each_loop_stays_on_its_ground_and_reads_all_of_it(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(what_it_is_limited_by),
+                       TEST(the_pirates_traffic_is_in_no_slowdown),
                        TEST(neither_is_no_all_clear_for_a_starved_program),
                        TEST(the_pirates_traffic_is_not_taken_for_cache),
                        TEST(a_rate_that_costs_the_target_its_cache_is_marked),

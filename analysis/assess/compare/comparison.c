@@ -51,11 +51,11 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const Curve *curve = sides[side]->curve;
         struct analysis_options options = {work_keyword(kind), curve->tally->region_name,
-                                           curve->logs, .is_compared = true};
+                                           curve->logs, .is_compared = true,
+                                           .is_under_way = curve->tally->is_under_way};
         Curve *other = curve_read(curve->reader, &options, error);
         if (!other)
             break;
-        other->complete = curve->complete; /* one that is still being recorded has no end yet */
         others[side] = assess(other);
     }
     bool read = others[CANDIDATE_SIDE],

@@ -54,7 +54,7 @@
 
 #define PRESSURE_COLUMNS(X) \
     X(pressure, TEXT, "bandwidth, neighbour or clock-test", value_text(pressure_name(condition.kind))) \
-    X(level, INTEGER, "A percentage of the top rate or of the CPU; or which neighbour, from 0", \
+    X(level, INTEGER, "A percentage of the top rate or of the CPU; or which neighbour, from 0. A rate of 0 is the quiet baseline", \
       value_counted(true, condition.level)) \
     X(bandit_bytes, INTEGER, "Bytes that the bandits read", OPTIONAL(bandit_bytes)) \
     X(neighbour_cpu_ns, INTEGER, "CPU time of the neighbour", OPTIONAL(neighbour_cpu_ns))

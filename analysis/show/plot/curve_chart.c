@@ -135,7 +135,7 @@ static double place_along(const Curve *curve, const struct point *point, const s
 {
     switch (plan->axis) {
     case AXIS_BANDWIDTH:
-        return is_baseline(point->condition) ? 0 : point->gb_per_s;
+        return is_either_baseline(point->condition) ? 0 : point->gb_per_s;
     case AXIS_TARGET:
         return plotted_value(curve, point, "occupancy") / plan->unit_bytes;
     case AXIS_LEFT:
@@ -149,12 +149,14 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
 {
     const struct metric *metric = metric_named(plan->metric);
     enum pressure_kind kind = plan->axis == AXIS_BANDWIDTH ? PRESSURE_BANDWIDTH : PRESSURE_CACHE;
-    EACH_OF (point, curve_all_points(curve)) {
+    EACH_OF (each, curve_all_points(curve)) {
+        const struct point *point = point_shown_with(curve, kind, each);
+        if (!point)
+            continue;
         double value = plotted_value(curve, point, plan->metric);
         struct dot dot = {place_along(curve, point, plan), value, NAN, NAN,
                           !point_is_trusted(point)};
-        if (!isfinite(value) || !isfinite(dot.x) ||
-            (point->condition.kind != kind && !is_baseline(point->condition)))
+        if (!isfinite(value) || !isfinite(dot.x))
             continue;
         if (plan->axis == AXIS_TARGET && !METRIC_IS(metric, held_bytes)) {
             dot.x_low = point->target.low_bytes / plan->unit_bytes;

@@ -67,7 +67,7 @@ static void add_misses(Table *table, struct misses misses)
 static void add_pressure(Table *table, const Curve *curve, enum pressure_kind kind,
                          const struct point *point)
 {
-    bool alone = is_baseline(point->condition);
+    bool alone = is_either_baseline(point->condition);
     g_autofree char *name = point_name(curve->header, point);
     g_autofree char *short_name = text_shortened(name, COMMAND_CHARACTERS);
     if (kind == PRESSURE_BANDWIDTH) {
@@ -95,10 +95,11 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
         has_misses |= isfinite(point->misses_per_s.value);
     }
     Table *table = table_new();
-    EACH_OF (point, curve_all_points(curve)) {
-        bool trusted = point_is_trusted(point);
-        if (point->condition.kind != kind && !is_baseline(point->condition))
+    EACH_OF (each, curve_all_points(curve)) {
+        const struct point *point = point_shown_with(curve, kind, each);
+        if (!point)
             continue;
+        bool trusted = point_is_trusted(point);
         table_row(table, trusted ? TONE_PLAIN : TONE_DOUBT);
         add_pressure(table, curve, kind, point);
         if (has_occupancy)
@@ -120,29 +121,35 @@ Table *points_table(const Curve *curve, enum pressure_kind kind, bool with_bars)
     return table;
 }
 
+static void add_response(Table *table, const Curve *curve, const struct point *point)
+{
+    const struct response *response = &point->response;
+    g_autofree char *name = point_name(curve->header, point);
+    g_autofree char *short_name = text_shortened(name, COMMAND_CHARACTERS);
+    table_row(table, point_is_trusted(point) ? TONE_PLAIN : TONE_DOUBT);
+    table_cell(table, curve->header->p_setup->n_neighbours ? "asked, or beside" : "asked",
+               ALIGN_RIGHT, "%s", short_name);
+    table_number(table, "requests", 0, response->count);
+    if (failed_share(curve->requests, NULL) > 0)
+        table_cell(table, "failed", ALIGN_RIGHT, "%s", text_share(response->failed_share).text);
+    for (size_t i = 0; i < PERCENTILES; i++) {
+        table_cell(table, PERCENTILE_NAMES[i], ALIGN_RIGHT, "%s",
+                   percentile_text(response->at[i], curve->requests).text);
+        table_interval(table, "ratio, 95%", false, response->ratios[i].low,
+                       response->ratios[i].high);
+    }
+    table_cell(table, "", ALIGN_LEFT, "%s", point_is_trusted(point) ? "" : "not trusted");
+}
+
 Table *response_table(const Curve *curve)
 {
     if (!curve->requests)
         return NULL;
     Table *table = table_new();
-    bool any_failed = failed_share(curve->requests, NULL) > 0;
     EACH_OF (point, curve_all_points(curve)) {
-        const struct response *response = &point->response;
-        g_autofree char *name = point_name(curve->header, point);
-        g_autofree char *short_name = text_shortened(name, COMMAND_CHARACTERS);
-        table_row(table, point_is_trusted(point) ? TONE_PLAIN : TONE_DOUBT);
-        table_cell(table, curve->header->p_setup->n_neighbours ? "asked, or beside" : "asked",
-                   ALIGN_RIGHT, "%s", short_name);
-        table_number(table, "requests", 0, response->count);
-        if (any_failed)
-            table_cell(table, "failed", ALIGN_RIGHT, "%s", text_share(response->failed_share).text);
-        for (size_t i = 0; i < PERCENTILES; i++) {
-            table_cell(table, PERCENTILE_NAMES[i], ALIGN_RIGHT, "%s",
-                       percentile_text(response->at[i], curve->requests).text);
-            table_interval(table, "ratio, 95%", false, response->ratios[i].low,
-                           response->ratios[i].high);
-        }
-        table_cell(table, "", ALIGN_LEFT, "%s", point_is_trusted(point) ? "" : "not trusted");
+        if (point == curve->points + curve->count && curve->quiet_baseline.samples)
+            add_response(table, curve, &curve->quiet_baseline);
+        add_response(table, curve, point);
     }
     return table;
 }

@@ -66,7 +66,7 @@ static void set_level(Pressure *self, struct condition condition)
 {
     struct bandits *group = gang_of(self);
     double share = (double)condition.level / TOP_RATE_PERCENT;
-    if (condition.kind != PRESSURE_BANDWIDTH)
+    if (condition.kind != PRESSURE_BANDWIDTH || is_quiet_baseline(condition))
         return;
     group->chunk_ns = share < 1 ? (double)(BANDIT_CHUNK_BYTES * pool_size(group->pool)) /
                                       (share * group->top_gb_per_s)

@@ -59,6 +59,7 @@ static void set_level(Pressure *self, struct condition condition)
 {
     /* A kind that borrows the pool comes later, and assigns it anew. */
     pool_assign(cache_of(self)->pool, NULL, 0);
+    pool_set_quiet(cache_of(self)->pool, is_quiet_baseline(condition));
     take(cache_of(self), condition.kind == PRESSURE_CACHE ? condition.level : 0);
 }
 

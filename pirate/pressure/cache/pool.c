@@ -215,8 +215,13 @@ uint64_t pool_baseline_bytes(const Pool *pool)
 void pool_set_baseline(Pool *pool, uint64_t bytes)
 {
     pool->baseline_bytes = bytes;
+    pool_set_quiet(pool, false);
+}
+
+void pool_set_quiet(Pool *pool, bool quiet)
+{
     for (size_t i = 0; i < pool->count; i++)
-        pool->pirates[i].baseline_walk_bytes = walk_to_take(pool, bytes);
+        pool->pirates[i].baseline_walk_bytes = quiet ? 0 : walk_to_take(pool, pool->baseline_bytes);
 }
 
 void pool_take(Pool *pool, uint64_t bytes)

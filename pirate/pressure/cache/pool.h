@@ -42,6 +42,9 @@ bool pool_changes_kernel(const Pool *pool);
 void pool_set_baseline(Pool *pool, uint64_t bytes);
 uint64_t pool_baseline_bytes(const Pool *pool);
 
+/* While they are quiet, to be asked for nothing is to occupy nothing. */
+void pool_set_quiet(Pool *pool, bool quiet);
+
 /* Occupies so much of the shared cache, and wakes the pirates if they are parked. */
 void pool_take(Pool *pool, uint64_t bytes);
 void pool_park(Pool *pool);
