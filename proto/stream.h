@@ -5,7 +5,8 @@
 #include "proto/pirate.pb-c.h"
 
 enum {
-    STREAM_REVISION = 1,
+    FIRST_REVISION = 1,
+    STREAM_REVISION = 2, /* what was asked for may be set against the quiet baseline */
     STREAM_MAGIC_BYTES = sizeof STREAM_MAGIC - 1,
     MAX_HEADER_BYTES = 8 << 20,
     MAX_FRAME_BYTES = 1 << 20,

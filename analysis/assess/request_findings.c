@@ -66,20 +66,25 @@ static void advise_on_length(Finding *finding, const Curve *curve, const struct 
                        text_span(factor * measured_ns).text);
 }
 
+static bool lacks_more(const struct point *point, const struct point *worst)
+{
+    const struct response *response = &point->response;
+    if (!point_is_trusted(point) ||
+        (response->tail == TAIL_KNOWN && isnan(requests_for_p99(response))))
+        return false;
+    return !worst || response->tail > worst->response.tail ||
+           (response->tail == worst->response.tail &&
+            requests_for_p99(response) > requests_for_p99(&worst->response));
+}
+
 /* The point that lacks most speaks for all. */
 static void about_the_tails(const Curve *curve, Findings *findings)
 {
-    const struct point *worst = NULL;
-    EACH_OF (point, curve_all_points(curve)) {
-        const struct response *response = &point->response;
-        if (!point_is_trusted(point) ||
-            (response->tail == TAIL_KNOWN && isnan(requests_for_p99(response))))
-            continue;
-        if (!worst || response->tail > worst->response.tail ||
-            (response->tail == worst->response.tail &&
-             requests_for_p99(response) > requests_for_p99(&worst->response)))
-            worst = point;
-    }
+    const struct point *worst = NULL, *quiet = &curve->quiet_baseline;
+    EACH_OF (point, curve_all_points(curve))
+        worst = lacks_more(point, worst) ? point : worst;
+    if (quiet->samples && lacks_more(quiet, worst))
+        worst = quiet;
     if (!worst)
         return;
     g_autofree char *when = point_circumstance(curve->header, worst);

@@ -118,8 +118,9 @@ void stretch_to_pace(const Tally *tally, enum work kind, struct estimate *estima
         *slowdown = tells ? stretched(*slowdown, kind, &visits->at[visits->baseline_of[i]]->later,
                                       &visits->at[i]->later)
                           : (struct slowdown){NAN, NAN};
-        estimate->has_curve |=
-            isfinite(slowdown->value) && visits->at[i]->condition.kind != PRESSURE_CLOCK_TEST;
+        estimate->has_curve |= isfinite(slowdown->value) &&
+                               visits->at[i]->condition.kind != PRESSURE_CLOCK_TEST &&
+                               !is_quiet_baseline(visits->at[i]->condition);
     }
     if (!estimate->has_curve)
         estimate->at[0].value = estimate->at[0].log_error = NAN;

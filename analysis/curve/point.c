@@ -19,7 +19,7 @@ static double rate(const struct totals *totals, int index)
 }
 
 static void add_target_metrics(const struct point_source *source, const struct totals *totals,
-                               double slowdown, struct point *point)
+                               struct point *point)
 {
     const int *index_of = source->tally->scope.roles.target;
     double instructions = rate(totals, index_of[ROLE__INSTRUCTIONS]);
@@ -34,7 +34,7 @@ static void add_target_metrics(const struct point_source *source, const struct t
     point->traffic_gb_per_s = ratio(
         fetches * totals->exposure * source->tally->header->p_setup->stride, totals->elapsed_ns);
 
-    double exposure_per_work = slowdown * source->estimate->baseline_cost;
+    double exposure_per_work = point->relative_cost * source->estimate->baseline_cost;
     if (isnan(exposure_per_work) && source->work != WORK_NONE)
         exposure_per_work =
             ratio(totals->work[source->work].exposure, totals->work[source->work].sum);
@@ -49,8 +49,8 @@ static void add_target_metrics(const struct point_source *source, const struct t
     if (work_is_pace(source->work)) {
         /* Its unit is the target's own second, so two programs' costs cannot be compared. */
         const struct totals *baseline = telling_totals(source->series->at[0]);
-        exposure_per_work = 1e9 * (is_baseline(point->condition) ? 1 : slowdown) *
-                            ratio(baseline->exposure, baseline->cpu_ns);
+        double slowdown = is_baseline(point->condition) ? 1 : point->relative_cost;
+        exposure_per_work = 1e9 * slowdown * ratio(baseline->exposure, baseline->cpu_ns);
         point->cost_per_work = point->work_per_second = NAN;
     }
     for (int i = 0; i < MAX_COUNTERS; i++)
@@ -192,6 +192,7 @@ struct point point_from(const struct point_source *source, size_t index)
         .samples = at->start_up.samples + at->later.samples,
         .rejected = at->rejected,
         .slowdown = source->estimate->at[is_quiet_baseline(at->condition) ? 0 : index],
+        .relative_cost = relative_cost(source->estimate, source->series->baseline_of, index),
         .ways = NAN,
         .requested_bytes = NAN,
         .held_bytes = NAN,
@@ -207,9 +208,7 @@ struct point point_from(const struct point_source *source, size_t index)
     const struct totals *totals = telling_totals(at);
     point.totals = totals;
     point.target = occupancy_estimate(&totals->occupancy, &source->tally->occupancy);
-    add_target_metrics(source, totals,
-                       slowdown_over_first(source->estimate, source->series->baseline_of, index),
-                       &point);
+    add_target_metrics(source, totals, &point);
     add_pirate_metrics(source, totals, &point);
     point.response = estimate_response(source->requests, at->condition, point.baseline,
                                        source->series->whole_runs);
@@ -263,6 +262,8 @@ char *point_name(const PerfHeader *header, const struct point *point)
     g_autofree char *command = neighbour_command(header, point->condition);
     if (command)
         return text_shortened(command, COMMAND_CHARACTERS);
+    if (is_quiet_baseline(point->condition))
+        return g_strdup("nothing");
     return point->condition.kind == PRESSURE_CACHE
                ? g_strdup(text_bytes(point->requested_bytes).text)
                : g_strconcat(text_number(point->gb_per_s).text, " GB/s", NULL);

@@ -14,6 +14,7 @@ struct point {
     enum finding_kind fault; /* why it is not trusted */
     struct slowdown slowdown;
     double slowdown_low, slowdown_high;
+    double relative_cost; /* over the baseline of the sizes, whichever its slowdown goes by */
     struct response response;
     double cpu_taken_share;                  /* by the clock test */
     double gb_per_s;                         /* that the bandits reached */

@@ -27,7 +27,7 @@ static double cost_of_a_run(const struct reading *reading, const struct estimate
     const struct series *visits = reading->tally->visits;
     double spent_ns = 0, at_baseline_ns = 0;
     for (size_t i = 0; i < visits->conditions; i++) {
-        double slowdown = slowdown_over_first(estimate, visits->baseline_of, i),
+        double slowdown = relative_cost(estimate, visits->baseline_of, i),
                cpu_ns = visits->at[i]->later.cpu_ns;
         spent_ns += cpu_ns;
         at_baseline_ns += isfinite(slowdown) ? cpu_ns / slowdown : cpu_ns;

@@ -115,7 +115,8 @@ void curve_measure_by(Curve *curve, enum work kind)
     if (kind != WORK_NONE && !curve_figure_jumped(curve))
         blocks_slice(&curve->series->blocks[kind], 0, curve->series->blocks[kind].count, &blocks);
     if (kind == WORK_RUN)
-        blocks_take_out(&blocks, curve->series->spared, fit_core_effect(&blocks, true).slope);
+        blocks_take_out(&blocks, curve->series->spared, curve->series->baseline_of,
+                        fit_core_effect(&blocks, true).slope);
     estimate_slowdowns(&blocks, curve->series->baseline_of, kind, &curve->estimate);
     blocks_clear(&blocks);
     if (work_is_pace(kind))

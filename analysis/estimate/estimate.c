@@ -199,6 +199,14 @@ static void describe_baseline(const struct blocks *blocks, const struct cell *wh
                                           (2 * quantile(rates, count, 0.5));
 }
 
+static bool is_a_baseline(const size_t baseline_of[MAX_CONDITIONS], size_t condition)
+{
+    for (size_t other = 0; other < MAX_CONDITIONS; other++)
+        if (baseline_of[other] == condition)
+            return true;
+    return false;
+}
+
 void estimate_slowdowns(const struct blocks *blocks, const size_t baseline_of[MAX_CONDITIONS],
                         enum work kind, struct estimate *estimate)
 {
@@ -216,7 +224,8 @@ void estimate_slowdowns(const struct blocks *blocks, const size_t baseline_of[MA
         estimate->at[condition] =
             slowdown_at(&clean, wholes, estimate->cleaning.few_counts,
                         (struct contrast){condition, baseline_of[condition]}, core);
-        estimate->has_curve |= condition > 0 && isfinite(estimate->at[condition].value);
+        estimate->has_curve |=
+            isfinite(estimate->at[condition].value) && !is_a_baseline(baseline_of, condition);
     }
     if (!estimate->has_curve)
         estimate->at[0].value = estimate->at[0].log_error = NAN;

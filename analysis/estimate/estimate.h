@@ -29,9 +29,9 @@ struct estimate {
 void estimate_slowdowns(const struct blocks *blocks, const size_t baseline_of[MAX_CONDITIONS],
                         enum work kind, struct estimate *estimate);
 
-/* A condition's slowdown over condition 0, whichever it was set against. */
-static inline double slowdown_over_first(const struct estimate *estimate,
-                                         const size_t baseline_of[MAX_CONDITIONS], size_t condition)
+/* A condition's cost over that of condition 0, whichever it was set against. */
+static inline double relative_cost(const struct estimate *estimate,
+                                   const size_t baseline_of[MAX_CONDITIONS], size_t condition)
 {
     size_t baseline = baseline_of[condition];
     return estimate->at[condition].value * (baseline ? estimate->at[baseline].value : 1);

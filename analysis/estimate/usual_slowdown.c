@@ -63,7 +63,8 @@ void narrow_by_usual_slowdowns(const struct series *series, enum work kind,
         double low = slowdown_bound(*whole, INTERVAL_MISS, -1),
                high = slowdown_bound(*whole, INTERVAL_MISS, +1);
         if (!(low <= NOTICEABLE_SLOWDOWN && high > NOTICEABLE_SLOWDOWN) ||
-            series->at[condition]->condition.kind == PRESSURE_CLOCK_TEST)
+            series->at[condition]->condition.kind == PRESSURE_CLOCK_TEST ||
+            series->baseline_of[condition] || is_quiet_baseline(series->at[condition]->condition))
             continue;
         struct slowdown usual = usual_slowdown(pairs, condition, series->cost);
         double usual_low = slowdown_bound(usual, INTERVAL_MISS, -1),

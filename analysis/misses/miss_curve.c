@@ -29,7 +29,7 @@ static double speed_at(const Curve *curve, const struct point *point)
 {
     const struct point *baseline = curve_point_at(curve, 0);
     double speed = point && baseline ? busy_share(point->totals) / busy_share(baseline->totals) /
-                                           fmax(point->slowdown.value, 1)
+                                           fmax(point->relative_cost, 1)
                                      : NAN;
     return isfinite(speed) && speed > 0 ? speed : 1;
 }

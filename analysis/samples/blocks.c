@@ -90,13 +90,14 @@ double cost_at_core_speed_of(struct cell cell, struct cell other, double core_sl
     return isfinite(gap) ? cell.cost * exp(core_slope * gap) : cell.cost;
 }
 
-void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double core_slope)
+void blocks_take_out(struct blocks *blocks, const struct blocks *spared,
+                     const size_t baseline_of[MAX_CONDITIONS], double core_slope)
 {
     const double LEAST_LEFT = 0.1; /* of the work; noise alone could leave none */
     for (size_t condition = 1; condition < spared->conditions; condition++)
         for (size_t block = 0; spared->cells[condition] && block < spared->count; block++) {
             struct cell *cell = &blocks->cells[condition][block],
-                        baseline = blocks_cell(blocks, 0, block);
+                        baseline = blocks_cell(blocks, baseline_of[condition], block);
             double cost = spared->cells[condition][block].cost;
             if (cost <= 0 || baseline.cost <= 0)
                 continue;

@@ -47,4 +47,5 @@ double cost_at_core_speed_of(struct cell cell, struct cell other, double core_sl
 
 /* Takes out the cost that was spared any pressure, with the work that it did at the pace of its
  * block's baseline. That pace is brought to its own core's speed by the slope. */
-void blocks_take_out(struct blocks *blocks, const struct blocks *spared, double core_slope);
+void blocks_take_out(struct blocks *blocks, const struct blocks *spared,
+                     const size_t baseline_of[MAX_CONDITIONS], double core_slope);

@@ -49,4 +49,12 @@ struct conditions {
     struct condition at[MAX_CONDITIONS];
 };
 
+static inline bool has_quiet_baseline(const struct conditions *conditions)
+{
+    for (size_t i = 0; i < conditions->count; i++)
+        if (is_quiet_baseline(conditions->at[i]))
+            return true;
+    return false;
+}
+
 void shuffle_conditions(struct conditions *conditions, GRand *random);

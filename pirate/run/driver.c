@@ -220,6 +220,7 @@ static bool offer_repeats(struct campaign *campaign, Job *job, const char *reaso
     double turn_ns = campaign->history.turn_ns;
     const double RUNS_PER_OTHER = 5;
     double others = (double)settings->neighbour_count + presses_on(settings, RESOURCE_BANDWIDTH);
+    others += others > 0 && has_quiet_baseline(&campaign->rig->conditions);
     long runs = lround(CLAMP((double)settings->budget_ns / turn_ns, FEWEST_RUNS, MOST_RUNS) +
                        RUNS_PER_OTHER * others);
     /* Sweeps stop as soon as they are sure. */

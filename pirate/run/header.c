@@ -174,7 +174,8 @@ PerfHeader *header_new(const Rig *rig, const struct settings *settings, char *co
     describe_machine(pool, rig, header.machine = &machine);
     FIELD_SET(&header, no_reference, settings->no_reference);
     header.reference = settings->no_reference ? NULL : (PerfCtrSample *)&rig->reference;
-    FIELD_SET(&header, revision, STREAM_REVISION);
+    FIELD_SET(&header, revision,
+              has_quiet_baseline(&rig->conditions) ? STREAM_REVISION : FIRST_REVISION);
     header.tool_version = PIRATE_VERSION;
     header.n_options = settings->options->len;
     header.options = words_as_bytes(pool, (char **)settings->options->pdata, header.n_options);

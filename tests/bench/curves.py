@@ -28,8 +28,7 @@ def traffic() -> None:
         found = record(f"--pressure={pressure}", *chase)
         show(f"a chase that keeps its cache, with --pressure={pressure}", summarise(found),
              any(abs(point["slowdown"] - 1) <= 0.01 for point in trusted(found)))
-    top = found["bandwidth"]["points"][-1]
-    quiet_cost = top["cost_per_work"] / top["slowdown"]
+    quiet_cost = found["quiet_baseline"]["cost_per_work"]
     show("its baseline, over the quiet one", f"{found['baseline_cost_per_work'] / quiet_cost:.2f}")
 
 

@@ -59,6 +59,12 @@ class Report(Case):
         report = self.report(path=ROOT / "tests/data/revision-1-occupancy.pb")
         self.assertEqual((report["working_set"]["bytes"], report["clock_test"]["result"]),
                          (2 * MIB, "passed"))
+        report = self.report(path=ROOT / "tests/data/revision-2.pb")
+        quiet, beside = report["quiet_baseline"], report["neighbours"][0]
+        self.assertAlmostEqual(beside["cost_per_work"] / quiet["cost_per_work"],
+                               beside["slowdown"], 3)
+        self.assertEqual([point["percent_of_top"] for point in report["bandwidth"]["points"]],
+                         [25, 50, 75, 100])
 
     def test_a_field_number_that_cannot_exist_is_refused(self):
         self.refused("header is damaged", "report", ROOT / "tests/data/damaged-header.pb")

@@ -48,14 +48,17 @@ class Shown(Case):
 
 class Sharing(Live):
     def test_other_pressures_get_a_quiet_baseline_where_the_usual_one_makes_traffic(self):
-        for options in ([], ["--with=sleep 9"], ["--pressure=cache,bandwidth"]):
+        for options in (["--pressure=cache"], ["--pressure=cache", "--with=sleep 9"],
+                        ["--pressure=cache,bandwidth"]):
             self.record(*options, "--runs=1", SUBJECT, "steps", 1)
-            taken = re.search(r"baseline_bytes: (\d+)", self.pirate("dump", "pirate.pb").stdout)
+            dumped = self.pirate("dump", "pirate.pb").stdout
+            taken = re.search(r"baseline_bytes: (\d+)", dumped)
             has_traffic = not self.report()["sibling"]
             quiet = [row for row in self.rows("pressure_samples")
                      if (row["pressure"], row["level"]) == ("bandwidth", "0")]
             self.assertEqual(int(taken[1]) > 0, has_traffic)
-            self.assertEqual(bool(quiet), has_traffic and bool(options))
+            self.assertEqual(bool(quiet), has_traffic and options != ["--pressure=cache"])
+            self.assertIn(f"revision: {2 if quiet else 1}", dumped)
 
     def test_bandits_read_with_any_kind_of_work(self):
         for words in (STEPS, ["--work=run", "--runs=9", SUBJECT, "silent", "0.05"]):

@@ -276,8 +276,10 @@ static void visit(struct world *world, struct condition condition)
     frame->n_progress = !is->by_io && !whole;
     add_evidence(world, frame,
                  apart || (is->lost_size > 0 && bytes == is->lost_size && world->sweep > 2));
-    if (is->spared > 0 && condition.kind == PRESSURE_CACHE)
-        spare_part(world, frame, slowdown);
+    if (is->spared > 0 && condition.kind != PRESSURE_CLOCK_TEST)
+        spare_part(world, frame,
+                   goes_by_quiet_baseline(condition.kind) ? slowdown * (1 + is->traffic_cost)
+                                                          : slowdown);
     add_counters(world, frame, (double)units, slowdown);
 
     /* Half of the baseline's time is arithmetic, which no cache changes. */

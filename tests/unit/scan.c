@@ -52,6 +52,21 @@ static void the_best_alone_need_not_be_the_best_in_a_crowd(void)
     }
 }
 
+static void the_cost_beside_a_neighbour_leaves_out_the_pirates_traffic(void)
+{
+    for (int whole = 0; whole <= 1; whole++) {
+        struct simulation beside = whole ? WHOLE_RUNS : SWEEPS;
+        beside.noise = beside.run_noise = 0;
+        beside.neighbour = 1.5;
+        beside.baseline_bytes = 1 << 19;
+        beside.traffic_cost = 0.08;
+        const Scan *scan = scan_of(beside, (double[]){1000, 2000, 3000}, (double[]){1, 1, 1}, 1);
+        const struct scanned_cost *costs = scan->of[0].in;
+        /* The last neighbour costs nothing. */
+        CHECK_NEAR(costs[CASE_ALONE].value / costs[CASE_CROWDED].value, 1.08, 0.003);
+    }
+}
+
 static void equal_values_tie_and_chance_names_no_best(void)
 {
     enum { TRIALS = 100 };
@@ -114,6 +129,7 @@ static void values_are_read_as_hyperfine_reads_them(void)
 }
 
 CU_TestInfo TESTS[] = {TEST(the_best_alone_need_not_be_the_best_in_a_crowd),
+                       TEST(the_cost_beside_a_neighbour_leaves_out_the_pirates_traffic),
                        TEST(equal_values_tie_and_chance_names_no_best),
                        TEST(a_smaller_unit_of_work_is_no_gain),
                        TEST(runs_of_a_set_time_are_not_ranked_by_their_length),

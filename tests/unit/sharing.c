@@ -43,6 +43,7 @@ static void the_pirates_traffic_is_in_no_slowdown(void)
         g_autoptr(Curve) curve = simulate_curve(&(struct simulation){.bandit = 1.1,
                                                                      .neighbour = 1.2,
                                                                      .whole_runs = whole,
+                                                                     .spared = 0.6 * whole,
                                                                      .baseline_bytes = MIB / 2,
                                                                      .traffic_cost = 0.08},
                                                 NULL);

@@ -50,7 +50,7 @@ static double cpu_ns_alone(const Curve *curve)
     EACH_OF (point, curve_all_points(curve))
         if (isfinite(point->slowdown.value)) {
             spent_ns += point->totals->cpu_ns;
-            alone_ns += point->totals->cpu_ns / point->slowdown.value;
+            alone_ns += point->totals->cpu_ns / point->relative_cost;
         }
     const struct totals *baseline = curve_point_at(curve, 0)->totals;
     return curve->work == WORK_RUN
@@ -123,7 +123,7 @@ static struct costs costs_at(const struct scanned *scanned, const struct replica
     if (!point || isnan(scanned->scale))
         return costs;
     struct slowdown within = baseline_cost_of(curve);
-    within.value *= scanned->scale * (alone ? 1 : point->slowdown.value);
+    within.value *= scanned->scale * (alone ? 1 : point->relative_cost);
     if (!alone) {
         within.log_error = hypot(within.log_error, point->slowdown.log_error);
         within.blocks = MIN(within.blocks, point->slowdown.blocks);
@@ -131,8 +131,9 @@ static struct costs costs_at(const struct scanned *scanned, const struct replica
     costs.within.slowdown = within;
     if (work_is_whole(curve->work))
         add_rounds(&costs, scanned, point->condition);
+    double own_baseline = alone ? 1 : point->relative_cost / point->slowdown.value;
     for (size_t run = 0; run < replicates->count; costs.runs = ++run) {
-        costs.logs[run] = log(scanned->scale) + replicates->log_baseline_cost[run] +
+        costs.logs[run] = log(scanned->scale * own_baseline) + replicates->log_baseline_cost[run] +
                           (alone ? 0 : replicates->log_slowdown[point - curve->points][run]);
         costs.began_ns[run] = replicates->began_ns[run];
     }

@@ -104,7 +104,7 @@ const struct dataset PRESSURES_DATASET = {
     .name = "pressures",
     .meaning =
         "One row for each rate of the bandits, and for each neighbour. It has the columns of\n"
-        "`curve`, where their baseline is, and these.",
+        "`curve`, and these. `cost_per_work` over `slowdown` is the cost at their baseline.",
     .columns = columns_with_pressure,
     .scope_columns = 4,
     .key_columns = 5,

@@ -275,6 +275,8 @@ json_t *report_json(const Assessment *assessment)
         {"causes", causes_json(causes)},
         {"bandwidth", bandwidth_json(assessment)},
         {"neighbours", other_points_json(assessment, PRESSURE_NEIGHBOUR)},
+        {"quiet_baseline",
+         curve->quiet_baseline.samples ? point_json(curve, &curve->quiet_baseline) : json_null()},
         {"limited_by", json_string(limit_name(assessment->limited_by))},
         {"traffic_could_explain", json_boolean(assessment->traffic)},
     };
