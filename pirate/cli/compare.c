@@ -114,8 +114,7 @@ static Comparison *compare_so_far(char *const *paths, const struct arguments *ar
 static bool is_decided_so_far(char *const *paths, const void *arguments)
 {
     g_autoptr(Comparison) comparison = compare_so_far(paths, arguments);
-    bool decided = comparison && comparison->outcome != COMPARED_SKIPPED &&
-                   comparison->outcome != COMPARED_UNDECIDED;
+    bool decided = comparison && comparison_is_decided(comparison);
     for (enum side side = 0; decided && side < SIDE_COUNT; side++) {
         const Curve *curve = comparison->sides[side]->curve;
         decided = (work_is_whole(curve->work) ? curve->estimate.at[0].blocks : curve->runs) >=
@@ -127,7 +126,9 @@ static bool is_decided_so_far(char *const *paths, const void *arguments)
 static double deciding_turns(char *const *paths, const void *arguments)
 {
     g_autoptr(Comparison) comparison = compare_so_far(paths, arguments);
-    return comparison ? comparison->deciding_turns : NAN;
+    if (!comparison || comparison_is_decided(comparison))
+        return NAN;
+    return isnan(comparison->deciding_turns) ? INFINITY : comparison->deciding_turns;
 }
 
 static bool pace_serves(Assessment *const *sides, const void *arguments)

@@ -310,6 +310,20 @@ static bool is_answered(const struct campaign *campaign)
            question->is_answered(recordings_of(campaign, paths), question->context);
 }
 
+/* Whole runs leave out no part of a job, need no time to settle, and keep to sizes that are held.
+ */
+static bool sweeps_are_in_vain(const struct campaign *campaign)
+{
+    const struct history *history = &campaign->history;
+    const struct question *question = &campaign->question;
+    char *paths[MAX_JOBS + 1];
+    bool had_their_chance = history->measured_turns >= TURNS_TO_COMPARE ||
+                            (history->measured_turns > 1 && turns_left(history) == 0);
+    return question->deciding_turns && had_their_chance && !history->answered &&
+           history->settings->work.kind == WORK_AUTO && history->settings->runs <= 0 &&
+           isinf(question->deciding_turns(recordings_of(campaign, paths), question->context));
+}
+
 /* The usual budget is too short for a long command, so it grows where that would answer. */
 static struct step step_for(struct campaign *campaign)
 {
@@ -328,7 +342,7 @@ static struct step step_for(struct campaign *campaign)
                                                              question->context),
            budget_ns = (turns + 1) * history->turn_ns;
     /* A rough estimate lies near the threshold by chance, and mostly decides far sooner. */
-    if (budget_ns > MOST_BUDGET_NS && !for_whole_runs &&
+    if (budget_ns > MOST_BUDGET_NS && !for_whole_runs && isfinite(turns) &&
         WHOLE_TURNS_TO_COMPARE * history->turn_ns < MOST_BUDGET_NS)
         budget_ns = MOST_BUDGET_NS;
     if (!(budget_ns <= MOST_BUDGET_NS))
@@ -389,6 +403,8 @@ void drive_jobs(Job *const *jobs, size_t count, struct question question)
         history->answered = is_answered(&campaign);
         if (step.kind == STEP_WHOLE_RUN)
             begin_round(&campaign);
+        else if (sweeps_are_in_vain(&campaign))
+            history->of[0].needs_whole_runs = true;
     }
     progress_bar_clear();
     service_end(jobs[0]);

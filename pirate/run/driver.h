@@ -13,7 +13,7 @@ struct question {
     unsigned most_sweeping_turns; /* 0 for as many as the budget allows */
     /* Whether pace can answer it, by their runs so far; NULL for never. */
     bool (*pace_serves)(Assessment *const *jobs, const void *context);
-    /* How many in all would answer it; NAN where it is answered, or more would not help. */
+    /* How many in all would answer it: NAN once it is, and infinite where more would not help. */
     double (*deciding_turns)(char *const *recordings, const void *context);
 };
 

@@ -97,6 +97,36 @@ static void a_sensitive_side_that_has_yet_to_settle_names_a_budget(void)
     CHECK_HAS(comparison->sentence, "About --budget=");
 }
 
+static Comparison *compare_unsettled(unsigned rounds_of_whole_runs, const char *work)
+{
+    Assessment *sides[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct simulation job = {
+            .slowdown = 2, .unsettled = 2, .noise = 0.01, .seed = side, .side = 1 + side};
+        const char *path = scratch_path(side ? "b.pb" : "a.pb");
+        World *world = world_new(&job, path);
+        for (int run = 0; run < 10; run++)
+            world_sweep(world);
+        for (unsigned round = 1; round <= rounds_of_whole_runs; round++) {
+            world_run_whole(world, cache_taken(0), round);
+            world_run_whole(world, cache_taken(UINT64_C(4) * SIMULATED_STEP_BYTES), round);
+        }
+        world_free(world);
+        sides[side] = assess(curve_open(path, &(struct analysis_options){work}, NULL));
+    }
+    return compare_curves(sides[0], sides[1], (struct comparison_rules){0.05, 1}, NULL);
+}
+
+static void whole_runs_decide_what_the_sweeps_left_in_doubt(void)
+{
+    g_autoptr(Comparison) swept = compare_unsettled(0, NULL);
+    CHECK_EQUAL(swept->outcome, COMPARED_UNDECIDED);
+    g_autoptr(Comparison) whole = compare_unsettled(6, NULL);
+    CHECK_EQUAL(whole->outcome, COMPARED_SAME);
+    g_autoptr(Comparison) named = compare_unsettled(6, "progress");
+    CHECK_EQUAL(named->sides[BASELINE_SIDE]->curve->work, WORK_PROGRESS);
+}
+
 static void a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open(void)
 {
     g_autoptr(Comparison) comparison =
@@ -158,6 +188,7 @@ CU_TestInfo TESTS[] = {
     TEST(running_second_is_no_regression),
     TEST(an_undecided_pair_names_a_budget_that_decides_it),
     TEST(a_sensitive_side_that_has_yet_to_settle_names_a_budget),
+    TEST(whole_runs_decide_what_the_sweeps_left_in_doubt),
     TEST(a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open),
     TEST(a_trend_over_runs_is_no_regression),
     TEST(what_differs_otherwise_is_skipped),

@@ -322,6 +322,25 @@ static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
     CHECK_BETWEEN(runs_told("01234C"), 2 * 16, 2 * 19);
 }
 
+static void whole_runs_take_over_a_question_that_no_more_sweeps_would_answer(void)
+{
+    double turns = INFINITY;
+    struct story story = {.job = {.slowdown = 2, .sweeps = 5},
+                          .settings = {.runs = RUNS_AUTO},
+                          .question = {.context = &turns, .deciding_turns = turns_given},
+                          .has_rival = true};
+    drive(story);
+    CHECK_EQUAL(runs_told("A"), TURNS_TO_COMPARE);
+    CHECK_BETWEEN(runs_told("01234C"), 2 * 16, 2 * 20);
+    story.settings.budget_ns = 8 * SECOND_NS;
+    drive(story);
+    CHECK_EQUAL(runs_told("A"), 4);
+    CHECK_BETWEEN(runs_told("01234C"), 2 * 16, 2 * 19);
+    story.settings.budget_given = true;
+    drive(story);
+    CHECK_EQUAL(runs_told("01234C"), 0);
+}
+
 CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(an_answer_in_between_is_swept_again_until_it_is_sure),
                        TEST(a_silent_job_is_run_whole_and_not_for_all_of_the_budget),
@@ -338,4 +357,5 @@ CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),
                        TEST(rivals_take_turns_and_stop_together),
                        TEST(silent_rivals_are_run_whole_only_for_their_costs),
                        TEST(the_usual_budget_grows_where_a_few_minutes_would_answer),
+                       TEST(whole_runs_take_over_a_question_that_no_more_sweeps_would_answer),
                        CU_TEST_INFO_NULL};

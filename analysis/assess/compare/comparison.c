@@ -67,6 +67,13 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
     return read;
 }
 
+/* Whole runs are made only where the sweeps would not decide. */
+static bool passes_over_whole_runs(const Curve *curve)
+{
+    return curve->tally->work.kind == WORK_AUTO && curve->tally->whole_runs->samples &&
+           !work_is_whole(curve->work);
+}
+
 /* Each side chose its work by itself, and chance may have parted them. */
 static bool agree_on_work(Comparison *comparison, GError **error)
 {
@@ -74,7 +81,9 @@ static bool agree_on_work(Comparison *comparison, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
         const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
                     *b = comparison->sides[CANDIDATE_SIDE]->curve;
-        if (!work_is_alike(a->work, b->work) && !try_work(comparison, shared[i], error))
+        bool wanted = !work_is_alike(a->work, b->work) ||
+                      (shared[i] == WORK_RUN && passes_over_whole_runs(a));
+        if (wanted && !try_work(comparison, shared[i], error))
             return false;
     }
     return true;
@@ -241,8 +250,7 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
         pass_gates(comparison, rules);
         find_warnings(comparison);
     }
-    if (comparison->alternated &&
-        (comparison->outcome == COMPARED_UNDECIDED || comparison->outcome == COMPARED_SKIPPED))
+    if (comparison->alternated && !comparison_is_decided(comparison))
         ask_for_budget(comparison);
     return g_steal_pointer(&comparison);
 }

@@ -32,6 +32,11 @@ typedef struct comparison {
     struct change changes[MAX_CONDITIONS];
 } Comparison;
 
+static inline bool comparison_is_decided(const Comparison *comparison)
+{
+    return comparison->outcome != COMPARED_SKIPPED && comparison->outcome != COMPARED_UNDECIDED;
+}
+
 enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATE_P99, GATE_MISSES, GATES };
 
 struct comparison_rules {
