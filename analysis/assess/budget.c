@@ -1,5 +1,6 @@
 #include "analysis/assess/budget.h"
 
+#include "analysis/assess/obstacle.h"
 #include "analysis/assess/request_findings.h"
 #include "analysis/findings/wording.h"
 
@@ -23,8 +24,8 @@ static struct budget_result unless_doubted(const Assessment *assessment, enum wi
     if (!result.met || !(is_doubted || may_read_low) || rules.allow_untrusted)
         return result;
     g_free(result.text);
-    g_autoptr(Finding) of_the_work =
-        FINDING(MAY_READ_LOW, work_description(assessment->curve->work));
+    g_autoptr(Finding) of_the_work = ask_for_other_work(
+        assessment->curve, FINDING(MAY_READ_LOW, work_description(assessment->curve->work)));
     g_autofree char *clause = finding_clause(is_doubted ? doubt : of_the_work);
     return not_met(g_strdup_printf(
         "the figure may be understated: %s; or accept it with --allow-untrusted", clause));

@@ -37,6 +37,14 @@ static Finding *offer(const Curve *curve, Finding *finding, const char *for_a_co
     return is_of_a_service(curve->header) ? finding : finding_offer(finding, for_a_command);
 }
 
+Finding *ask_for_other_work(const Curve *curve, Finding *finding)
+{
+    return is_of_a_service(curve->header)
+               ? finding_advise(finding, "give the log of its requests with --requests, or count "
+                                         "calls with --work=function:SYMBOL")
+               : finding;
+}
+
 static Finding *why_no_curve(const Curve *curve)
 {
     Finding *reason = why_no_samples(curve);
@@ -49,21 +57,17 @@ static Finding *why_no_curve(const Curve *curve)
         return FINDING(SWEEP_UNFINISHED);
     if (!curve_point_at(curve, 0) || curve->all_count < 2)
         return FINDING(NO_BASELINE);
-    if (curve->work == WORK_NONE && is_of_a_service(curve->header))
-        return finding_advise(FINDING(NO_STEADY_WORK),
-                              "give the log of its requests with --requests, or count calls with "
-                              "--work=function:SYMBOL");
     if (curve->work == WORK_NONE)
-        return FINDING(NO_STEADY_WORK);
+        return ask_for_other_work(curve, FINDING(NO_STEADY_WORK));
     if (work_is_figure(curve->work) && curve->series->whole_runs &&
         curve->series->without_figure * 2 > curve->series->samples)
         return FINDING(FIGURE_MOSTLY_MISSING);
     if (curve->work == WORK_PACE && !curve->work_steady)
-        return FINDING(NO_PACE);
+        return offer(curve, FINDING(NO_PACE), "use --work=run");
     if (curve->work == WORK_PACE && pace_obstacle(curve->tally))
-        return pace_obstacle(curve->tally) == FINDING_PACE_OF_A_STREAM
-                   ? FINDING(PACE_OF_A_STREAM)
-                   : FINDING(PACE_WITHOUT_SLOPE);
+        return ask_for_other_work(curve, pace_obstacle(curve->tally) == FINDING_PACE_OF_A_STREAM
+                                             ? FINDING(PACE_OF_A_STREAM)
+                                             : FINDING(PACE_WITHOUT_SLOPE));
     if (work_is_whole(curve->work))
         return FINDING(FEW_ROUNDS, FEWEST_BLOCKS);
     if (!curve->work_steady)

@@ -6,13 +6,29 @@
 
 #include <math.h>
 
+static const struct point *in_between(const Assessment *assessment, struct points points)
+{
+    bool understated = findings_gravest(assessment->findings, WITHHOLDS_PASS, WITHHOLDS_CURVE);
+    return understated || verdict_on(assessment, points) == VERDICT_SENSITIVE
+               ? NULL
+               : maybe_slowed_point(points);
+}
+
 const struct point *point_in_between(const Assessment *assessment)
 {
-    struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
-    bool understated = findings_gravest(assessment->findings, WITHHOLDS_PASS, WITHHOLDS_CURVE);
-    return understated || verdict_on(assessment, sizes) == VERDICT_SENSITIVE
-               ? NULL
-               : maybe_slowed_point(sizes);
+    return in_between(assessment, curve_points_of(assessment->curve, PRESSURE_CACHE));
+}
+
+/* A size, or else a rate or a neighbour that was asked for. */
+static const struct point *first_in_between(const Assessment *assessment)
+{
+    struct points groups[MAX_GROUPS];
+    for (size_t i = 0, count = curve_groups(assessment->curve, groups); i < count; i++) {
+        const struct point *point = in_between(assessment, groups[i]);
+        if (point && point_counts(point))
+            return point;
+    }
+    return NULL;
 }
 
 bool cause_needs_bandits(const Assessment *assessment)
@@ -84,7 +100,7 @@ static void ask_for_time(Assessment *assessment, const struct point *point)
 void find_open_questions(Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
-    const struct point *between = point_in_between(assessment);
+    const struct point *between = first_in_between(assessment);
     assessment->until_sure_ns = NAN;
     if (between)
         ask_for_time(assessment, between);

@@ -146,6 +146,14 @@ static char *word_next_step(const Assessment *assessment)
                : NULL;
 }
 
+static void say_what_is_safe(GString *text, const Assessment *assessment)
+{
+    if (assessment->safe_bytes > 0)
+        g_string_append_printf(
+            text, " Taking %s %s it under 5%%.", text_bytes(assessment->safe_bytes).text,
+            !assessment->verdict && first_doubt(assessment) ? "seems to cost" : "costs");
+}
+
 static void say_shape(GString *text, const Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
@@ -158,9 +166,7 @@ static void say_shape(GString *text, const Assessment *assessment)
                                    text_bytes(point_taken_bytes(&told)).text,
                                    text_bytes(told.target.bytes).text);
     }
-    if (assessment->safe_bytes > 0)
-        g_string_append_printf(text, " Taking %s costs it under 5%%.",
-                               text_bytes(assessment->safe_bytes).text);
+    say_what_is_safe(text, assessment);
     if (isfinite(assessment->knee_bytes) && !curve_is_sparse(curve)) {
         const struct point *past = point_past_knee(assessment);
         g_string_append_printf(
@@ -247,6 +253,8 @@ static char *word_cache_details(const Assessment *assessment)
         say_shape(text, assessment);
     else if (assessment->verdict == VERDICT_INSENSITIVE)
         say_reach(text, assessment);
+    else
+        say_what_is_safe(text, assessment);
     say_scope(text, assessment);
     if (assessment->traffic &&
         hardest_point(curve_points_of(assessment->curve, PRESSURE_BANDWIDTH)))
@@ -266,7 +274,8 @@ static char *word_limit(const Assessment *assessment, struct points rates)
             "It is limited by neither cache nor bandwidth, as far as each was taken"};
     const char *other = "";
     if (assessment->limited_by == LIMITED_CACHE && !verdict_on(assessment, rates))
-        other = ", and bandwidth is not ruled out";
+        other = rates.begin < rates.end ? ", and bandwidth is not ruled out"
+                                        : "; memory bandwidth was not tested";
     if (assessment->limited_by == LIMITED_BANDWIDTH && assessment->verdict != VERDICT_INSENSITIVE &&
         assessment->traffic != TRAFFIC_SHOWN)
         other = ", and cache is not ruled out";
@@ -378,7 +387,7 @@ static GPtrArray *word_verdicts(const Assessment *assessment)
     } else if (!has_rates && (worst = slowest_point(neighbours))) {
         add_paragraph(paragraphs, word_neighbour(assessment, worst));
     }
-    if (has_rates && curve_is_of_cache(curve))
+    if (curve_is_of_cache(curve) && (has_rates || assessment->limited_by != LIMITED_UNKNOWN))
         add_paragraph(paragraphs, word_limit(assessment, rates));
     if (has_rates) {
         add_paragraph(paragraphs, word_bandwidth(assessment, rates));

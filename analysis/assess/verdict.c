@@ -105,6 +105,13 @@ bool all_show_a_slowdown(const Curve *curve)
     return shows;
 }
 
+static bool unasked_bandit_may_read_low(const Curve *curve)
+{
+    bool baseline_has_traffic =
+        curve->header->p_setup->baseline_bytes && !curve->quiet_baseline.samples;
+    return baseline_has_traffic || curve->clock != CLOCK_PASSED;
+}
+
 enum verdict verdict_on(const Assessment *assessment, struct points points)
 {
     const struct point *hardest = hardest_point(points);
@@ -114,7 +121,7 @@ enum verdict verdict_on(const Assessment *assessment, struct points points)
         return VERDICT_SENSITIVE;
     const Curve *curve = assessment->curve;
     bool unproven = first_doubt(assessment) || curve_only_shows_slowdowns(curve) ||
-                    (!curve_was_asked_for(curve, hardest) && curve->clock != CLOCK_PASSED);
+                    (!curve_was_asked_for(curve, hardest) && unasked_bandit_may_read_low(curve));
     return maybe_slowed_point(points) || unproven ? VERDICT_INCONCLUSIVE : VERDICT_INSENSITIVE;
 }
 

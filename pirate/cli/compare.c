@@ -114,7 +114,8 @@ static Comparison *compare_so_far(char *const *paths, const struct arguments *ar
 static bool is_decided_so_far(char *const *paths, const void *arguments)
 {
     g_autoptr(Comparison) comparison = compare_so_far(paths, arguments);
-    bool decided = comparison && comparison_is_decided(comparison);
+    bool decided = comparison && comparison->outcome != COMPARED_SKIPPED &&
+                   comparison->outcome != COMPARED_UNDECIDED;
     for (enum side side = 0; decided && side < SIDE_COUNT; side++) {
         const Curve *curve = comparison->sides[side]->curve;
         decided = (work_is_whole(curve->work) ? curve->estimate.at[0].blocks : curve->runs) >=
@@ -123,12 +124,11 @@ static bool is_decided_so_far(char *const *paths, const void *arguments)
     return decided;
 }
 
-static double deciding_turns(char *const *paths, const void *arguments)
+static struct prospect prospect_so_far(char *const *paths, const void *arguments)
 {
     g_autoptr(Comparison) comparison = compare_so_far(paths, arguments);
-    if (!comparison || comparison_is_decided(comparison))
-        return NAN;
-    return isnan(comparison->deciding_turns) ? INFINITY : comparison->deciding_turns;
+    return comparison ? (struct prospect){comparison->deciding_turns, comparison->needs_whole_runs}
+                      : (struct prospect){NAN};
 }
 
 static bool pace_serves(Assessment *const *sides, const void *arguments)
@@ -144,7 +144,7 @@ static GStrv record_both(struct arguments *arguments, GError **error)
     const struct batch batch = {items, SIDE_COUNT,
                                 .question = {is_decided_so_far, arguments,
                                              .pace_serves = pace_serves,
-                                             .deciding_turns = deciding_turns}};
+                                             .prospect = prospect_so_far}};
     arguments->record.settings.few_sizes = true;
     return record_batch(&batch, &arguments->record.settings, error);
 }

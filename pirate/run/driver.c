@@ -1,6 +1,5 @@
 #include "pirate/run/driver.h"
 
-#include "analysis/assess/compare/conclusions.h"
 #include "analysis/assess/open_questions.h"
 #include "analysis/samples/outlook.h"
 #include "base/text.h"
@@ -87,13 +86,14 @@ static void update_standings(struct campaign *campaign)
         const Finding *obstacle = obstacle_of(assessment);
         struct standing *standing = &history->of[i];
         g_ptr_array_add(assessments, assessment);
+        job_steer(campaign->jobs[i], assessment);
+        standing->awaits_bandits = job_awaits_bandits(campaign->jobs[i], assessment);
         standing->tight = curve_is_tight(assessment);
-        standing->sure = is_answer_sure(assessment);
+        standing->sure = is_decided(assessment);
         standing->needs_clock_test = needs_clock_test(assessment, history->jobs == 1);
         standing->runs_differ = obstacle && (obstacle->kind == FINDING_OTHER_JOB ||
                                              obstacle->kind == FINDING_FIGURE_JUMPED);
         standing->needs_samples = more_samples_could_decide(assessment);
-        job_steer(campaign->jobs[i], assessment);
     }
     const struct question *question = &campaign->question;
     Assessment **jobs = (Assessment **)assessments->pdata;
@@ -160,9 +160,12 @@ static void announce_repeats(struct campaign *campaign, const char *how)
     /* A stopped neighbour may hold a lock that it wants. */
     if (unasked || history->settings->neighbour_count)
         campaign->limit_ns = (uint64_t)(HUNG_FACTOR * history->turn_ns + HUNG_MARGIN_NS);
+    const char *why = history->of[0].sure && history->of[0].awaits_bandits
+                          ? "that run left the cause of the slowdown open; "
+                          : "that run gave no sure curve; ";
     if (unasked || !history->settings->quiet)
         fprintf(stderr, "pirate: %srunning it again%s: up to %zu more run%s, about %.0f s%s\n",
-                unasked ? "that run gave no sure curve; " : "", how, runs, runs == 1 ? "" : "s",
+                unasked ? why : "", how, runs, runs == 1 ? "" : "s",
                 ceil((double)runs * history->turn_ns / 1e9),
                 unasked ? " (--runs=1 never repeats)" : "");
 }
@@ -310,18 +313,24 @@ static bool is_answered(const struct campaign *campaign)
            question->is_answered(recordings_of(campaign, paths), question->context);
 }
 
+static struct prospect prospect_of(const struct campaign *campaign)
+{
+    const struct question *question = &campaign->question;
+    char *paths[MAX_JOBS + 1];
+    return question->prospect && !campaign->history.answered
+               ? question->prospect(recordings_of(campaign, paths), question->context)
+               : (struct prospect){NAN};
+}
+
 /* Whole runs leave out no part of a job, need no time to settle, and keep to sizes that are held.
  */
 static bool sweeps_are_in_vain(const struct campaign *campaign)
 {
     const struct history *history = &campaign->history;
-    const struct question *question = &campaign->question;
-    char *paths[MAX_JOBS + 1];
     bool had_their_chance = history->measured_turns >= TURNS_TO_COMPARE ||
                             (history->measured_turns > 1 && turns_left(history) == 0);
-    return question->deciding_turns && had_their_chance && !history->answered &&
-           history->settings->work.kind == WORK_AUTO && history->settings->runs <= 0 &&
-           isinf(question->deciding_turns(recordings_of(campaign, paths), question->context));
+    return had_their_chance && history->settings->runs <= 0 &&
+           prospect_of(campaign).needs_whole_runs;
 }
 
 /* The usual budget is too short for a long command, so it grows where that would answer. */
@@ -329,20 +338,17 @@ static struct step step_for(struct campaign *campaign)
 {
     const double MOST_BUDGET_NS = 300e9;
     struct history *history = &campaign->history;
-    const struct question *question = &campaign->question;
     struct settings longer = *history->settings;
     struct step step = next_step(history);
-    char *paths[MAX_JOBS + 1];
-    bool for_whole_runs = lacks_time_for_whole_runs(history);
-    if ((step.kind != STEP_END && !for_whole_runs) || !question->deciding_turns ||
-        longer.budget_given || history->stopped || history->answered)
+    bool for_whole_runs = lacks_time_for_whole_runs(history, WHOLE_TURNS_TO_COMPARE - 1);
+    if ((step.kind != STEP_END && !for_whole_runs) || !campaign->question.prospect ||
+        longer.budget_given || longer.runs > 0 || history->stopped || history->answered)
         return step;
-    double turns = for_whole_runs ? history->measured_turns + WHOLE_TURNS_TO_COMPARE - 1
-                                  : question->deciding_turns(recordings_of(campaign, paths),
-                                                             question->context),
-           budget_ns = (turns + 1) * history->turn_ns;
+    double more_turns = for_whole_runs ? WHOLE_TURNS_TO_COMPARE - 1
+                                       : prospect_of(campaign).turns - history->measured_turns,
+           budget_ns = history->spent_ns + (more_turns + 1) * history->turn_ns;
     /* A rough estimate lies near the threshold by chance, and mostly decides far sooner. */
-    if (budget_ns > MOST_BUDGET_NS && !for_whole_runs && isfinite(turns) &&
+    if (budget_ns > MOST_BUDGET_NS && !for_whole_runs &&
         WHOLE_TURNS_TO_COMPARE * history->turn_ns < MOST_BUDGET_NS)
         budget_ns = MOST_BUDGET_NS;
     if (!(budget_ns <= MOST_BUDGET_NS))
@@ -350,7 +356,7 @@ static struct step step_for(struct campaign *campaign)
     struct history tried = *history;
     longer.budget_ns = (uint64_t)budget_ns;
     tried.settings = &longer;
-    if (next_step(&tried).kind == step.kind)
+    if (step.kind != STEP_PLAN_WHOLE_RUNS && next_step(&tried).kind == step.kind)
         return step;
     campaign->agreed = longer;
     history->settings = &campaign->agreed;

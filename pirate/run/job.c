@@ -110,6 +110,16 @@ void job_steer(Job *job, const Assessment *so_far)
     progress_answer(so_far->usable ? so_far->opening[COST_LINE] : NULL);
 }
 
+bool job_awaits_bandits(const Job *job, const Assessment *so_far)
+{
+    const struct conditions *conditions = &job->rig->conditions;
+    bool joined = false;
+    for (size_t i = 0; i < conditions->count; i++)
+        joined |=
+            conditions->at[i].kind == PRESSURE_BANDWIDTH && !is_quiet_baseline(conditions->at[i]);
+    return job->is_alone && joined && cause_needs_bandits(so_far);
+}
+
 struct waiter job_waiter(const Job *job, Target *target)
 {
     return (struct waiter){&job->rig->signals, job->recording, target, UINT64_MAX};

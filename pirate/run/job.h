@@ -48,6 +48,9 @@ bool job_read_pipe(const Job *job);
 /* Sets the sweeps to come by the answer so far, and shows that answer. */
 void job_steer(Job *job, const Assessment *so_far);
 
+/* Whether bandits have joined for an open cause, and have yet to give a slowdown. */
+bool job_awaits_bandits(const Job *job, const Assessment *so_far);
+
 /* For waiting beside its command or one of its hooks, with no deadline. */
 struct waiter job_waiter(const Job *job, Target *target);
 

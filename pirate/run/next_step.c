@@ -144,18 +144,23 @@ static bool is_done(const struct history *history)
     for (size_t i = 0; i < history->jobs; i++)
         if (history->of[i].runs_differ)
             return true;
-    if (history->settings->runs == RUNS_UNASKED && history->of[0].sure &&
-        has_had_time_for_the_curve(history->spent_ns, history->settings))
+    if (history->nothing_left || history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW)
         return true;
-    return history->nothing_left || history->rejected_in_a_row >= MOST_REJECTED_IN_A_ROW ||
-           (history->settings->runs <= 0 &&
-            (history->jobs == 1 ? history->of[0].tight : history->answered));
+    if (history->settings->runs > 0 || history->of[0].awaits_bandits)
+        return false;
+    return (history->jobs == 1 ? history->of[0].tight : history->answered) ||
+           (history->settings->runs == RUNS_UNASKED && history->of[0].sure &&
+            has_had_time_for_the_curve(history->spent_ns, history->settings));
 }
 
 static bool needs_samples(const struct history *history)
 {
+    const struct standing *job = &history->of[0];
+    /* An open cause is no reason to ask whether the command is safe to repeat. */
+    bool for_the_cause =
+        job->awaits_bandits && (history->may_repeat || !unlike_a_benchmark(&job->behaviour));
     /* Who gives --duration has said how long it may take. */
-    return history->of[0].needs_samples && !history->settings->duration_ns;
+    return (job->needs_samples || for_the_cause) && !history->settings->duration_ns;
 }
 
 static struct step sweep_again(const struct history *history)
@@ -185,10 +190,9 @@ static bool wants_whole_runs(const struct history *history)
     return whole && !history->settings->duration_ns;
 }
 
-bool lacks_time_for_whole_runs(const struct history *history)
+bool lacks_time_for_whole_runs(const struct history *history, size_t turns)
 {
-    return history->round_length == 0 && wants_whole_runs(history) &&
-           turns_left(history) < FEWEST_WHOLE_RUNS;
+    return history->round_length == 0 && wants_whole_runs(history) && turns_left(history) < turns;
 }
 
 /* It declines aloud where the user would expect more runs. */
@@ -207,7 +211,7 @@ static struct step after_first_run(const struct history *history)
             (history->may_repeat || repeats_were_asked_for(settings)) && !behaviour->read_pipe
                 ? NULL
                 : unlike_a_benchmark(behaviour);
-        if (!reason && settings->runs <= 0 && lacks_time_for_whole_runs(history))
+        if (!reason && settings->runs <= 0 && lacks_time_for_whole_runs(history, FEWEST_WHOLE_RUNS))
             reason = "enough whole runs would not fit --budget";
         if (reason)
             return (struct step){STEP_DECLINE_REPEATS, i, reason};

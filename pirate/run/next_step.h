@@ -13,6 +13,7 @@ struct standing {
     bool needs_whole_runs;      /* by its sweeping runs */
     bool needs_samples;         /* and nothing else, for a verdict */
     bool needs_clock_test;      /* of its whole runs */
+    bool awaits_bandits;        /* which were added for an open cause, and have no slowdown yet */
     bool sure, tight;
     bool runs_differ; /* so much that more of them would not help */
 };
@@ -57,8 +58,8 @@ void history_add(struct history *history, struct step step, double took_ns, bool
 /* How many more measured turns are allowed. */
 size_t turns_left(const struct history *history);
 
-/* Whether whole runs are wanted, and too few of them would fit. */
-bool lacks_time_for_whole_runs(const struct history *history);
+/* Whether whole runs are wanted, and fewer turns than these would fit. */
+bool lacks_time_for_whole_runs(const struct history *history, size_t turns);
 
 /* Once the answer is sure, the shape of the curve is worth only part of the budget. */
 bool has_had_time_for_the_curve(double spent_ns, const struct settings *settings);

@@ -1,6 +1,5 @@
 #include "pirate/run/repeats.h"
 
-#include "analysis/assess/open_questions.h"
 static const double BUSY_SHARE = 0.5;
 static const uint64_t NEXT_TO_NOTHING_BYTES = 256 << 10;
 
@@ -49,10 +48,4 @@ bool curve_is_tight(const Assessment *assessment)
             !point_is_tight(point))
             return false;
     return is_decided(assessment);
-}
-
-bool is_answer_sure(const Assessment *assessment)
-{
-    struct points rates = curve_points_of(assessment->curve, PRESSURE_BANDWIDTH);
-    return is_decided(assessment) && !(rates.begin < rates.end && cause_needs_bandits(assessment));
 }

@@ -35,7 +35,3 @@ const char *unlike_a_benchmark(const struct behaviour *behaviour);
 /* Whether its interval is as narrow as more runs should make it. */
 bool point_is_tight(const struct point *point);
 bool curve_is_tight(const Assessment *assessment);
-
-/* Whether every verdict is reached, and bandits that were added for its cause have had their say.
- */
-bool is_answer_sure(const Assessment *assessment);

@@ -183,9 +183,11 @@ static void add_quiet_baseline_if_needed(Rig *rig)
 
 void rig_add_bandits(Rig *rig)
 {
+    /* The top rate leaves too little time for the probes that give pace. */
+    enum { RATE_PERCENT = 75 };
     if (rig->pressures.of[PRESSURE_BANDWIDTH] || !start_bandits(rig, NULL))
         return;
-    rig->conditions.at[rig->conditions.count++] = bandwidth_taken(TOP_RATE_PERCENT);
+    rig->conditions.at[rig->conditions.count++] = bandwidth_taken(RATE_PERCENT);
     add_quiet_baseline_if_needed(rig);
 }
 

@@ -121,8 +121,8 @@ static bool assess_midway(struct execution *run, uint64_t elapsed_ns)
     bool shares_the_terminal = (job->argv || settings->client) && isatty(STDOUT_FILENO);
     if (job->runs == 1 && !settings->quiet && !shares_the_terminal)
         progress_time_show((double)elapsed_ns);
-    return !ends_by_budget(settings) ||
-           !(is_answer_sure(so_far) && has_had_time_for_the_curve((double)elapsed_ns, settings));
+    return !ends_by_budget(settings) || job_awaits_bandits(job, so_far) ||
+           !(is_decided(so_far) && has_had_time_for_the_curve((double)elapsed_ns, settings));
 }
 
 static bool goes_on(void *context)

@@ -376,6 +376,8 @@ static void simulate_run(struct world *world)
     FIELD_SET(&run, cpu_ns, run.elapsed_ns);
     HostState later = host;
     later.load += is->load_rise;
+    if (is->target_throttled_ns > 0)
+        FIELD_SET(&later, target_throttled_ns, (uint64_t)is->target_throttled_ns);
     run.before = &host;
     run.after = &later;
     recording_note(world->recording)->finished_run = &run;
@@ -522,6 +524,11 @@ World *world_new(const struct simulation *simulation, const char *path)
 Recording *world_recording(const World *world)
 {
     return world->recording;
+}
+
+void world_add_bandits(World *world)
+{
+    world->is.bandit = 1;
 }
 
 void world_sweep(World *world)

@@ -85,6 +85,7 @@ struct simulation {
     double outliers;                      /* the share of samples with a stall or a burst */
     double jumps; /* the chance at each visit that all costs go up threefold, or back */
     double load, load_rise;
+    double target_throttled_ns;
     double core_noise; /* of each sample, in the log of the ticks that its core takes */
     double core_slope; /* of log cost against that */
 
@@ -101,6 +102,7 @@ void simulate_to_file(const struct simulation *simulation, const char *path, dou
 typedef struct world World;
 World *world_new(const struct simulation *simulation, const char *path);
 Recording *world_recording(const World *world);
+void world_add_bandits(World *world); /* that cost it nothing */
 void world_sweep(World *world);
 void world_run_whole(World *world, struct condition condition, uint32_t round);
 void world_free(World *world);

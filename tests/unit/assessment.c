@@ -177,7 +177,29 @@ static void one_size_says_nothing_of_smaller_ones(void)
     g_autoptr(Assessment) found =
         simulate_assessment(&(struct simulation){.sizes = 2, .slowdown = 2});
     CHECK_EQUAL(found->verdict, VERDICT_SENSITIVE);
-    CHECK_EQUAL(found->paragraphs->len, 0);
+    CU_ASSERT(!strstr(found->sentence, "Taking") && !strstr(found->sentence, "reaches 5%"));
+}
+
+static void the_text_has_the_answers_of_the_json(void)
+{
+    g_autoptr(Assessment) sure = simulate_assessment(&(struct simulation){.slowdown = 2});
+    CHECK_EQUAL(sure->limited_by, LIMITED_CACHE);
+    CHECK_HAS(sure->sentence, "It is limited by cache; memory bandwidth was not tested.");
+    g_autoptr(Assessment) between =
+        simulate_assessment(&(struct simulation){.slowdown = 1.05, .noise = 0.02});
+    CHECK_EQUAL(between->safe_bytes, 6 << 20);
+    CHECK_HAS(between->sentence, "Taking 6 MiB costs it under 5%.");
+}
+
+static void a_service_is_not_told_to_use_whole_runs(void)
+{
+    for (int attached = 0; attached <= 1; attached++) {
+        g_autofree char *path = g_strdup(scratch_path("paceless.pb"));
+        simulate_to_file(&(struct simulation){.attached = attached}, path, NULL);
+        g_autoptr(Assessment) found =
+            assess(curve_open(path, &(struct analysis_options){"pace"}, NULL));
+        CHECK_EQUAL(strstr(obstacle_of(found)->remedy, "--work=run") != NULL, !attached);
+    }
 }
 
 static void a_suggested_command_keeps_the_first_recording(void)
@@ -268,6 +290,9 @@ static void a_host_that_changed_is_named(void)
     g_autoptr(Assessment) calm = simulate_assessment(&(struct simulation){.load = 2});
     g_autoptr(Assessment) changed = simulate_assessment(&(struct simulation){.load_rise = 6});
     CU_ASSERT(!warns(calm, "host-changed") && warns(changed, "host-changed"));
+    g_autoptr(Assessment) held_back =
+        simulate_assessment(&(struct simulation){.target_throttled_ns = 1e9});
+    CU_ASSERT(!warns(calm, "target-quota") && warns(held_back, "target-quota"));
 }
 
 static void settling_is_judged_for_the_work_that_is_reported(void)
@@ -313,6 +338,8 @@ CU_TestInfo TESTS[] = {
     TEST(the_time_that_is_asked_for_mostly_decides),
     TEST(a_rough_estimate_near_the_line_asks_for_no_hours),
     TEST(one_size_says_nothing_of_smaller_ones),
+    TEST(the_text_has_the_answers_of_the_json),
+    TEST(a_service_is_not_told_to_use_whole_runs),
     TEST(a_suggested_command_keeps_the_first_recording),
     TEST(the_knee_is_where_the_curve_crosses),
     TEST(a_point_sits_at_what_was_held),

@@ -121,10 +121,15 @@ static void whole_runs_decide_what_the_sweeps_left_in_doubt(void)
 {
     g_autoptr(Comparison) swept = compare_unsettled(0, NULL);
     CHECK_EQUAL(swept->outcome, COMPARED_UNDECIDED);
+    CU_ASSERT(swept->needs_whole_runs);
+    CHECK_HAS(swept->sentence, "About --budget=");
+    g_autoptr(Comparison) too_few = compare_unsettled(2, NULL);
+    CU_ASSERT(too_few->needs_whole_runs && too_few->deciding_turns > WHOLE_TURNS_TO_COMPARE);
     g_autoptr(Comparison) whole = compare_unsettled(6, NULL);
     CHECK_EQUAL(whole->outcome, COMPARED_SAME);
     g_autoptr(Comparison) named = compare_unsettled(6, "progress");
     CHECK_EQUAL(named->sides[BASELINE_SIDE]->curve->work, WORK_PROGRESS);
+    CU_ASSERT(!named->needs_whole_runs);
 }
 
 static void a_size_at_the_edge_of_the_pirates_reach_leaves_nothing_open(void)

@@ -1,6 +1,7 @@
 /* Which runs the driver makes of simulated jobs, each of whose runs takes a second. */
 #include "pirate/run/driver.h"
 #include "base/clock.h"
+#include "pirate/pressure/bandwidth/bandits.h"
 #include "pirate/run/console.h"
 #include "pirate/run/launching.h"
 #include "pirate/run/run.h"
@@ -25,10 +26,12 @@ static struct {
     Job jobs[2];
     World *worlds[2];
     uint64_t now_ns;
-    /* A or B for a sweeping run of a job; for a whole one its size in steps, or C for the clock
-     * test; + where bandits are added; ? for a question; and the hooks' own commands. */
+    /* A or B for a sweeping run of a job; for a whole one its size in steps, C for the clock
+     * test, or R for a rate; + where bandits are added; ? for a question; and the hooks' own
+     * commands. */
     char told[512];
     enum verdict verdict;
+    enum limit_found limited_by;
     bool declined;
 } stage;
 
@@ -48,9 +51,13 @@ uint64_t fake_monotonic_ns(void)
     return stage.now_ns;
 }
 
-void fake_rig_add_bandits(G_GNUC_UNUSED Rig *rig)
+void fake_rig_add_bandits(Rig *rig)
 {
+    if (rig->conditions.count > SIMULATED_SIZES)
+        return;
     tell('+');
+    rig->conditions.at[rig->conditions.count++] = bandwidth_taken(TOP_RATE_PERCENT);
+    world_add_bandits(stage.worlds[0]);
 }
 
 bool fake_run_hook(G_GNUC_UNUSED Job *job, G_GNUC_UNUSED const char *option, const char *command,
@@ -73,8 +80,9 @@ struct behaviour fake_run_once(Job *job, struct run_order order)
         tell("AB"[job - stage.jobs]);
         world_sweep(world);
     } else {
-        tell(order.condition.kind == PRESSURE_CLOCK_TEST
-                 ? 'C'
+        tell(order.condition.kind == PRESSURE_CLOCK_TEST ? 'C'
+             : order.condition.kind == PRESSURE_BANDWIDTH
+                 ? 'R'
                  : "01234"[order.condition.level / SIMULATED_STEP_BYTES]);
         world_run_whole(world, order.condition, order.round);
     }
@@ -114,6 +122,7 @@ static const char *drive(struct story story)
     g_autoptr(Assessment) found =
         assess(curve_open(scratch_path("a.pb"), &(struct analysis_options){0}, NULL));
     stage.verdict = found->verdict;
+    stage.limited_by = found->limited_by;
     stage.declined = findings_with_code(found->findings, "not-repeated");
     return stage.told;
 }
@@ -263,7 +272,17 @@ static void runs_that_the_user_agreed_to_stop_once_the_answer_is_sure(void)
 static void bandits_join_for_an_open_cause_unless_the_pressure_was_named(void)
 {
     struct story story = {.job = {.slowdown = 1.11, .rss_bytes = 512 * MIB, .noise = 0.01}};
+    CU_ASSERT_STRING_EQUAL(drive(story), "A+A");
+    CHECK_EQUAL(stage.limited_by, LIMITED_CACHE);
+    story.writes_to_disk = story.user_agrees = true;
     CU_ASSERT_STRING_EQUAL(drive(story), "A+");
+    CU_ASSERT(!stage.declined);
+    story.writes_to_disk = story.user_agrees = false;
+    story.job.by_io = story.job.bursts = true;
+    drive(story);
+    CHECK_EQUAL(runs_told("R"), FEWEST_BLOCKS);
+    CHECK_EQUAL(stage.limited_by, LIMITED_CACHE);
+    story.job.by_io = story.job.bursts = false;
     story.settings.pressures = 1U << RESOURCE_CACHE;
     CU_ASSERT_STRING_EQUAL(drive(story), "A");
 }
@@ -293,17 +312,17 @@ static void silent_rivals_are_run_whole_only_for_their_costs(void)
     CU_ASSERT_STRING_EQUAL(drive(story), "ABBAAB");
 }
 
-static double turns_given(G_GNUC_UNUSED char *const *recordings, const void *turns)
+static struct prospect as_given(G_GNUC_UNUSED char *const *recordings, const void *prospect)
 {
-    return *(const double *)turns;
+    return *(const struct prospect *)prospect;
 }
 
 static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
 {
-    double turns = 7;
+    struct prospect prospect = {7};
     struct story story = {.job = {.slowdown = 2, .sweeps = 5},
                           .settings = {.runs = RUNS_AUTO, .budget_ns = 8 * SECOND_NS},
-                          .question = {.context = &turns, .deciding_turns = turns_given},
+                          .question = {.context = &prospect, .prospect = as_given},
                           .has_rival = true};
     drive(story);
     CHECK_BETWEEN(runs_told("A"), 7, 8);
@@ -311,10 +330,10 @@ static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
     drive(story);
     CHECK_EQUAL(runs_told("A"), 4);
     story.settings.budget_given = false;
-    turns = 1000;
+    prospect.turns = 1000;
     drive(story);
     CHECK_BETWEEN(runs_told("A"), 149, 150);
-    turns = NAN;
+    prospect.turns = NAN;
     drive(story);
     CHECK_EQUAL(runs_told("A"), 4);
     story.job = SILENT;
@@ -324,14 +343,17 @@ static void the_usual_budget_grows_where_a_few_minutes_would_answer(void)
 
 static void whole_runs_take_over_a_question_that_no_more_sweeps_would_answer(void)
 {
-    double turns = INFINITY;
+    struct prospect prospect = {NAN, true};
     struct story story = {.job = {.slowdown = 2, .sweeps = 5},
                           .settings = {.runs = RUNS_AUTO},
-                          .question = {.context = &turns, .deciding_turns = turns_given},
+                          .question = {.context = &prospect, .prospect = as_given},
                           .has_rival = true};
     drive(story);
     CHECK_EQUAL(runs_told("A"), TURNS_TO_COMPARE);
     CHECK_BETWEEN(runs_told("01234C"), 2 * 16, 2 * 20);
+    story.settings.budget_ns = 34 * SECOND_NS;
+    drive(story);
+    CHECK_BETWEEN(runs_told("01234C"), 2 * 16, 2 * 19);
     story.settings.budget_ns = 8 * SECOND_NS;
     drive(story);
     CHECK_EQUAL(runs_told("A"), 4);

@@ -60,6 +60,16 @@ static void the_pirates_traffic_is_in_no_slowdown(void)
     }
 }
 
+static void an_open_rate_or_neighbour_gets_a_time_to_be_sure(void)
+{
+    static const struct simulation cases[] = {{.slowdown = 2, .bandit = 1.06, .noise = 0.06},
+                                              {.slowdown = 2, .neighbour = 1.06, .noise = 0.06}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Assessment) found = simulate_assessment(&cases[i]);
+        CHECK_HAS(found->sentence, "Next: for a sure verdict, measure for about");
+    }
+}
+
 static void neither_is_no_all_clear_for_a_starved_program(void)
 {
     for (int starved = 0; starved < 2; starved++) {
@@ -179,6 +189,7 @@ static void each_loop_stays_on_its_ground_and_reads_all_of_it(void)
 
 CU_TestInfo TESTS[] = {TEST(what_it_is_limited_by),
                        TEST(the_pirates_traffic_is_in_no_slowdown),
+                       TEST(an_open_rate_or_neighbour_gets_a_time_to_be_sure),
                        TEST(neither_is_no_all_clear_for_a_starved_program),
                        TEST(the_pirates_traffic_is_not_taken_for_cache),
                        TEST(a_rate_that_costs_the_target_its_cache_is_marked),

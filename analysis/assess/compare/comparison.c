@@ -58,8 +58,9 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
             break;
         others[side] = assess(other);
     }
-    bool read = others[CANDIDATE_SIDE],
-         serves = read && others[BASELINE_SIDE]->usable && others[CANDIDATE_SIDE]->usable;
+    bool read = others[CANDIDATE_SIDE], serves = read;
+    for (enum side side = 0; serves && side < SIDE_COUNT; side++)
+        serves = others[side]->usable && others[side]->curve->clock != CLOCK_TIED;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         assessment_free(serves ? sides[side] : others[side]);
         sides[side] = serves ? others[side] : sides[side];
@@ -67,23 +68,23 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
     return read;
 }
 
-/* Whole runs are made only where the sweeps would not decide. */
-static bool passes_over_whole_runs(const Curve *curve)
+static bool could_go_by_whole_runs(const Curve *curve)
 {
-    return curve->tally->work.kind == WORK_AUTO && curve->tally->whole_runs->samples &&
+    return curve->tally->work.kind == WORK_AUTO && !curve->tally->region_name &&
            !work_is_whole(curve->work);
 }
 
-/* Each side chose its work by itself, and chance may have parted them. */
+/* Each side chose its work by itself, and chance may have parted them. Whole runs were made only
+ * because the sweeps would not decide. */
 static bool agree_on_work(Comparison *comparison, GError **error)
 {
     static const enum work shared[] = {WORK_RUN, WORK_PACE};
     for (size_t i = 0; i < G_N_ELEMENTS(shared); i++) {
         const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
                     *b = comparison->sides[CANDIDATE_SIDE]->curve;
-        bool wanted = !work_is_alike(a->work, b->work) ||
-                      (shared[i] == WORK_RUN && passes_over_whole_runs(a));
-        if (wanted && !try_work(comparison, shared[i], error))
+        bool were_made = shared[i] == WORK_RUN && a->tally->whole_runs->samples;
+        if ((!work_is_alike(a->work, b->work) || (were_made && could_go_by_whole_runs(a))) &&
+            !try_work(comparison, shared[i], error))
             return false;
     }
     return true;
@@ -205,7 +206,7 @@ static bool lacks_only_runs(const Assessment *side)
            obstacle->kind == FINDING_NO_STEADY_WORK;
 }
 
-static void ask_for_budget(Comparison *comparison)
+static void ask_for_budget(Comparison *comparison, struct comparison_rules rules)
 {
     const double MOST_TIMES = 20;
     const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
@@ -213,18 +214,29 @@ static void ask_for_budget(Comparison *comparison)
     double times =
         fmax(times_the_runs_to_tell(most_telling_change(comparison->changes, comparison->count)),
              times_the_runs_to_tell(&comparison->cost));
+    if (rules.gates >> GATE_MISSES & 1)
+        times = fmax(times, times_the_runs_to_tell(&comparison->misses));
+    if (rules.gates >> GATE_P99 & 1)
+        times = fmax(times, times_the_runs_to_tell(
+                                most_telling_change(comparison->tails, comparison->tail_count)));
     for (enum side side = 0; side < SIDE_COUNT; side++)
         times = lacks_only_runs(comparison->sides[side]) ? fmax(times, 2) : times;
-    if (isnan(times) || isnan(a->elapsed_ns + b->elapsed_ns))
+    comparison->needs_whole_runs = isnan(times) && comparison->curves_fall_short &&
+                                   could_go_by_whole_runs(b) &&
+                                   b->tally->whole_runs->samples < WHOLE_TURNS_TO_COMPARE - 1;
+    if ((isnan(times) && !comparison->needs_whole_runs) || isnan(a->elapsed_ns + b->elapsed_ns))
         return;
-    double turns = fmin(times, MOST_TIMES) * (double)b->runs;
+    double turns = comparison->needs_whole_runs
+                       ? fmax((double)b->runs, TURNS_TO_COMPARE) + WHOLE_TURNS_TO_COMPARE
+                       : fmin(times, MOST_TIMES) * (double)b->runs;
     turns =
         a->work >= WORK_RUN || b->work >= WORK_RUN ? fmax(turns, WHOLE_TURNS_TO_COMPARE) : turns;
     comparison->deciding_turns = turns;
     comparison->deciding_budget_ns = turns * (a->elapsed_ns + b->elapsed_ns);
     g_autofree char *sentence = comparison->sentence;
-    comparison->sentence = g_strdup_printf("%s About --budget=%.0fs should decide it.", sentence,
-                                           ceil(comparison->deciding_budget_ns / 1e9));
+    comparison->sentence = g_strdup_printf("%s About --budget=%.0fs %s decide it.", sentence,
+                                           ceil(comparison->deciding_budget_ns / 1e9),
+                                           comparison->needs_whole_runs ? "may" : "should");
 }
 
 Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
@@ -242,6 +254,7 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
     if (!reason && !find_changes(comparison, error))
         return NULL;
     if (reason || comparison->count == 0) {
+        comparison->curves_fall_short = !reason;
         skip(comparison,
              reason ? reason
                     : "they have no trusted size in common; record both with the same -w, --sizes, "
@@ -250,7 +263,8 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
         pass_gates(comparison, rules);
         find_warnings(comparison);
     }
-    if (comparison->alternated && !comparison_is_decided(comparison))
-        ask_for_budget(comparison);
+    if (comparison->alternated &&
+        (comparison->outcome == COMPARED_UNDECIDED || comparison->outcome == COMPARED_SKIPPED))
+        ask_for_budget(comparison, rules);
     return g_steal_pointer(&comparison);
 }

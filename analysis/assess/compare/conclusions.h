@@ -4,6 +4,9 @@
 #include "analysis/assess/assessment.h"
 #include "analysis/assess/compare/change.h"
 
+/* Enough for the spread between runs, which a comparison goes by. */
+enum { TURNS_TO_COMPARE = 10 };
+
 /* One that sweeps, and six rounds of the baseline, a size and the clock test. */
 enum { WHOLE_TURNS_TO_COMPARE = 19 };
 
@@ -21,6 +24,8 @@ typedef struct comparison {
     char *sentence;
     double deciding_turns, deciding_budget_ns; /* for one that lacked only runs; else NAN */
     Findings *findings;
+    bool curves_fall_short; /* it is left open by a flaw in a curve, and not by a rise */
+    bool needs_whole_runs;  /* the deciding turns are those, for more sweeps would not help */
     bool alternated, spread_known;
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */
     bool outgrown;           /* the candidate costs more, and no longer fits the cache */
@@ -31,11 +36,6 @@ typedef struct comparison {
     size_t count;
     struct change changes[MAX_CONDITIONS];
 } Comparison;
-
-static inline bool comparison_is_decided(const Comparison *comparison)
-{
-    return comparison->outcome != COMPARED_SKIPPED && comparison->outcome != COMPARED_UNDECIDED;
-}
 
 enum gate { GATE_SENSITIVITY, GATE_WORKING_SET, GATE_COST, GATE_P99, GATE_MISSES, GATES };
 

@@ -91,12 +91,14 @@ static void gate_sensitivity(Comparison *comparison, double threshold)
     if (telling->finding == CHANGE_RISE &&
         telling->ratio.value <=
             (1 + threshold) * exp(excess_of(comparison, CANDIDATE_SIDE, telling->point))) {
+        comparison->curves_fall_short = true;
         find(comparison, COMPARED_UNDECIDED,
              "%s, but pace can overstate by that much; measure again with --work=run", move);
         return;
     }
     if (find_rise(comparison, telling, move, threshold))
         return;
+    comparison->curves_fall_short |= unmatched != NULL;
     if (unmatched)
         find(comparison, COMPARED_UNDECIDED,
              "no regression showed, but %s is trusted only in the baseline; record both with %s",
@@ -292,10 +294,12 @@ static void heed_doubts(Comparison *comparison)
     for (size_t side = SIDE_COUNT; side-- > 0;) {
         const Finding *doubt = doubt_against(comparison, side);
         g_autofree char *clause = doubt ? finding_clause(doubt) : NULL;
-        if (doubt && (side == CANDIDATE_SIDE || doubt->withholds != WITHHOLDS_ALL_CLEAR))
+        if (doubt && (side == CANDIDATE_SIDE || doubt->withholds != WITHHOLDS_ALL_CLEAR)) {
+            comparison->curves_fall_short |= doubt->withholds < WITHHOLDS_EVERY_PASS;
             find(comparison, COMPARED_UNDECIDED,
                  "no regression showed, but the %s's slowdown may be understated: %s", sides[side],
                  clause);
+        }
         EACH_OF (point, curve_all_points(comparison->sides[side]->curve))
             if (neighbour_let_down(point))
                 find(comparison, COMPARED_UNDECIDED,

@@ -153,8 +153,9 @@ void comparison_print(const Comparison *comparison, FILE *out, enum style style)
         if (!curve)
             continue;
         g_autofree char *command = text_shortened(curve->command, COMMAND_CHARACTERS);
-        g_autofree char *text = g_strdup_printf("%s (%s, %zu run%s)", command, curve->name,
-                                                curve->runs, curve->runs == 1 ? "" : "s");
+        g_autofree char *text =
+            g_strdup_printf("%s (%s, %zu run%s, by %s)", command, curve->name, curve->runs,
+                            curve->runs == 1 ? "" : "s", work_description(curve->work));
         print_styled(out, style, TONE_PLAIN, leads[side], text);
     }
     fputc('\n', out);
@@ -207,14 +208,15 @@ json_t *comparison_json(const Comparison *comparison)
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const Assessment *assessment = comparison->sides[side];
         const Curve *curve = assessment ? assessment->curve : NULL;
-        json_object_set_new(json, SIDE_NAMES[side],
-                            assessment ? json_pack("{ss ss sI ss so so}", "file", curve->name,
-                                                   "command", curve->command, "runs",
-                                                   (json_int_t)curve->runs, "verdict",
-                                                   verdict_name(assessment->verdict), "working_set",
-                                                   working_set_json(&assessment->working_set),
-                                                   "doubts", doubts_json(assessment))
-                                       : json_null());
+        json_object_set_new(
+            json, SIDE_NAMES[side],
+            assessment
+                ? json_pack("{ss ss sI ss ss so so}", "file", curve->name, "command",
+                            curve->command, "runs", (json_int_t)curve->runs, "work",
+                            work_keyword(curve->work), "verdict", verdict_name(assessment->verdict),
+                            "working_set", working_set_json(&assessment->working_set), "doubts",
+                            doubts_json(assessment))
+                : json_null());
     }
     json_t *others = json_array();
     for (const struct change *change = comparison->changes;
