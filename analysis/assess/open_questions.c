@@ -31,6 +31,15 @@ static const struct point *first_in_between(const Assessment *assessment)
     return NULL;
 }
 
+char *name_open_verdict(const Assessment *assessment)
+{
+    const struct point *point = first_in_between(assessment);
+    if (point->condition.kind != PRESSURE_NEIGHBOUR)
+        return g_strdup(point->condition.kind == PRESSURE_BANDWIDTH ? " on bandwidth" : "");
+    g_autofree char *beside = point_circumstance(assessment->curve->header, point);
+    return g_strconcat(" ", beside, NULL);
+}
+
 bool cause_needs_bandits(const Assessment *assessment)
 {
     struct points rates = curve_points_of(assessment->curve, PRESSURE_BANDWIDTH);
@@ -77,11 +86,12 @@ static void ask_for_time(Assessment *assessment, const struct point *point)
     if (isnan(needed_ns))
         return;
     assessment->until_sure_ns = needed_ns - spent_ns;
+    g_autofree char *which = name_open_verdict(assessment);
     if (needed_ns > WORTH_WAITING_NS) {
-        FIND(assessment->findings, TOO_NEAR_TO_TELL);
+        FIND(assessment->findings, TOO_NEAR_TO_TELL, which);
         return;
     }
-    Finding *finding = FIND(assessment->findings, IN_BETWEEN, text_span(needed_ns).text);
+    Finding *finding = FIND(assessment->findings, IN_BETWEEN, which, text_span(needed_ns).text);
     if (target->has_client && !work_is_whole(curve->work)) {
         finding_advise(finding, "let the client run for that long");
         return;

@@ -7,6 +7,9 @@
  * else NULL. */
 const struct point *point_in_between(const Assessment *assessment);
 
+/* What follows "a sure verdict" where the first that is in between is not the one on cache. */
+char *name_open_verdict(const Assessment *assessment);
+
 /* Whether memory traffic could explain its slowdown, and no bandit has put that to the test. */
 bool cause_needs_bandits(const Assessment *assessment);
 

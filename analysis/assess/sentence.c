@@ -132,8 +132,9 @@ static char *word_next_step(const Assessment *assessment)
         with_command = with_command || !finding->command ? with_command : finding;
         needs_time |= finding->kind == FINDING_IN_BETWEEN;
     }
+    g_autofree char *which = needs_time ? name_open_verdict(assessment) : NULL;
     if (needs_time)
-        return g_strdup_printf("Next: for a sure verdict, measure for about %s longer.",
+        return g_strdup_printf("Next: for a sure verdict%s, measure for about %s longer.", which,
                                text_span(assessment->until_sure_ns).text);
     if (with_command && with_command->kind == FINDING_CAUSE_OPEN)
         return g_strdup("Next: tell cache from memory bandwidth, with the command below.");
@@ -148,10 +149,12 @@ static char *word_next_step(const Assessment *assessment)
 
 static void say_what_is_safe(GString *text, const Assessment *assessment)
 {
+    bool unproven =
+        curve_may_read_low(assessment->curve) || (!assessment->verdict && first_doubt(assessment));
     if (assessment->safe_bytes > 0)
-        g_string_append_printf(
-            text, " Taking %s %s it under 5%%.", text_bytes(assessment->safe_bytes).text,
-            !assessment->verdict && first_doubt(assessment) ? "seems to cost" : "costs");
+        g_string_append_printf(text, " Taking %s %s it under 5%%.",
+                               text_bytes(assessment->safe_bytes).text,
+                               unproven ? "seems to cost" : "costs");
 }
 
 static void say_shape(GString *text, const Assessment *assessment)

@@ -20,9 +20,10 @@ struct campaign {
     const Rig *rig;
     struct question question;
     struct history history;
-    unsigned turns;         /* since the warm-ups */
-    size_t whole_runs;      /* that the budget seemed to allow, when they began */
-    struct settings agreed; /* the user's, with another budget */
+    unsigned turns;             /* since the warm-ups */
+    unsigned waits_for_bandits; /* each of a sweeping run, or of a round of whole ones */
+    size_t whole_runs;          /* that the budget seemed to allow, when they began */
+    struct settings agreed;     /* the user's, with another budget */
     struct conditions round;
     uint64_t limit_ns; /* on a run that the user did not ask for */
 };
@@ -87,7 +88,8 @@ static void update_standings(struct campaign *campaign)
         struct standing *standing = &history->of[i];
         g_ptr_array_add(assessments, assessment);
         job_steer(campaign->jobs[i], assessment);
-        standing->awaits_bandits = job_awaits_bandits(campaign->jobs[i], assessment);
+        standing->awaits_bandits = job_awaits_bandits(campaign->jobs[i], assessment) &&
+                                   campaign->waits_for_bandits++ <= FEWEST_BLOCKS;
         standing->tight = curve_is_tight(assessment);
         standing->sure = is_decided(assessment);
         standing->needs_clock_test = needs_clock_test(assessment, history->jobs == 1);
@@ -317,9 +319,13 @@ static struct prospect prospect_of(const struct campaign *campaign)
 {
     const struct question *question = &campaign->question;
     char *paths[MAX_JOBS + 1];
-    return question->prospect && !campaign->history.answered
-               ? question->prospect(recordings_of(campaign, paths), question->context)
-               : (struct prospect){NAN};
+    struct prospect none = {NAN},
+                    prospect =
+                        question->prospect && !campaign->history.answered
+                            ? question->prospect(recordings_of(campaign, paths), question->context)
+                            : none;
+    /* A run that --duration ends is never whole. */
+    return prospect.needs_whole_runs && campaign->history.settings->duration_ns ? none : prospect;
 }
 
 /* Whole runs leave out no part of a job, need no time to settle, and keep to sizes that are held.

@@ -132,7 +132,9 @@ static void choose_by_need(const struct round_request *request, bool chosen[MAX_
     /* An all-clear rests on the largest, and may take more runs than its interval does. */
     chosen[top] |= round_length == 1 || request->so_far->verdict != VERDICT_SENSITIVE;
     /* The cause comes before the shape, and short rounds give it soonest. */
-    if ((request->bandits_are_unasked && cause_needs_bandits(request->so_far)) ||
+    bool has_bandits =
+        request->bandits_are_unasked && count_sizes(request->all) < request->all->count;
+    if ((has_bandits && cause_needs_bandits(request->so_far)) ||
         (open_count == 1 && !is_worth_exploring(request, point_so_far(request, top))))
         return;
     for (size_t added = 0; added < NEW_IN_A_ROUND && open_count < MOST_SIZES; added++) {

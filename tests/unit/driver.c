@@ -17,7 +17,7 @@ struct story {
     struct simulation job;
     struct settings settings;
     struct question question;
-    bool has_rival, writes_to_disk, user_agrees;
+    bool has_rival, writes_to_disk, user_agrees, bandits_give_nothing;
     unsigned fails_in_run;
 };
 
@@ -57,7 +57,8 @@ void fake_rig_add_bandits(Rig *rig)
         return;
     tell('+');
     rig->conditions.at[rig->conditions.count++] = bandwidth_taken(TOP_RATE_PERCENT);
-    world_add_bandits(stage.worlds[0]);
+    if (!stage.is.bandits_give_nothing)
+        world_add_bandits(stage.worlds[0]);
 }
 
 bool fake_run_hook(G_GNUC_UNUSED Job *job, G_GNUC_UNUSED const char *option, const char *command,
@@ -283,6 +284,8 @@ static void bandits_join_for_an_open_cause_unless_the_pressure_was_named(void)
     CHECK_EQUAL(runs_told("R"), FEWEST_BLOCKS);
     CHECK_EQUAL(stage.limited_by, LIMITED_CACHE);
     story.job.by_io = story.job.bursts = false;
+    story.bandits_give_nothing = true;
+    CU_ASSERT_STRING_EQUAL(drive(story), "A+AAAA");
     story.settings.pressures = 1U << RESOURCE_CACHE;
     CU_ASSERT_STRING_EQUAL(drive(story), "A");
 }
@@ -361,6 +364,10 @@ static void whole_runs_take_over_a_question_that_no_more_sweeps_would_answer(voi
     story.settings.budget_given = true;
     drive(story);
     CHECK_EQUAL(runs_told("01234C"), 0);
+    story.settings.budget_given = false;
+    story.settings.duration_ns = SECOND_NS;
+    prospect.turns = 30;
+    CU_ASSERT_STRING_EQUAL(drive(story), "ABBAABBA");
 }
 
 CU_TestInfo TESTS[] = {TEST(a_sure_answer_takes_one_run_between_its_hooks),

@@ -66,7 +66,8 @@ static void an_open_rate_or_neighbour_gets_a_time_to_be_sure(void)
                                               {.slowdown = 2, .neighbour = 1.06, .noise = 0.06}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Assessment) found = simulate_assessment(&cases[i]);
-        CHECK_HAS(found->sentence, "Next: for a sure verdict, measure for about");
+        CHECK_HAS(found->sentence, i ? "Next: for a sure verdict beside `./loud`, measure"
+                                     : "Next: for a sure verdict on bandwidth, measure");
     }
 }
 

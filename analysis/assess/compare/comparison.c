@@ -71,7 +71,7 @@ static bool try_work(Comparison *comparison, enum work kind, GError **error)
 static bool could_go_by_whole_runs(const Curve *curve)
 {
     return curve->tally->work.kind == WORK_AUTO && !curve->tally->region_name &&
-           !work_is_whole(curve->work);
+           !work_is_whole(curve->work) && curve->tally->end.cause != END__CAUSE__DURATION;
 }
 
 /* Each side chose its work by itself, and chance may have parted them. Whole runs were made only
@@ -206,22 +206,23 @@ static bool lacks_only_runs(const Assessment *side)
            obstacle->kind == FINDING_NO_STEADY_WORK;
 }
 
-static void ask_for_budget(Comparison *comparison, struct comparison_rules rules)
+static void ask_for_budget(Comparison *comparison)
 {
     const double MOST_TIMES = 20;
     const Curve *a = comparison->sides[BASELINE_SIDE]->curve,
                 *b = comparison->sides[CANDIDATE_SIDE]->curve;
-    double times =
-        fmax(times_the_runs_to_tell(most_telling_change(comparison->changes, comparison->count)),
-             times_the_runs_to_tell(&comparison->cost));
-    if (rules.gates >> GATE_MISSES & 1)
-        times = fmax(times, times_the_runs_to_tell(&comparison->misses));
-    if (rules.gates >> GATE_P99 & 1)
-        times = fmax(times, times_the_runs_to_tell(
-                                most_telling_change(comparison->tails, comparison->tail_count)));
+    const struct change *telling = most_telling_change(comparison->changes, comparison->count),
+                        *changes[] = {
+                            telling, &comparison->cost, &comparison->misses,
+                            most_telling_change(comparison->tails, comparison->tail_count)};
+    double times = NAN;
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        times = fmax(times, times_the_runs_to_tell(changes[i]));
     for (enum side side = 0; side < SIDE_COUNT; side++)
         times = lacks_only_runs(comparison->sides[side]) ? fmax(times, 2) : times;
-    comparison->needs_whole_runs = isnan(times) && comparison->curves_fall_short &&
+    /* They have fewer sizes, and could miss one at which the sweeps saw a rise. */
+    bool rose = telling && telling->finding == CHANGE_RISE;
+    comparison->needs_whole_runs = isnan(times) && comparison->curves_fall_short && !rose &&
                                    could_go_by_whole_runs(b) &&
                                    b->tally->whole_runs->samples < WHOLE_TURNS_TO_COMPARE - 1;
     if ((isnan(times) && !comparison->needs_whole_runs) || isnan(a->elapsed_ns + b->elapsed_ns))
@@ -265,6 +266,6 @@ Comparison *compare_curves(Assessment *baseline, Assessment *candidate,
     }
     if (comparison->alternated &&
         (comparison->outcome == COMPARED_UNDECIDED || comparison->outcome == COMPARED_SKIPPED))
-        ask_for_budget(comparison, rules);
+        ask_for_budget(comparison);
     return g_steal_pointer(&comparison);
 }

@@ -24,7 +24,7 @@ typedef struct comparison {
     char *sentence;
     double deciding_turns, deciding_budget_ns; /* for one that lacked only runs; else NAN */
     Findings *findings;
-    bool curves_fall_short; /* it is left open by a flaw in a curve, and not by a rise */
+    bool curves_fall_short; /* by a flaw that whole runs would not have */
     bool needs_whole_runs;  /* the deciding turns are those, for more sweeps would not help */
     bool alternated, spread_known;
     bool candidate_unusable; /* so that no other pair's pass can stand for this one */

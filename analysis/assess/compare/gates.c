@@ -91,7 +91,6 @@ static void gate_sensitivity(Comparison *comparison, double threshold)
     if (telling->finding == CHANGE_RISE &&
         telling->ratio.value <=
             (1 + threshold) * exp(excess_of(comparison, CANDIDATE_SIDE, telling->point))) {
-        comparison->curves_fall_short = true;
         find(comparison, COMPARED_UNDECIDED,
              "%s, but pace can overstate by that much; measure again with --work=run", move);
         return;
@@ -287,6 +286,25 @@ static const Finding *doubt_against(const Comparison *comparison, enum side side
     return NULL;
 }
 
+static bool is_doubt_of_sweeps(const Finding *doubt)
+{
+    switch (doubt->kind) {
+    case FINDING_PART_REJECTED:
+    case FINDING_PART_WITHOUT_WORK:
+    case FINDING_UNSETTLED:
+    case FINDING_SETTLING_UNKNOWN:
+    case FINDING_PACE_IN_KERNEL:
+    case FINDING_FASTER:
+    case FINDING_SLOW_STRETCH:
+    case FINDING_HUNGRY_PHASE:
+    case FINDING_UNVISITED_STRETCH:
+    case FINDING_OTHER_THREADS:
+        return true;
+    default:
+        return false;
+    }
+}
+
 /* A baseline that merely lacks proof of being flat cannot hide a rise. */
 static void heed_doubts(Comparison *comparison)
 {
@@ -295,7 +313,7 @@ static void heed_doubts(Comparison *comparison)
         const Finding *doubt = doubt_against(comparison, side);
         g_autofree char *clause = doubt ? finding_clause(doubt) : NULL;
         if (doubt && (side == CANDIDATE_SIDE || doubt->withholds != WITHHOLDS_ALL_CLEAR)) {
-            comparison->curves_fall_short |= doubt->withholds < WITHHOLDS_EVERY_PASS;
+            comparison->curves_fall_short |= is_doubt_of_sweeps(doubt);
             find(comparison, COMPARED_UNDECIDED,
                  "no regression showed, but the %s's slowdown may be understated: %s", sides[side],
                  clause);

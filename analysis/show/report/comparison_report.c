@@ -210,13 +210,13 @@ json_t *comparison_json(const Comparison *comparison)
         const Curve *curve = assessment ? assessment->curve : NULL;
         json_object_set_new(
             json, SIDE_NAMES[side],
-            assessment
-                ? json_pack("{ss ss sI ss ss so so}", "file", curve->name, "command",
-                            curve->command, "runs", (json_int_t)curve->runs, "work",
-                            work_keyword(curve->work), "verdict", verdict_name(assessment->verdict),
-                            "working_set", working_set_json(&assessment->working_set), "doubts",
-                            doubts_json(assessment))
-                : json_null());
+            assessment ? json_pack("{ss ss sI ss? ss so so}", "file", curve->name, "command",
+                                   curve->command, "runs", (json_int_t)curve->runs, "work",
+                                   curve->work == WORK_NONE ? NULL : work_keyword(curve->work),
+                                   "verdict", verdict_name(assessment->verdict), "working_set",
+                                   working_set_json(&assessment->working_set), "doubts",
+                                   doubts_json(assessment))
+                       : json_null());
     }
     json_t *others = json_array();
     for (const struct change *change = comparison->changes;
