@@ -42,8 +42,10 @@ typedef struct assessment {
     struct working_set working_set;
     MissCurve *misses; /* owned; NULL where there is none */
     struct miss_shape miss_shape;
-    double safe_bytes; /* the most that was shown to cost under 5% */
-    double knee_bytes; /* where the curve crosses 5% */
+    double safe_bytes;        /* the most that was shown to cost under 5% */
+    double likely_knee_bytes; /* where the curve crosses 5% */
+    double knee_bytes;        /* the same or, where that is only a guess, a bound above it */
+    bool knee_is_bound;
     /* How much longer it would take to tell the slowdown from 5%; NAN where that is not open. */
     double until_sure_ns;
     Findings *findings;

@@ -170,12 +170,10 @@ static void say_shape(GString *text, const Assessment *assessment)
                                    text_bytes(told.target.bytes).text);
     }
     say_what_is_safe(text, assessment);
-    if (isfinite(assessment->knee_bytes) && !curve_is_sparse(curve)) {
-        const struct point *past = point_past_knee(assessment);
-        g_string_append_printf(
-            text, " The cost reaches 5%% with %s %s taken.", past ? "at most" : "about",
-            text_bytes(past ? point_taken_bytes(past) : assessment->knee_bytes).text);
-    }
+    if (isfinite(assessment->knee_bytes) && !curve_is_sparse(curve))
+        g_string_append_printf(text, " The cost reaches 5%% with %s %s taken.",
+                               assessment->knee_is_bound ? "at most" : "about",
+                               text_bytes(assessment->knee_bytes).text);
 }
 
 static void say_what_was_lost(GString *text, const Curve *curve)

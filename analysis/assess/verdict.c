@@ -41,6 +41,27 @@ struct point telling_point(struct points points)
     return told;
 }
 
+/* Its place is only a guess before the first point, and after one so rough that it may be as slow
+ * as a surely slowed one. The next point that is surely past 5% then bounds it. */
+static void bound_rough_knee(Assessment *assessment, const struct point *sure)
+{
+    struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
+    const struct point *before = NULL;
+    EACH_OF (point, sizes) {
+        if (!point_counts(point))
+            continue;
+        if (point_taken_bytes(point) < assessment->knee_bytes) {
+            before = point;
+        } else if (before && !(sure && before->slowdown_high > sure->slowdown.value)) {
+            return;
+        } else if (point->slowdown_low > NOTICEABLE_SLOWDOWN || surely_rose_at(sizes, point)) {
+            assessment->knee_bytes = point_taken_bytes(point);
+            assessment->knee_is_bound = true;
+            return;
+        }
+    }
+}
+
 static void find_knee(Assessment *assessment)
 {
     const Curve *curve = assessment->curve;
@@ -72,6 +93,9 @@ static void find_knee(Assessment *assessment)
     }
     if (assessment->verdict != VERDICT_SENSITIVE || curve_speed_up(curve))
         assessment->knee_bytes = NAN;
+    assessment->likely_knee_bytes = assessment->knee_bytes;
+    if (isfinite(assessment->knee_bytes))
+        bound_rough_knee(assessment, sure);
 }
 
 const struct point *maybe_slowed_point(struct points points)
@@ -170,7 +194,7 @@ static enum limit_found find_limit(const Assessment *assessment)
 void reach_verdict(Assessment *assessment)
 {
     struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
-    assessment->safe_bytes = assessment->knee_bytes = NAN;
+    assessment->safe_bytes = assessment->knee_bytes = assessment->likely_knee_bytes = NAN;
     assessment->verdict = verdict_on(assessment, sizes);
     if (assessment->verdict == VERDICT_SENSITIVE && surely_slowed_point(sizes))
         assessment->traffic = weigh_traffic(assessment, surely_slowed_point(sizes));
@@ -233,22 +257,4 @@ bool more_samples_could_decide(const Assessment *assessment)
             unproven |= !point && first_doubt(assessment);
         }
     return unsure || (unproven && !unprovable);
-}
-
-const struct point *point_past_knee(const Assessment *assessment)
-{
-    const struct point *before = NULL,
-                       *sure =
-                           surely_slowed_point(curve_points_of(assessment->curve, PRESSURE_CACHE));
-    EACH_POINT (point, assessment->curve) {
-        if (!point_counts(point))
-            continue;
-        bool is_past = assessment->knee_bytes <= point_taken_bytes(point);
-        if (is_past && !before)
-            return point;
-        if (is_past)
-            return sure && before->slowdown_high > sure->slowdown.value ? sure : NULL;
-        before = point;
-    }
-    return NULL;
 }

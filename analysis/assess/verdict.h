@@ -38,7 +38,3 @@ bool more_samples_could_decide(const Assessment *assessment);
 
 /* Whether more runs may lift a doubt that stops a pass. */
 bool doubt_may_pass(const Finding *doubt, const Curve *curve);
-
-/* The point that bounds the knee from above, where its place is only a guess; else NULL. That is so
- * before the first point, and after one so rough that it may be as slow as a surely slowed one. */
-const struct point *point_past_knee(const Assessment *assessment);

@@ -11,7 +11,7 @@ static size_t find_unslowed(const Assessment *assessment, const struct point *un
     bool sensitive = assessment->verdict == VERDICT_SENSITIVE;
     const Finding *doubt = first_doubt(assessment);
     double most_bytes = doubt && !(sensitive && doubt->withholds == WITHHOLDS_ALL_CLEAR) ? 0
-                        : sensitive ? assessment->knee_bytes
+                        : sensitive ? assessment->likely_knee_bytes
                                     : assessment->safe_bytes;
     size_t count = 0;
     EACH_POINT (point, assessment->curve)

@@ -220,6 +220,22 @@ static void the_knee_is_where_the_curve_crosses(void)
 {
     g_autoptr(Assessment) found = simulate_assessment(&(struct simulation){.slowdown = 1.16});
     CHECK_NEAR(found->knee_bytes, 2.5 * (1 << 20), 8192);
+    CU_ASSERT(!found->knee_is_bound);
+}
+
+static void a_bound_on_the_knee_is_a_size_that_surely_slows(void)
+{
+    double past_the_first = 0;
+    for (unsigned seed = 0; seed < 20; seed++) {
+        g_autoptr(Assessment) found =
+            simulate_assessment(&(struct simulation){.slowdown = 1.3, .noise = 0.15, .seed = seed});
+        if (!found->knee_is_bound)
+            continue;
+        const struct point *bound = curve_point_at(found->curve, (uint64_t)found->knee_bytes);
+        CU_ASSERT(bound && bound->slowdown_low > NOTICEABLE_SLOWDOWN);
+        past_the_first += found->knee_bytes > SIMULATED_STEP_BYTES;
+    }
+    CHECK_BETWEEN(past_the_first, 5, 20);
 }
 
 static void a_point_sits_at_what_was_held(void)
@@ -342,6 +358,7 @@ CU_TestInfo TESTS[] = {
     TEST(a_service_is_not_told_to_use_whole_runs),
     TEST(a_suggested_command_keeps_the_first_recording),
     TEST(the_knee_is_where_the_curve_crosses),
+    TEST(a_bound_on_the_knee_is_a_size_that_surely_slows),
     TEST(a_point_sits_at_what_was_held),
     TEST(samples_apart_do_not_flatten_the_curve),
     TEST(a_faster_or_unsettled_job_is_measured_again_but_not_for_ever),

@@ -16,7 +16,7 @@
     X(verdict, TEXT, "sensitive, insensitive or inconclusive", \
       value_text(verdict_name(assessment->verdict))) \
     X(safe_bytes, INTEGER, "The most that was shown to cost under 5%", value_whole(assessment->safe_bytes)) \
-    X(knee_bytes, INTEGER, "Where the curve crosses 5%", value_whole(assessment->knee_bytes)) \
+    X(knee_bytes, INTEGER, "Where the curve crosses 5%, or a bound above that", value_whole(assessment->knee_bytes)) \
     X(peak_rss_bytes, INTEGER, "The target's peak memory", value_whole(curve->peak_rss_bytes)) \
     X(cache_bytes, INTEGER, "The last-level cache", value_counted(true, cache->cache_size)) \
     X(cache_ways, INTEGER, "Its ways", value_counted(cache->ways > 0, cache->ways)) \

@@ -194,19 +194,15 @@ static void add_dots(struct trace *trace, const Curve *curve, const struct plan 
 /* These two say where its rule goes, in bytes, and set its label; NAN for none. */
 static double mark_knee(const Assessment *assessment, bool from_left, char **label)
 {
-    const struct point *early = point_past_knee(assessment);
     double bytes = from_left
                        ? assessment->curve->header->p_setup->cache_size - assessment->knee_bytes
                        : assessment->knee_bytes;
-    double named_bytes = !early      ? bytes
-                         : from_left ? early->available_bytes
-                                     : point_taken_bytes(early);
     if (isfinite(bytes))
         *label = g_strdup_printf("knee %s %s",
-                                 !early      ? "at"
-                                 : from_left ? "above"
-                                             : "below",
-                                 text_bytes(named_bytes).text);
+                                 !assessment->knee_is_bound ? "at"
+                                 : from_left                ? "above"
+                                                            : "below",
+                                 text_bytes(bytes).text);
     return bytes;
 }
 

@@ -22,7 +22,7 @@ struct shift {
     const char *key, *heading; /* no key for a counter per unit of work */
     double values[SIDE_COUNT];
     struct short_text (*show)(double value);
-    const struct point *under[SIDE_COUNT]; /* where only a bound is worth showing */
+    bool is_bound[SIDE_COUNT];
     const struct working_set *needs[SIDE_COUNT];
 };
 
@@ -45,7 +45,7 @@ static size_t find_shifts(const Comparison *comparison, struct shift *shifts)
                                      "knee",
                                      {old->knee_bytes, new->knee_bytes},
                                      text_bytes,
-                                     {point_past_knee(old), point_past_knee(new)}};
+                                     {old->knee_is_bound, new->knee_is_bound}};
     shifts[count++] =
         (struct shift){"baseline_cost_per_work",
                        figure   ? "baseline cost, by its figure"
@@ -131,14 +131,13 @@ static Table *shifts_table(const Comparison *comparison)
         table_row(table, TONE_PLAIN);
         table_cell(table, "", ALIGN_LEFT, "%s%s", heading, shift->key ? "" : " per unit");
         for (enum side side = 0; side < SIDE_COUNT; side++) {
-            const struct point *under = shift->under[side];
-            double value = under ? point_taken_bytes(under) : shift->values[side];
+            double value = shift->values[side];
             table_cell(
-                table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s", under ? "below " : "",
+                table, SIDE_NAMES[side], ALIGN_RIGHT, "%s%s", shift->is_bound[side] ? "below " : "",
                 (shift->needs[side] ? working_set_text(shift->needs[side]) : shift->show(value))
                     .text);
         }
-        bool known = isfinite(change) && !shift->under[0] && !shift->under[1];
+        bool known = isfinite(change) && !shift->is_bound[0] && !shift->is_bound[1];
         table_cell(table, "change", ALIGN_RIGHT, known ? "%+.1f%%" : "-", change);
     }
     return table;
