@@ -75,6 +75,15 @@ class RealRecordings(Case):
         self.assertEqual((report["verdict"], report["appetite"]), ("inconclusive", "starved"))
         self.assertIn("slow by 4% to 6%", report["opening"]["cost"])
 
+    def test_a_host_that_keeps_the_cpus_apart_leaves_a_range_or_a_command(self):
+        """For half of H2's 40 s, and for all of one run of g++."""
+        half = self.report(path=stored("zen5-h2-often-apart"))["opening"]
+        self.assertIn("It slows by 1% to 20%", half["cost"])
+        self.assertIn("measure for about 5 min longer", half["next"])
+        text = self.pirate("report", stored("zen5-compiler-apart")).stdout
+        self.assertIn("never shared a physical cache", text)
+        self.assertIn("--runs=auto", text)
+
     def test_changes_bound_a_slowdown_and_one_low_point_of_eleven_is_chance(self):
         """One run of `zstd -19`, whose bytes move in bulk."""
         report = self.report(path=stored("zen3-changes"))
