@@ -141,7 +141,9 @@ double most_slowdown_by_misses(const Tally *tally, const struct condition_tally 
     touches_pool(&sums, &pressed->later.touches);
     struct misses after = misses_per_cpu_ns(&sums, false),
                   before = misses_per_cpu_ns(&visits->at[0]->later.touches, false);
-    double latency_ns = tally->header->p_setup->miss_ns - tally->header->p_setup->hit_ns,
+    /* Memory is timed while idle, and probes overlook some misses of lines that come back soon. */
+    const double MARGIN = 2;
+    double latency_ns = MARGIN * (tally->header->p_setup->miss_ns - tally->header->p_setup->hit_ns),
            waiting = after.high * latency_ns,
            samples = (double)(pressed->start_up.samples + pressed->later.samples);
     if (sums.samples < fmax(FEWEST_SAMPLES, NEARLY_ALL * samples) ||

@@ -14,7 +14,7 @@ void stretch_to_pace(const Tally *tally, enum work kind, struct estimate *estima
 /* Time in the kernel touches little that is probed, so a slowdown there could hide. */
 bool pace_misses_the_kernel(const struct series *series);
 
-/* The most that losing so much cache can slow it: if each added miss cost the full latency of
+/* The most that losing so much cache can slow it: if each added miss cost twice the latency of
  * memory, and its time in the kernel doubled. A short phase has too little weight in the mean of
  * misses, so `odd_cost` is added; where that is NAN, any visit with no probes may be one. NAN where
  * misses are not known. */

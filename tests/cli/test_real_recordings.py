@@ -84,6 +84,11 @@ class RealRecordings(Case):
         self.assertIn("never shared a physical cache", text)
         self.assertIn("--runs=auto", text)
 
+    def test_a_miss_may_cost_more_than_idle_memory_takes(self):
+        """A silent chase. With as many misses, its whole runs were 3% to 8% slower."""
+        report = self.report(path=stored("zen5-dear-misses"))
+        self.assertEqual((report["verdict"], report["cleared_by_misses"]), ("inconclusive", False))
+
     def test_changes_bound_a_slowdown_and_one_low_point_of_eleven_is_chance(self):
         """One run of `zstd -19`, whose bytes move in bulk."""
         report = self.report(path=stored("zen3-changes"))
