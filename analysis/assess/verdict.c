@@ -46,13 +46,13 @@ struct point telling_point(struct points points)
 static void bound_rough_knee(Assessment *assessment, const struct point *sure)
 {
     struct points sizes = curve_points_of(assessment->curve, PRESSURE_CACHE);
-    const struct point *before = NULL;
+    bool is_guess = true;
     EACH_OF (point, sizes) {
         if (!point_counts(point))
             continue;
         if (point_taken_bytes(point) < assessment->knee_bytes) {
-            before = point;
-        } else if (before && !(sure && before->slowdown_high > sure->slowdown.value)) {
+            is_guess = sure && point->slowdown_high > sure->slowdown.value;
+        } else if (!is_guess) {
             return;
         } else if (point->slowdown_low > NOTICEABLE_SLOWDOWN || surely_rose_at(sizes, point)) {
             assessment->knee_bytes = point_taken_bytes(point);

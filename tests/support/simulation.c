@@ -166,8 +166,12 @@ static void add_pressure(const struct world *world, PerfCtrDump *frame)
 }
 
 /* Part of its work goes at the baseline's pace. */
-static void spare_part(const struct world *world, PerfCtrDump *frame, double slowdown)
+static void spare_part(const struct world *world, PerfCtrDump *frame, struct condition condition,
+                       double slowdown)
 {
+    if (world->is.spared == 0 || condition.kind == PRESSURE_CLOCK_TEST)
+        return;
+    slowdown *= goes_by_quiet_baseline(condition.kind) ? 1 + world->is.traffic_cost : 1;
     double part =
         g_rand_double(world->rounding) < world->is.spared ? g_rand_double(world->rounding) / 2 : 0;
     double spared_ns = (double)frame->cpu_ns / slowdown * part;
@@ -276,10 +280,7 @@ static void visit(struct world *world, struct condition condition)
     frame->n_progress = !is->by_io && !whole;
     add_evidence(world, frame,
                  apart || (is->lost_size > 0 && bytes == is->lost_size && world->sweep > 2));
-    if (is->spared > 0 && condition.kind != PRESSURE_CLOCK_TEST)
-        spare_part(world, frame,
-                   goes_by_quiet_baseline(condition.kind) ? slowdown * (1 + is->traffic_cost)
-                                                          : slowdown);
+    spare_part(world, frame, condition, slowdown);
     add_counters(world, frame, (double)units, slowdown);
 
     /* Half of the baseline's time is arithmetic, which no cache changes. */
